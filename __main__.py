@@ -1,0 +1,5 @@
+"""`python -m mipscope`."""
+
+from .ui.cli.main import as_process
+
+raise SystemExit(as_process())

@@ -1,0 +1,1 @@
+"""Block formats, and the libraries that encode and decode them."""

@@ -1,0 +1,1 @@
+"""Pictures for people: legends, plates, sheets and reports."""

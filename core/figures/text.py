@@ -1,0 +1,40 @@
+"""The type and colors of every figure."""
+
+from functools import lru_cache
+from pathlib import Path
+
+from PIL import ImageDraw, ImageFont
+
+PAPER, SKY, INK, FAINT_INK = (29, 29, 29), (58, 61, 66), (240, 240, 240), (176, 176, 176)
+FIRST_CJK = "\u2e80"
+_font_folder: Path | None = None
+
+
+def set_font_folder(folder: Path) -> None:
+    """Use Blender's own fonts, which have the Greek letters and the scripts that Pillow's lacks."""
+    global _font_folder
+    _font_folder = folder
+    _font.cache_clear()
+
+
+@lru_cache(maxsize=32)
+def _font(name: str, size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    return ImageFont.truetype(_font_folder / name, size) if _font_folder else ImageFont.load_default(size)
+
+
+def write(
+    pen: ImageDraw.ImageDraw,
+    at: tuple[float, float],
+    text: str,
+    size: float,
+    color: tuple[int, ...] = INK,
+    anchor: str = "lm",
+    room: float = float("inf"),
+) -> float:
+    """Draw one line, cut short to fit `room`, and return its width."""
+    text = " ".join(text.split())[:400]
+    font = _font("Noto Sans CJK Regular.woff2" if max(text, default="") >= FIRST_CJK else "Inter.woff2", max(1, round(size)))
+    while len(text) > 1 and (width := font.getlength(text)) > room:
+        text = text[: min(len(text) - 2, int(len(text) * max(room, 0) / width))] + "…"
+    pen.text(at, text, color, font, anchor)
+    return float(font.getlength(text))

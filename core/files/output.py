@@ -1,0 +1,65 @@
+"""Files are written whole or not at all, under names that stay inside their folder."""
+
+import json
+import os
+import re
+import secrets
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+_UNSAFE = re.compile(r'[\x00-\x1f<>:"/\\|?*]|^[. ]+|[. ]+$')
+_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
+LONGEST_NAME_BYTES = 200
+
+
+@contextmanager
+def whole_file(path: Path) -> Iterator[Path]:
+    """Give a temporary path that becomes `path` if the block succeeds."""
+    draft = path.with_name(f".mipscope-{secrets.token_hex(6)}.part")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield draft
+            os.replace(draft, path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise OSError(error.errno, f"cannot be written ({error.strerror or error})", str(path)) from error
+
+
+def write_bytes(path: Path, pieces: Iterable[Any]) -> None:
+    with whole_file(path) as draft, draft.open("wb") as file:
+        file.writelines(pieces)
+
+
+def write_text(path: Path, text: str, encoding: str = "utf-8") -> None:
+    write_bytes(path, [text.encode(encoding, "backslashreplace")])
+
+
+def write_json(path: Path, content: Any) -> None:
+    write_text(path, json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False) + "\n")
+
+
+def safe_name(name: str) -> str:
+    """Make a user's name fit to be one file name on any system."""
+    short = name.encode(errors="replace")[:LONGEST_NAME_BYTES].decode(errors="ignore")
+    safe = _UNSAFE.sub("_", short) or "_"
+    return f"_{safe}" if _WINDOWS_DEVICE.match(safe) else safe
+
+
+class UniqueNames:
+    """Hands out safe names that differ even where the file system ignores case."""
+
+    def __init__(self) -> None:
+        self._taken: set[str] = set()
+
+    def take(self, name: str, folder: str = "") -> str:
+        stem = candidate = folder + safe_name(name)
+        number = 1
+        while candidate.casefold() in self._taken:
+            number += 1
+            candidate = f"{stem}-{number}"
+        self._taken.add(candidate.casefold())
+        return candidate

@@ -1,0 +1,63 @@
+"""The lesson's table, for any frame: what each filter reads, and how far it is from the reference."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from ..overlays.tally import Tally
+from ..raster.frame import Frame
+from ..settings import Shading
+from ..shading.difference import color_difference
+from ..shading.surface import Surface
+from ..shading.surfaces import chosen_nodes, pieces_of, visit
+from ..tasks import Job, portion
+from .coverage import Coverage, measure_coverage
+
+LESSON_FILTERS = "nearest", "bilinear", "nearest-mip", "trilinear", "anisotropic"
+
+
+class Row(NamedTuple):
+    title: str
+    reads: float
+    error: float
+
+
+@dataclass(frozen=True)
+class FilterTable:
+    coverage: Coverage  # under trilinear filtering
+    rows: dict[str, Row]
+    model: str
+
+    def as_json(self) -> dict[str, Any]:
+        filters = {name: {"reads": row.reads, "error": row.error} for name, row in self.rows.items()}
+        return self.coverage.as_json() | {"model": self.model, "filters": filters}
+
+
+def with_filter(shading: Shading, name: str) -> Shading:
+    return replace(shading, sampler=replace(shading.sampler, filter=name))
+
+
+def compare(frame: Frame, shading: Shading, variants: Mapping[str, Shading]) -> Job[dict[str, tuple[float, float]]]:
+    """Return each variant's mean reads and error. The reference is computed once, under `shading`."""
+
+    def measure(surface: Surface) -> list[tuple[Tally, Tally]]:
+        tried = [replace(surface, shading=variant) for variant in variants.values()]
+        errors = [color_difference(each.filtered, surface.reference, surface.is_color) for each in tried]
+        return [(Tally.of(each.reads), Tally.of(error)) for each, error in zip(tried, errors, strict=True)]
+
+    pieces = pieces_of(frame, chosen_nodes(frame, shading), for_rays=True)
+    parts = yield from visit("Comparing filters", frame, pieces, shading, measure)
+    return {
+        name: (Tally.joined(part[i][0] for part in parts).mean, Tally.joined(part[i][1] for part in parts).mean)
+        for i, name in enumerate(variants)
+    }
+
+
+def filter_table(frame: Frame, shading: Shading) -> Job[FilterTable]:
+    coverages = yield from portion(measure_coverage(frame, with_filter(shading, "trilinear"), False), 0, 0.05)
+    variants = {name: with_filter(shading, name) for name in LESSON_FILTERS}
+    figures = yield from portion(compare(frame, shading, variants), 0.05, 1)
+    rows = {name: Row(variants[name].sampler.title, *figures[name]) for name in variants}
+    return FilterTable(Coverage.joined(list(coverages.values())), rows, shading.sampler.model)
+
+

@@ -1,0 +1,37 @@
+"""The figures of the lesson "Textures and sampling": the size table and the comparison sheet."""
+
+from PIL import Image
+
+from ..codecs.formats import FORMATS
+from ..figures.legend import legend
+from ..figures.sheet import Cell, sheet
+from ..raster.frame import Frame
+from ..settings import Shading
+from ..tasks import Job, nth
+from .filter_table import FilterTable, with_filter
+from .overlay import draw_overlays
+
+SIZE_TABLE_SIDE = 2048
+SIZE_TABLE_FORMATS = "rgba8", "bc1", "bc7", "astc-4x4", "astc-8x8"
+
+
+def size_table() -> list[tuple[str, float, int]]:
+    """Return each format's label, bits per texel, and bytes with mips."""
+    formats = [FORMATS[name] for name in SIZE_TABLE_FORMATS]
+    return [(each.label, each.bits_per_texel, each.chain_bytes(SIZE_TABLE_SIDE, SIZE_TABLE_SIDE)) for each in formats]
+
+
+def comparison_sheet(frame: Frame, shading: Shading, table: FilterTable) -> Job[Image.Image]:
+    """Each filter above its error, and the reference above the levels that trilinear filtering reads."""
+    colors, measures = [], []
+    count = len(table.rows) + 1
+    for index, (name, row) in enumerate(table.rows.items()):
+        color, error = yield from nth(draw_overlays(frame, ["filtered", "error"], with_filter(shading, name)), index, count)
+        colors.append(Cell(color.rgba, row.title, f"{row.reads:.2f} reads"))
+        measures.append(Cell(error.rgba, "Error", f"mean {row.error:.3f}"))
+    last = draw_overlays(frame, ["reference", "mip-level"], with_filter(shading, "trilinear"))
+    color, levels = yield from nth(last, count - 1, count)
+    colors.append(Cell(color.rgba, "Reference", "256 rays"))
+    measures.append(Cell(levels.rgba, "Mip level", "trilinear"))
+    cells = colors[:3] + measures[:3] + colors[3:] + measures[3:]
+    return sheet("Five filters against the reference", cells, 3, [legend(error.overlay, 700), legend(levels.overlay, 700)])

@@ -1,0 +1,127 @@
+"""Draws overlays of a rasterized frame."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..arrays import Array
+from ..overlays import marks
+from ..overlays.catalog import GEOMETRY, OVERLAYS, RAYS, TEXELS, Overlay, overlay_for
+from ..overlays.measures import MEASURES, helper_share
+from ..overlays.paint import HATCHED, UNTEXTURED, pack_colors, pack_values, put_shaded
+from ..overlays.tally import Tally
+from ..raster.frame import Frame
+from ..raster.runs import Patch
+from ..scene.texture import Texture
+from ..settings import Shading
+from ..shading.surface import Surface
+from ..shading.surfaces import chosen_nodes, pieces_of, visit
+from ..tasks import Job, fan_out, nth, portion
+
+
+@dataclass(eq=False)
+class Picture:
+    """One overlay. Rows run from the top."""
+
+    name: str
+    overlay: Overlay
+    packed: Array  # (H, W) uint32
+    values: Array | None  # (H, W) or (H, W, 4) float32, NaN where there is none
+    tallies: dict[Texture | None, list[Tally]] = field(default_factory=dict)
+    textures: list[Texture] = field(default_factory=list)  # those shown
+    has_hatching: bool = False
+    has_untextured: bool = False
+
+    @property
+    def rgba(self) -> Array:
+        return self.packed.view(np.uint8).reshape(*self.packed.shape, 4)
+
+    @property
+    def tally(self) -> Tally:
+        return Tally.joined(tally for tallies in self.tallies.values() for tally in tallies)
+
+
+def draw_overlays(
+    frame: Frame, names: Sequence[str], shading: Shading, raw: bool = False, tally: bool = False
+) -> Job[list[Picture]]:
+    """Overlays that look at the same images share their work. `raw` keeps the values; `tally` sums them up."""
+    pictures = [_blank(frame, name, shading, raw) for name in dict.fromkeys(names)]
+    passes: dict[tuple[bool, bool], list[Picture]] = {}
+    for picture in pictures:
+        passes.setdefault((picture.overlay.needs == GEOMETRY, picture.name == "fit"), []).append(picture)
+    for index, ((is_geometry, is_fit), group) in enumerate(passes.items()):
+        painter = _Painter(frame, group, shading, tally)
+        yield from nth(painter.geometry() if is_geometry else painter.surfaces(is_fit), index, len(passes))
+    return pictures
+
+
+def _blank(frame: Frame, name: str, shading: Shading, raw: bool) -> Picture:
+    shape = frame.camera.height, frame.camera.width
+    overlay = overlay_for(name, shading.density_target, frame.snapshot.shown_unit)
+    values = np.full(shape if overlay.ramp else (*shape, 4), np.nan, np.float32) if raw else None
+    return Picture(name, overlay, np.zeros(shape, np.uint32), values)
+
+
+class _Painter:
+    def __init__(self, frame: Frame, pictures: list[Picture], shading: Shading, tally: bool) -> None:
+        self.frame, self.pictures, self.shading, self.tally = frame, pictures, shading, tally
+        self.label = "Drawing " + ", ".join(picture.overlay.label for picture in pictures)
+        self.outlines: list[tuple[tuple[int, int], Array]] = []
+
+    def geometry(self) -> Job[None]:
+        def paint(patch: Patch) -> None:
+            self._put(self.pictures[0], patch, helper_share(self.frame, patch), None)
+
+        yield from fan_out(self.label, paint, self.frame.patches)
+
+    def surfaces(self, worst_fitting: bool) -> Job[None]:
+        frame, needs = self.frame, max(OVERLAYS[picture.name].needs for picture in self.pictures)
+        nodes = chosen_nodes(frame, self.shading, worst_fitting)
+        pieces = pieces_of(frame, nodes, for_rays=needs == RAYS or self.shading.sampler.filter == "ewa")
+        reads_texels = needs >= TEXELS or any(picture.name == "reads" for picture in self.pictures)
+        painted = yield from portion(visit(self.label, frame, pieces, self.shading, self._paint, reads_texels), 0, 0.98)
+        missing: dict[int, int] = {}
+        for patch in frame.patches:
+            missing[patch.material] = missing.get(patch.material, 0) + patch.count
+        for _, patch in painted:
+            missing[patch.material] -= patch.count
+        unpainted = [patch for patch in frame.patches if missing[patch.material]]
+        yield from portion(fan_out(self.label, lambda p: self._fill(p, bool(nodes[p.material])), unpainted), 0.98, 1)
+        for picture in self.pictures:
+            picture.textures = list(dict.fromkeys(texture for texture, _ in painted))
+            if picture.name == "footprint":
+                marks.draw_outlines(picture.rgba, (group for _, group in sorted(self.outlines, key=lambda e: e[0])))
+
+    def _paint(self, surface: Surface) -> tuple[Texture, Patch]:
+        patch = surface.patch
+        for picture in self.pictures:
+            self._put(picture, patch, MEASURES[picture.name](surface), surface.use.texture, surface.is_color)
+            if picture.name == "footprint":
+                self.outlines.append(((patch.runs[0]["y"], patch.runs[0]["x"]), marks.outlines(surface)))
+        return surface.use.texture, patch
+
+    def _put(self, picture: Picture, patch: Patch, values: Array, texture: Texture | None, is_color: bool = True) -> None:
+        if picture.overlay.ramp is None:
+            patch.scatter(pack_colors(values, is_color), picture.packed)
+        else:
+            packed = pack_values(values, picture.overlay.ramp)
+            put_shaded(self.frame, patch, packed, picture.packed)
+            if packed.min() == HATCHED:
+                picture.has_hatching = True
+            if self.tally:
+                picture.tallies.setdefault(texture, []).append(Tally.of(values))
+        if picture.values is not None:
+            patch.scatter(values, picture.values)
+
+    def _fill(self, patch: Patch, is_textured: bool) -> None:
+        """Mark the pixels that were left blank: hatched if they have an image that we could not measure."""
+        if is_textured:
+            x, y = patch.pixels()
+            patch = patch.keep(self.pictures[0].packed[y, x] == 0)
+        for picture in self.pictures if patch.count else ():
+            put_shaded(self.frame, patch, np.full(patch.count, HATCHED if is_textured else UNTEXTURED, np.uint32), picture.packed)
+            if is_textured:
+                picture.has_hatching = True
+            else:
+                picture.has_untextured = True

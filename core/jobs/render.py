@@ -1,0 +1,77 @@
+"""Writes one view's overlays as PNGs with legends, raw EXRs and a summary."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..figures.plate import plate
+from ..files.images import write_exr, write_png
+from ..files.output import write_json
+from ..overlays.tally import Tally
+from ..raster.frame import Frame
+from ..scene.snapshot import Shot
+from ..scene.texture import Texture
+from ..settings import Shading
+from ..shading.choice import check_wanted
+from ..shading.visibility import see
+from ..tasks import Job, fan_out, portion
+from .coverage import Coverage, measure_coverage
+from .overlay import Picture, draw_overlays
+
+SUMMARY_VERSION = 1
+
+
+def render_shot(shot: Shot, names: Sequence[str], shading: Shading, folder: Path, raw: bool) -> Job[dict[str, Any]]:
+    """Return the summary that was written."""
+    check_wanted(shot.snapshot, shading.texture)
+    frame = yield from portion(see(shot.snapshot, shot.camera, shading), 0, 0.15)
+    pictures = yield from portion(draw_overlays(frame, names, shading, raw, tally=True), 0.15, 0.8)
+    coverages = yield from portion(measure_coverage(frame, shading, every_image=True), 0.8, 0.85)
+    yield from portion(fan_out("Writing", partial(_write, shading, folder), pictures), 0.85, 1)
+    summary = _summary(frame, shot.frame, shading, pictures, coverages)
+    write_json(folder / "summary.json", summary)
+    return summary
+
+
+def _write(shading: Shading, folder: Path, picture: Picture) -> None:
+    write_png(folder / f"{picture.name}.png", np.asarray(plate(picture, shading)))
+    if picture.values is not None:
+        write_exr(folder / f"{picture.name}.exr", picture.values)
+
+
+def _summary(
+    frame: Frame, number: int, shading: Shading, pictures: list[Picture], coverages: dict[Texture, Coverage]
+) -> dict[str, Any]:
+    snapshot, camera = frame.snapshot, frame.camera
+    scalars = [picture for picture in pictures if picture.overlay.ramp]
+
+    def describe(texture: Texture) -> dict[str, Any]:
+        slots = (slot for _, use in snapshot.uses() if use.texture == texture for slot in use.slots)
+        shown = [picture for picture in scalars if texture in picture.tallies]
+        return {
+            "name": texture.name,
+            "file": texture.file,
+            "tile": texture.tile or None,
+            "size": [texture.width, texture.height],
+            "slots": list(dict.fromkeys(slots)),
+            **coverages.get(texture, Coverage.joined([])).as_json(),
+            "overlays": {picture.name: Tally.joined(picture.tallies[texture]).as_json() for picture in shown},
+        }
+
+    return {
+        "version": SUMMARY_VERSION,
+        "camera": camera.name,
+        "frame": number,
+        "size": [camera.width, camera.height],
+        "sampler": {name: value for name, value in asdict(shading.sampler).items() if "wrap" not in name},
+        "derivatives": shading.derivatives,
+        "triangles": snapshot.triangle_count,
+        "pixels": sum(patch.count for patch in frame.patches),
+        "overlays": {picture.name: picture.tally.as_json() for picture in scalars},
+        "textures": [describe(texture) for texture in snapshot.textures],
+        "problems": snapshot.all_problems(),
+    }

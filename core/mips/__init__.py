@@ -1,0 +1,1 @@
+"""Mip chains and the filters that make them."""

@@ -1,0 +1,1 @@
+"""The per-pixel quantities that Mipscope shows, and their colors."""

@@ -1,0 +1,1 @@
+"""From triangles to visible pixels, and from those to coordinates and derivatives."""

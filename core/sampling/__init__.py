@@ -1,0 +1,1 @@
+"""The texture unit: from coordinates and derivatives to filtered color."""

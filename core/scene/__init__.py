@@ -1,0 +1,1 @@
+"""The records that describe a scene at one moment, free of Blender."""

@@ -1,0 +1,55 @@
+"""An image of a scene. Its size is known at once; its pixels are read when first needed."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ..arrays import Array
+from ..memo import is_remembered, remember
+from ..mips.chain import MipChain
+from ..mips.sizes import level_count
+from ..sampling.texels import Texels, widen
+
+
+@dataclass(frozen=True)
+class Texture:
+    key: str  # the file's identity, or the content's where there is no file
+    name: str = field(compare=False)
+    file: str = field(compare=False)
+    width: int
+    height: int
+    srgb: bool  # the stored values are sRGB-encoded
+    is_color: bool  # as opposed to Non-Color data
+    has_alpha: bool
+    read: Callable[[], Array] = field(compare=False, repr=False)  # stored values, row 0 at v = 0
+    tile: int = 0  # its UDIM number, if it is a tile
+    fault: str = ""  # why its pixels are not to be had, if so
+
+    @property
+    def level_count(self) -> int:
+        return level_count(self.width, self.height)
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} ({self.tile})" if self.tile else self.name
+
+    def chain(self) -> MipChain:
+        return remember(("chain", self), lambda: MipChain.build(self.read(), self.srgb))
+
+    def texels(self) -> Texels:
+        return remember(("texels", self), lambda: widen(self.chain()))
+
+    @property
+    def is_loaded(self) -> bool:
+        return is_remembered(("texels", self))
+
+    @property
+    def loaded_bytes(self) -> int:
+        """About what its chain and wide form take."""
+        return self.width * self.height * 16
+
+
+def file_key(path: Path) -> str:
+    """Changes when the file does, and not with the way to it."""
+    status = path.stat()
+    return f"{path.resolve()}|{status.st_size}|{status.st_mtime_ns}"

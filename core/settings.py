@@ -1,0 +1,89 @@
+"""The settings of a sampler and of an overlay. Importing this module loads no numpy."""
+
+from dataclasses import dataclass
+
+from .errors import InputError
+from .options import Settings, option
+
+FILTERS = {
+    "nearest": ("Nearest", "The one texel under the pixel, without mips"),
+    "bilinear": ("Bilinear", "Four texels, without mips"),
+    "nearest-mip": ("Nearest Mip", "Four texels of the nearest level"),
+    "trilinear": ("Trilinear", "Four texels from each of two levels"),
+    "anisotropic": ("Anisotropic", "Several trilinear taps along the footprint"),
+    "ewa": ("EWA", "A Gaussian over the footprint's ellipse, as offline renderers use"),
+}
+MODELS = {
+    "hardware": ("Hardware", "The ellipse rule with paired taps, held to recordings of a real GPU"),
+    "textbook": ("Textbook", "The longer derivative and evenly spaced taps, as in the OpenGL specification"),
+}
+WRAPS = {
+    "repeat": ("Repeat", "Tile the texture"),
+    "mirror": ("Mirror", "Tile the texture, flipping every other copy"),
+    "clamp": ("Clamp", "Extend the edge texels"),
+    "border": ("Border", "Transparent black outside the texture"),
+}
+DERIVATIVES = {
+    "coarse": ("Coarse", "One pair for each 2×2 quad, from its top row and left column"),
+    "fine": ("Fine", "From the pixel's own row and column of its quad"),
+    "exact": ("Exact", "The true slope at the pixel's center"),
+}
+SLOTS = {
+    "base-color": "Base Color",
+    "normal": "Normal",
+    "roughness": "Roughness",
+    "metallic": "Metallic",
+    "occlusion": "Occlusion",
+    "emission": "Emission",
+    "alpha": "Alpha",
+    "displacement": "Displacement",
+    "other": "Other",
+}
+
+
+@dataclass(frozen=True)
+class Sampler(Settings):
+    """A GPU's sampler state."""
+
+    filter: str = option("anisotropic", "Filter", "How texels are combined into a pixel", FILTERS)
+    max_anisotropy: int = option(16, "Anisotropy", "Most taps along a stretched footprint", low=1, high=16)
+    model: str = option("hardware", "Model", "Whose rule picks the level and the taps", MODELS)
+    bias: float = option(0.0, "Bias", "Levels added to λ; below zero is sharper", low=-16, high=16)
+    min_lod: float = option(0.0, "Min Level", "Finest level that may be read", low=0, high=16)
+    max_lod: float = option(16.0, "Max Level", "Coarsest level that may be read", low=0, high=16)
+    wrap_u: str = option("repeat", "Wrap U", "What lies past the left and right edges", WRAPS)
+    wrap_v: str = option("repeat", "Wrap V", "What lies past the top and bottom edges", WRAPS)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.min_lod > self.max_lod:
+            raise InputError(f"min_lod {self.min_lod:g} is above max_lod {self.max_lod:g}. Swap them")
+
+    @property
+    def title(self) -> str:
+        stretches = self.filter in ("anisotropic", "ewa")
+        return FILTERS[self.filter][0] + (f" {self.max_anisotropy}×" if stretches else "")
+
+
+@dataclass(frozen=True)
+class Shading(Settings):
+    """How surfaces are shaded for an overlay. Wrap modes come from each material, not from `sampler`."""
+
+    sampler: Sampler = Sampler()
+    derivatives: str = option("coarse", "Derivatives", "How a quad finds its footprint", DERIVATIVES)
+    texture: str = option("", "Texture", "The slot or the image to look at; by default the base color")
+    density_target: float = option(
+        1024.0, "Target Density", "Texels per meter that count as right", low=0.001, high=1e6
+    )
+    nearest_reference: bool = option(
+        False, "Nearest Reference", "Let the reference's rays read the nearest texel, as the lesson does"
+    )
+    rays_per_side: int = 16  # of the reference; a preview takes fewer
+    diverge: bool = option(
+        False,
+        "Diverging Lanes",
+        "Sample inside a branch that only some lanes of a quad take, which breaks the derivatives",
+    )
+
+
+LESSON = Shading(Sampler(model="textbook"), nearest_reference=True)

@@ -1,0 +1,1 @@
+"""What a material does with the pixels that the rasterizer gives it."""

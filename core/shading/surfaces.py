@@ -1,0 +1,68 @@
+"""Walks a frame's surfaces on all threads, loading their textures a cacheful at a time."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TypeVar
+
+from ..raster.frame import Frame
+from ..raster.runs import Patch
+from ..scene.material import Use
+from ..settings import Shading
+from ..tasks import Job, fan_out, nth, parallel, portion
+from .choice import Node, wanted_node, worst_fitting_node
+from .loading import cache_loads, load_textures
+from .surface import Surface, split_by_use
+
+Result = TypeVar("Result")
+RAY_PATCH_PIXELS = 4096  # keeps a slice of the reference short
+
+
+def chosen_nodes(frame: Frame, shading: Shading, worst_fitting: bool = False) -> dict[int, Node]:
+    """Choose an image node for each material in view."""
+    patches: dict[int, list[Patch]] = {}
+    for patch in frame.patches:
+        patches.setdefault(patch.material, []).append(patch)
+    materials = frame.snapshot.materials
+    if worst_fitting and not shading.texture:
+        nodes = parallel(lambda i: worst_fitting_node(frame, materials[i], patches[i], shading), list(patches))
+        return dict(zip(patches, nodes, strict=True))
+    return {index: wanted_node(materials[index], shading.texture) for index in patches}
+
+
+def _measurable(frame: Frame, patch: Patch, node: Node) -> list[tuple[Use, Patch]]:
+    if not any(use.is_measurable for use in node):
+        return []
+    return [(use, part) for use, part in split_by_use(frame, patch, node) if use.is_measurable]
+
+
+def all_pieces(frame: Frame) -> list[tuple[Use, Patch]]:
+    """Pair every patch with each image of its material."""
+    nodes = ((patch, node) for patch in frame.patches for node in frame.snapshot.materials[patch.material].nodes)
+    return [piece for patch, node in nodes for piece in _measurable(frame, patch, node)]
+
+
+def pieces_of(frame: Frame, nodes: Mapping[int, Node], for_rays: bool = False) -> list[tuple[Use, Patch]]:
+    """Pair the patches that can be measured with what they show."""
+    pieces = [piece for patch in frame.patches for piece in _measurable(frame, patch, nodes[patch.material])]
+    return [(use, part) for use, patch in pieces for part in patch.split(RAY_PATCH_PIXELS)] if for_rays else pieces
+
+
+def visit(
+    label: str,
+    frame: Frame,
+    pieces: Sequence[tuple[Use, Patch]],
+    shading: Shading,
+    work: Callable[[Surface], Result],
+    reads_texels: bool = True,
+) -> Job[list[Result]]:
+    """Apply `work` to each piece's surface. Damaged images are skipped, and marked in the frame's snapshot."""
+    groups = cache_loads(use.texture for use, _ in pieces) if reads_texels else [[]]
+    results: list[Result] = []
+    for index, group in enumerate(groups):
+        start = index / len(groups)
+        damaged = yield from portion(load_textures(group), start, start)
+        frame.snapshot = frame.snapshot.with_textures(damaged)
+        ready = set(group) - set(damaged)
+        due = [piece for piece in pieces if not reads_texels or piece[0].texture in ready]
+        job = fan_out(label, lambda piece: work(Surface(frame, piece[1], piece[0], shading)), due)
+        results += yield from nth(job, index, len(groups))
+    return results

@@ -1,0 +1,1 @@
+"""Scenes for teaching. This is the code that creates Blender data."""

@@ -1,0 +1,75 @@
+"""Builds the lesson's floor and the other props."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import bpy
+import numpy as np
+
+SIZE = 96, 60
+TEXTURE_SIDE, SQUARE_SIDE, LIGHT, DARK = 64, 8, 0.92, 0.12
+FLOOR_CORNERS = (-800, -1.5, 0), (800, -1.5, 0), (800, 400, 0), (-800, 400, 0)
+METERS_PER_TILE = 4
+EYE, SLOPE = (0, -1.5, 0.8), 0.4
+
+
+def checker_image() -> Any:
+    image = bpy.data.images.new("Lesson Checker", TEXTURE_SIDE, TEXTURE_SIDE, float_buffer=True, is_data=True)
+    squares = np.arange(TEXTURE_SIDE) // SQUARE_SIDE
+    pixels = np.ones((TEXTURE_SIDE, TEXTURE_SIDE, 4), np.float32)
+    pixels[..., :3] = np.where((squares[:, None] + squares) % 2, DARK, LIGHT)[..., None]
+    image.pixels.foreach_set(pixels.ravel())
+    return image
+
+
+def textured_material(name: str, node_type: str) -> tuple[Any, Any]:
+    """Return a new material, and the texture node that gives its base color."""
+    material = bpy.data.materials.new(name)
+    if material.node_tree is None:
+        material.use_nodes = True
+    tree = material.node_tree
+    shader = next(node for node in tree.nodes if node.type == "BSDF_PRINCIPLED")
+    texture = tree.nodes.new(node_type)
+    texture.location = shader.location.x - 340, shader.location.y
+    tree.links.new(texture.outputs["Color"], shader.inputs["Base Color"])
+    return material, texture
+
+
+def image_material(image: Any) -> Any:
+    material, texture = textured_material(image.name, "ShaderNodeTexImage")
+    texture.image = image
+    return material
+
+
+def add_quad(scene: Any, name: str, corners: Sequence[Sequence[float]], uvs: Any, material: Any) -> Any:
+    mesh = bpy.data.meshes.new(name)
+    mesh.from_pydata(corners, [], [range(4)])
+    mesh.uv_layers.new().data.foreach_set("uv", np.ravel(uvs))
+    mesh.materials.append(material)
+    quad = bpy.data.objects.new(name, mesh)
+    scene.collection.objects.link(quad)
+    return quad
+
+
+def add_floor(scene: Any, material: Any, tile: tuple[float, float] = (METERS_PER_TILE, -METERS_PER_TILE)) -> Any:
+    return add_quad(scene, "Floor", FLOOR_CORNERS, np.array(FLOOR_CORNERS)[:, :2] / tile, material)
+
+
+def add_camera(scene: Any) -> Any:
+    lens = bpy.data.cameras.new("Lesson Camera")
+    lens.lens, lens.sensor_width, lens.clip_start, lens.clip_end = 15.75, 36, 0.1, 500
+    camera = scene.camera = bpy.data.objects.new(lens.name, lens)
+    camera.location, camera.rotation_euler = EYE, (math.pi / 2 - math.atan(SLOPE), 0, 0)
+    scene.collection.objects.link(camera)
+    return camera
+
+
+def build_lesson_scene(material: Any = None) -> Any:
+    """Return a new scene with the floor and its camera."""
+    scene = bpy.data.scenes.new("Lesson")
+    scene.render.resolution_x, scene.render.resolution_y = SIZE
+    scene.view_settings.view_transform = "Standard"
+    add_floor(scene, material or image_material(checker_image()))
+    add_camera(scene)
+    return scene

@@ -1,0 +1,66 @@
+"""Opens a scene file in place of the current one, for the command line. Its scripts never run."""
+
+import contextlib
+import io
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ...core.errors import InputError
+
+SCENE_SUFFIXES = ".blend", ".gltf", ".glb", ".fbx", ".obj"
+
+
+@contextlib.contextmanager
+def _silenced() -> Iterator[None]:
+    """Importers log every step, and print a traceback beside the error that they raise."""
+    sys.stderr.flush()
+    saved = os.dup(2)
+    with open(os.devnull, "wb") as nowhere, contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
+        os.dup2(nowhere.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(saved, 2)
+            os.close(saved)
+
+
+def start_empty() -> None:
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True, load_ui=False)
+
+
+def _load(path: str, suffix: str) -> None:
+    if suffix == ".blend":
+        bpy.ops.wm.open_mainfile(filepath=path, load_ui=False, use_scripts=False)
+        return
+    start_empty()
+    if suffix == ".obj":
+        bpy.ops.wm.obj_import(filepath=path)
+    elif suffix == ".fbx":
+        bpy.ops.import_scene.fbx(filepath=path)
+    else:
+        bpy.ops.import_scene.gltf(filepath=path, import_pack_images=False)
+
+
+def open_scene(path: Path | None) -> Any:
+    """Return the file's scene, or the open one for no path."""
+    if path is None:
+        if not bpy.app.binary_path:
+            raise InputError("Name a scene: a .blend, .gltf, .glb, .fbx or .obj file")
+        return bpy.context.scene
+    if not path.is_file():
+        raise InputError(f'There is no file "{path}". Check the path')
+    if path.suffix.lower() not in SCENE_SUFFIXES:
+        raise InputError(f'"{path}" is not a scene. Use a {", ".join(SCENE_SUFFIXES)} file')
+    try:
+        with _silenced():
+            _load(str(path.absolute()), path.suffix.lower())
+    except (RuntimeError, AttributeError) as error:  # the latter if the importer's add-on is off
+        lines = [line for line in str(error).splitlines() if line.strip() and not line.startswith("Location")]
+        reason = lines[-1].removeprefix("Error: ").strip() if lines else "no reason given"
+        raise InputError(f'Blender cannot open "{path}" ({reason}). Export or save it again') from None
+    return bpy.context.scene

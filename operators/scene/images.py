@@ -1,0 +1,104 @@
+"""Reads an image as textures, one for each UDIM tile. Files are left for the core to decode when it needs them."""
+
+import hashlib
+import os
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...core.arrays import Array
+from ...core.errors import InputError
+from ...core.files.images import read_header, read_pixels
+from ...core.limits import check_image_size
+from ...core.mips.transfer import full_scale
+from ...core.scene.texture import Texture, file_key
+
+
+def image_path(image: Any, tile: int = 0) -> str:
+    if not image.filepath_raw:
+        return ""
+    path = os.path.abspath(bpy.path.abspath(bpy.path.native_pathsep(image.filepath_raw), library=image.library))
+    v, u = divmod(tile - 1001, 10)
+    return path.replace("<UDIM>", str(tile)).replace("<UVTILE>", f"u{u + 1}_v{v + 1}") if tile else path
+
+
+def read_image(image: Any) -> list[Texture]:
+    tiles = [tile.number for tile in image.tiles] if image.source == "TILED" else [0]
+    return [_read_tile(image, tile, is_first=tile == tiles[0]) for tile in tiles]
+
+
+def _read_tile(image: Any, tile: int, is_first: bool) -> Texture:
+    space, path = image.colorspace_settings, image_path(image, tile)
+    srgb = not space.is_data and not any(word in space.name.lower() for word in ("linear", "aces", "raw"))
+    unread = Texture(f"unread:{path or image.name_full}", image.name_full, path, 0, 0, srgb, not space.is_data, False, _nothing, tile)
+    packed = [each for each in image.packed_files if not tile or each.tile_number == tile]
+    try:
+        # Blender hands out the first tile only, so paint on the others is not seen until it is saved.
+        if is_first and (image.is_dirty or image.source not in ("FILE", "SEQUENCE", "TILED") or not (path or packed)):
+            return _from_memory(image, unread)
+        return _from_file(image, unread, packed[0].packed_file.data if packed else Path(path))
+    except InputError as error:
+        return replace(unread, fault=str(error))
+
+
+def _nothing() -> Array:
+    raise InputError("The image has no pixels")
+
+
+def _from_file(image: Any, texture: Texture, source: Path | bytes) -> Texture:
+    name = texture.file or texture.name
+    header = read_header(source, name)
+    identity = file_key(source) if isinstance(source, Path) else hashlib.sha256(source).hexdigest()
+    alpha_mode = image.alpha_mode if header.channels % 2 == 0 and texture.is_color else "STRAIGHT"
+    alpha_mode = alpha_mode if alpha_mode in ("NONE", "PREMUL") else "STRAIGHT"
+    return replace(
+        texture,
+        key=f"{identity}|{alpha_mode}",
+        width=header.width,
+        height=header.height,
+        has_alpha=header.channels % 2 == 0 and alpha_mode != "NONE",
+        read=partial(_straight_pixels, source, name, alpha_mode),
+    )
+
+
+def _straight_pixels(source: Path | bytes, name: str, alpha_mode: str) -> Array:
+    pixels = read_pixels(source, name)
+    if alpha_mode == "NONE":
+        return pixels[..., :-1]
+    return _unpremultiplied(pixels) if alpha_mode == "PREMUL" else pixels
+
+
+def _unpremultiplied(pixels: Array) -> Array:
+    full = full_scale(pixels.dtype)
+    alpha = pixels[..., -1:] / np.float32(full)
+    color = pixels[..., :-1] / np.where(alpha > 0, alpha, 1)
+    pixels[..., :-1] = color if full == 1 else np.minimum(color + 0.5, full)
+    return pixels
+
+
+def _from_memory(image: Any, texture: Texture) -> Texture:
+    """Blender holds bytes as they are stored, but floats linear and premultiplied."""
+    width, height = image.size
+    if not width or not height:
+        raise InputError("it has no pixels. Reload or replace it")
+    check_image_size("it", width, height)
+    pixels = np.empty((height, width, image.channels), np.float32)
+    image.pixels.foreach_get(pixels.ravel())
+    if not image.is_float:
+        pixels *= 255
+        pixels = np.rint(pixels, out=pixels).astype(np.uint8)
+    elif image.channels == 4 and texture.is_color and image.alpha_mode in ("STRAIGHT", "PREMUL"):
+        _unpremultiplied(pixels)
+    return replace(
+        texture,
+        key=f"{texture.name}|{hashlib.sha256(pixels.data).hexdigest()}",
+        width=width,
+        height=height,
+        srgb=texture.srgb and not image.is_float,
+        has_alpha=image.channels == 4 and bool(pixels[..., 3].min() < full_scale(pixels.dtype)),
+        read=lambda: pixels,
+    )

@@ -1,0 +1,23 @@
+"""Races Mipscope against its peers and prints Markdown: `python tools/benchmark [TABLE …]`."""
+
+import os
+import sys
+from importlib import import_module
+from pathlib import Path
+
+TABLES = ("frames",)
+
+
+def main(wanted: list[str]) -> None:
+    if unknown := set(wanted) - set(TABLES):
+        raise SystemExit(f"No table {', '.join(unknown)}. Use any of {', '.join(TABLES)}")
+    sys.path.insert(1, str(Path(__file__).resolve().parents[1]))
+    import_module("checkout").load_package()
+    import_module("mipscope.operators.host").prepare()
+    import_module("mipscope.ui.cli.main").keep_stdout_for_results()
+    print(f"Blender {import_module('bpy').app.version_string}, {os.cpu_count()} cores.")
+    for table in wanted or TABLES:
+        import_module(table).run()
+
+
+main(sys.argv[1:])

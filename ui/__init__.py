@@ -1,0 +1,1 @@
+"""What users touch: panels, the viewport and the command line."""

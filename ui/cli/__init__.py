@@ -1,0 +1,1 @@
+"""The command line. `parser` lists the commands; each runs from the module of its name."""

@@ -1,0 +1,43 @@
+"""Progress and messages go to stderr, results to stdout."""
+
+import sys
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
+from tqdm import tqdm
+
+from ...core.tasks import Job, Progress, drain
+
+Result = TypeVar("Result")
+DONE, CHECK_FAILED, NOTHING_DONE, PARTLY_DONE = range(4)
+INTERRUPTED = 130
+
+
+class _Bar(tqdm):  # type: ignore[type-arg]
+    monitor_interval = 0  # no thread may outlive a call
+
+
+def run_job(job: Job[Result]) -> Result:
+    """Run a job under a progress bar, which appears after a second and only in a terminal."""
+    layout = "{desc:<32.32} {percentage:3.0f}% {bar} {elapsed}<{remaining}"
+    with _Bar(total=1.0, bar_format=layout, leave=False, delay=1, disable=None, miniters=0) as bar:
+
+        def show(progress: Progress) -> None:
+            bar.set_description_str(progress.label, refresh=False)
+            bar.update(min(progress.fraction, 0.999) - bar.n)
+
+        return drain(job, show)
+
+
+def say(*messages: str) -> None:
+    for message in messages:
+        print(message, file=sys.stderr)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], words: int = 1) -> None:
+    """The first `words` columns are set to the left, the figures after them to the right."""
+    lines = [list(map(str, line)) for line in (header, *rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        cells = (cell.ljust(w) if i < words else cell.rjust(w) for i, (cell, w) in enumerate(zip(line, widths, strict=True)))
+        print("  ".join(cells).rstrip())

@@ -1,0 +1,59 @@
+"""Every command and its arguments. Nothing heavy is imported, so help and mistakes are answered at once."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from ...core.overlays.catalog import OVERLAYS
+from ...core.settings import Shading
+from ...core.version import VERSION
+from .arguments import Parser, add_options, add_sampler, add_view, comma_list
+
+MAX_THREADS = 1024
+
+
+def _threads(text: str) -> int:
+    if not text.isdecimal() or int(text) > MAX_THREADS:
+        raise argparse.ArgumentTypeError(f'cannot be "{text}". Use 1 to {MAX_THREADS}, or 0 for all cores')
+    return int(text)
+
+
+def _command(commands: Any, name: str, summary: str) -> argparse.ArgumentParser:
+    parser: argparse.ArgumentParser = commands.add_parser(name, help=summary, description=summary.capitalize())
+    parser.set_defaults(module=name.replace("-", "_"))
+    group = parser.add_argument_group("resources")
+    group.add_argument("--threads", type=_threads, default=0, metavar="N", help="default: all cores")
+    group.add_argument("--cache-dir", type=Path, metavar="DIR", help="where compiled kernels are kept")
+    return parser
+
+
+def _add_scene(parser: argparse.ArgumentParser, count: str = "?") -> None:
+    words = ".blend, .gltf, .glb, .fbx or .obj; under Blender, the open file by default"
+    parser.add_argument("scene", nargs=count, type=Path, metavar="SCENE", help=words)
+    parser.add_argument("--out", required=True, type=Path, metavar="DIR", help="the folder to write to")
+
+
+def _add_lesson(commands: Any) -> None:
+    parser = _command(commands, "lesson", "compare five filters on the built-in floor")
+    parser.add_argument("--out", type=Path, metavar="DIR", help="write a comparison sheet here")
+    parser.add_argument("--json", action="store_true", help="print JSON instead of tables")
+
+
+def _add_render(commands: Any) -> None:
+    parser = _command(commands, "render", "draw overlays of a scene")
+    _add_scene(parser)
+    words = f"any of {', '.join(OVERLAYS)} (default: mip-level)"
+    parser.add_argument("--overlay", type=comma_list, default=["mip-level"], metavar="A,B,…", help=words)
+    parser.add_argument("--raw", action="store_true", help="also write each overlay's values as a float EXR")
+    add_options(parser, Shading, ("texture", "density_target"), texture="SLOT|IMAGE")
+    add_view(parser)
+    add_sampler(parser)
+
+
+def build_parser() -> Parser:
+    parser = Parser(prog="mipscope", description="See what a GPU will do with a scene's textures.")
+    parser.add_argument("--version", action="version", version=f"Mipscope {VERSION}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for add in _add_lesson, _add_render:
+        add(commands)
+    return parser
