@@ -26,13 +26,17 @@ class Rendering(NamedTuple):
 
 def _geometry(snapshot: Snapshot, material: int, uv_map: str) -> tuple[Array, Array]:
     vertices, indices, offset = [], [], 0
-    for part, matrix in zip((snapshot.parts[i] for i in snapshot.instance_parts), snapshot.instance_matrices, strict=True):
+    for part, matrix in zip(
+        (snapshot.parts[i] for i in snapshot.instance_parts), snapshot.instance_matrices, strict=True
+    ):
         mesh = snapshot.pool.meshes[part.mesh]
         corners = mesh.triangles[np.take(part.materials, mesh.slots, mode="clip") == material].ravel()
         if len(corners):
             uv, vertex = mesh.attributes[uv_map][corners], mesh.corner_vertices[corners]
             keys = np.ascontiguousarray(uv).view(np.uint64)[:, 0] * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(32)
-            _, first, shared = np.unique(vertex.astype(np.uint64) << np.uint64(32) | keys, return_index=True, return_inverse=True)
+            _, first, shared = np.unique(
+                vertex.astype(np.uint64) << np.uint64(32) | keys, return_index=True, return_inverse=True
+            )
             vertices.append(np.hstack([mesh.positions[vertex[first]] @ matrix[:3, :3] + matrix[3, :3], uv[first]]))
             indices.append(shared + offset)
             offset += len(first)
@@ -82,7 +86,9 @@ def render_with_opengl(
     with tempfile.TemporaryDirectory() as folder:
         job, answer = Path(folder, "job.pickle"), Path(folder, "result.pickle")
         job.write_bytes(pickle.dumps({"draws": draws, "views": described}))
-        subprocess.run([*python, str(Path(__file__).resolve().with_name("opengl_render.py")), str(job), str(answer)], check=True)
+        subprocess.run(
+            [*python, str(Path(__file__).resolve().with_name("opengl_render.py")), str(job), str(answer)], check=True
+        )
         result = pickle.loads(answer.read_bytes())
     return [
         Rendering(np.frombuffer(view["pixels"], np.uint8).reshape(view["shape"]), view["seconds"], result["driver"])

@@ -73,7 +73,9 @@ def main(job_path: str, result_path: str) -> None:
         draw["levels"] = [np.frombuffer(data, np.uint8).reshape(shape) for shape, data in draw["levels"]]
     draws = [prepare(gl, draw) for draw in job["draws"]]
     views = [render(gl, draws, view) for view in job["views"]]
-    Path(result_path).write_bytes(pickle.dumps({"driver": f"{gl.info['GL_RENDERER']}, {gl.info['GL_VERSION']}", "views": views}))
+    Path(result_path).write_bytes(
+        pickle.dumps({"driver": f"{gl.info['GL_RENDERER']}, {gl.info['GL_VERSION']}", "views": views})
+    )
 
 
 if __name__ == "__main__":

@@ -33,7 +33,9 @@ def write(
 ) -> float:
     """Draw one line, cut short to fit `room`, and return its width."""
     text = " ".join(text.split())[:400]
-    font = _font("Noto Sans CJK Regular.woff2" if max(text, default="") >= FIRST_CJK else "Inter.woff2", max(1, round(size)))
+    font = _font(
+        "Noto Sans CJK Regular.woff2" if max(text, default="") >= FIRST_CJK else "Inter.woff2", max(1, round(size))
+    )
     while len(text) > 1 and (width := font.getlength(text)) > room:
         text = text[: min(len(text) - 2, int(len(text) * max(room, 0) / width))] + "…"
     pen.text(at, text, color, font, anchor)

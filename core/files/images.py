@@ -16,7 +16,9 @@ from ..limits import check_image_size
 from ..tasks import spans
 from .output import whole_file
 
-IMAGE_SUFFIXES = frozenset(".bmp .exr .hdr .jp2 .jpeg .jpg .png .psd .tga .tif .tiff .webp".split())
+IMAGE_SUFFIXES = ".bmp", ".exr", ".hdr", ".jp2", ".jpeg", ".jpg", ".png", ".psd", ".tga", ".tif", ".tiff", ".webp"
+    [".bmp", ".exr", ".hdr", ".jp2", ".jpeg", ".jpg", ".png", ".psd", ".tga", ".tif", ".tiff", ".webp"]
+)
 FLIP_ROWS = 64
 
 

@@ -59,5 +59,3 @@ def filter_table(frame: Frame, shading: Shading) -> Job[FilterTable]:
     figures = yield from portion(compare(frame, shading, variants), 0.05, 1)
     rows = {name: Row(variants[name].sampler.title, *figures[name]) for name in variants}
     return FilterTable(Coverage.joined(list(coverages.values())), rows, shading.sampler.model)
-
-

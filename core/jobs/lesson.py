@@ -26,7 +26,9 @@ def comparison_sheet(frame: Frame, shading: Shading, table: FilterTable) -> Job[
     colors, measures = [], []
     count = len(table.rows) + 1
     for index, (name, row) in enumerate(table.rows.items()):
-        color, error = yield from nth(draw_overlays(frame, ["filtered", "error"], with_filter(shading, name)), index, count)
+        color, error = yield from nth(
+            draw_overlays(frame, ["filtered", "error"], with_filter(shading, name)), index, count
+        )
         colors.append(Cell(color.rgba, row.title, f"{row.reads:.2f} reads"))
         measures.append(Cell(error.rgba, "Error", f"mean {row.error:.3f}"))
     last = draw_overlays(frame, ["reference", "mip-level"], with_filter(shading, "trilinear"))
@@ -34,4 +36,6 @@ def comparison_sheet(frame: Frame, shading: Shading, table: FilterTable) -> Job[
     colors.append(Cell(color.rgba, "Reference", "256 rays"))
     measures.append(Cell(levels.rgba, "Mip level", "trilinear"))
     cells = colors[:3] + measures[:3] + colors[3:] + measures[3:]
-    return sheet("Five filters against the reference", cells, 3, [legend(error.overlay, 700), legend(levels.overlay, 700)])
+    return sheet(
+        "Five filters against the reference", cells, 3, [legend(error.overlay, 700), legend(levels.overlay, 700)]
+    )

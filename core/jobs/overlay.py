@@ -101,7 +101,9 @@ class _Painter:
                 self.outlines.append(((patch.runs[0]["y"], patch.runs[0]["x"]), marks.outlines(surface)))
         return surface.use.texture, patch
 
-    def _put(self, picture: Picture, patch: Patch, values: Array, texture: Texture | None, is_color: bool = True) -> None:
+    def _put(
+        self, picture: Picture, patch: Patch, values: Array, texture: Texture | None, is_color: bool = True
+    ) -> None:
         if picture.overlay.ramp is None:
             patch.scatter(pack_colors(values, is_color), picture.packed)
         else:
@@ -120,7 +122,12 @@ class _Painter:
             x, y = patch.pixels()
             patch = patch.keep(self.pictures[0].packed[y, x] == 0)
         for picture in self.pictures if patch.count else ():
-            put_shaded(self.frame, patch, np.full(patch.count, HATCHED if is_textured else UNTEXTURED, np.uint32), picture.packed)
+            put_shaded(
+                self.frame,
+                patch,
+                np.full(patch.count, HATCHED if is_textured else UNTEXTURED, np.uint32),
+                picture.packed,
+            )
             if is_textured:
                 picture.has_hatching = True
             else:

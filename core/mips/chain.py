@@ -45,9 +45,7 @@ class MipChain:
             raise InputError(f"A {width}×{height} chain has {len(shapes)} levels, not {len(checked)}")
         for index, (level, shape) in enumerate(zip(checked, shapes, strict=False)):
             if (level.shape, level.dtype) != (shape, checked[0].dtype):
-                raise InputError(
-                    f"Level {index} is {level.shape} {level.dtype}. Make it {shape} {checked[0].dtype}"
-                )
+                raise InputError(f"Level {index} is {level.shape} {level.dtype}. Make it {shape} {checked[0].dtype}")
         return cls(checked, bool(srgb))
 
     @property
@@ -76,7 +74,7 @@ def _checked(pixels: Any) -> Array:
     check_image_size("The texture", level.shape[1], level.shape[0])
     if level.dtype.kind != "f" and level.dtype not in (np.uint8, np.uint16):
         raise InputError(f"Pixels are {level.dtype}. Use uint8, uint16 or float32")
-    return np.require(level, np.float32 if level.dtype.kind == "f" else None, "CW")
+    return np.require(level, np.dtype(np.float32) if level.dtype.kind == "f" else level.dtype, ["C", "W"])
 
 
 def _box_filtered(source: Array, size: tuple[int, int], srgb: bool) -> Array:

@@ -22,8 +22,13 @@ def _halve(source: Array, decode: Array, encode: Array, target: Array) -> None:
     for y in range(target.shape[0]):
         for channel in range(target.shape[2]):
             for x in range(target.shape[1]):
-                total = decode[channel, source[2 * y, 2 * x, channel]] + decode[channel, source[2 * y, 2 * x + 1, channel]]
-                total += decode[channel, source[2 * y + 1, 2 * x, channel]] + decode[channel, source[2 * y + 1, 2 * x + 1, channel]]
+                total = (
+                    decode[channel, source[2 * y, 2 * x, channel]] + decode[channel, source[2 * y, 2 * x + 1, channel]]
+                )
+                total += (
+                    decode[channel, source[2 * y + 1, 2 * x, channel]]
+                    + decode[channel, source[2 * y + 1, 2 * x + 1, channel]]
+                )
                 # Ties round up and down by turns, or each level would be brighter than the last.
                 target[y, x, channel] = encode[channel, np.uint32((total + 1 + ((x + y) & 1)) >> 2)]
 

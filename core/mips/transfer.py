@@ -54,7 +54,11 @@ def _encode(linear: Array, table: Array, stored: Array) -> None:
     for channel in range(linear.shape[1]):
         for texel in range(linear.shape[0]):
             value = linear[texel, channel]
-            step = np.uint32(min(value, np.float32(1)) * np.float32(STEPS) + np.float32(0.5)) if value > 0 else np.uint32(0)
+            step = (
+                np.uint32(min(value, np.float32(1)) * np.float32(STEPS) + np.float32(0.5))
+                if value > 0
+                else np.uint32(0)
+            )
             stored[texel, channel] = table[channel, step]
 
 
@@ -68,7 +72,7 @@ def to_linear(stored: Array, srgb: bool) -> Array:
             colors[...] = srgb_to_linear(np.minimum(colors, 1e12))
         return linear
     linear = np.empty(stored.shape, np.float32)
-    texels = np.require(stored, requirements="CW").reshape(-1, channels)
+    texels = np.require(stored, requirements=["C", "W"]).reshape(-1, channels)
     _decode(texels, decode_table(stored.dtype, channels, srgb), linear.reshape(-1, channels))
     return linear
 

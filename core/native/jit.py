@@ -17,7 +17,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _POLICY = {"error_model": "numpy", "fastmath": {"contract"}, "_nrt": False, "no_cfunc_wrapper": True}
 
 
-class _ForgivingCache(FunctionCache):  # type: ignore[misc]
+class _ForgivingCache(FunctionCache):
     """A damaged or full cache costs a compile, never a failure."""
 
     def load_overload(self, signature: Any, context: Any) -> Any:

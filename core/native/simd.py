@@ -1,6 +1,6 @@
 """The vector operations that kernels use. Arrays are C-contiguous and indexed as if flat."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,8 +17,15 @@ INT64 = ir.IntType(64)
 
 
 def padded(count: int) -> int:
-    """Room for `count` values and for a whole vector that starts at the last of them."""
-    return (count // LANES + 2) * LANES
+    """Room for `count` values and for two vectors that start at the last of them."""
+    return (count // (2 * LANES) + 2) * 2 * LANES
+
+
+def aligned(shape: tuple[int, int], dtype: type) -> Array:
+    """An empty array of a 4-byte type that starts on a cache line, so that no vector straddles two."""
+    room: Array = np.empty(shape[0] * shape[1] + 16, dtype)
+    start = -room.__array_interface__["data"][0] % 64 // 4
+    return room[start : start + shape[0] * shape[1]].reshape(shape)
 
 
 def at_least_a_vector(values: Array) -> Array:
@@ -53,7 +60,7 @@ def lane(code: Emitter, vector: Any, index: Any) -> Any:
 
 @operation(lambda array, index, count: VectorType(array.dtype, count.literal_value))
 def load(code: Emitter, array: Any, index: Any, count: Any) -> Any:
-    return code.builder.load(code.address(array, _index(code, index), code.result.count), align=1)
+    return _load_at(code, array, _index(code, index), code.result.count)
 
 
 @operation(lambda array, index, vector: types.none if vector.element == array.dtype else None)
@@ -62,18 +69,54 @@ def store(code: Emitter, array: Any, index: Any, vector: Any) -> Any:
     return code.context.get_dummy_value()
 
 
-@operation(lambda array, at, stride, shift, count: VectorType(array.dtype, at.count * count.literal_value))
-def load_each(code: Emitter, array: Any, at: Any, stride: Any, shift: Any, count: Any) -> Any:
-    """Join `count` elements from `at * stride + shift` for every lane: plain loads outrun a gather."""
-    build, length = code.builder, code.types[4].literal_value
-    pieces = []
-    for position in range(code.types[1].count):
-        index = build.zext(build.extract_element(at, INT64(position)), INT64)
-        pieces.append(build.load(code.address(array, build.add(build.mul(index, stride), shift), length), align=1))
-    while len(pieces) > 1:
-        length *= 2
-        pieces = [code.shuffle(*pieces[i : i + 2], range(length)) for i in range(0, len(pieces), 2)]
-    return pieces[0]
+def _load_at(code: Emitter, array: Any, index: Any, count: int, position: int = 0) -> Any:
+    return code.builder.load(code.address(array, index, count, position), align=1)
+
+
+@operation(lambda table, indices: indices.of(table.dtype))
+def look_up(code: Emitter, table: Any, indices: Any) -> Any:
+    """Plain loads outrun a gather."""
+    build = code.builder
+    places = [build.zext(build.extract_element(indices, INT64(i)), INT64) for i in range(code.result.count)]
+    return code.join([_load_at(code, table, place, 1) for place in places])
+
+
+def spreader(offsets: Sequence[int], count: int, times: int) -> Callable[..., Any]:
+    """Make an operation that loads `count` elements at each offset from an index, and repeats each `times` over."""
+
+    @operation(lambda array, index: VectorType(array.dtype, len(offsets) * count * times))
+    def spread(code: Emitter, array: Any, index: Any) -> Any:
+        places = [code.address(array, code.builder.add(index, INT64(offset)), count) for offset in offsets]
+        # As one wide number, which processors can broadcast as they load it.
+        word = ir.IntType(count * code.result.element.bitwidth)
+        words = [
+            code.builder.load(code.builder.bitcast(p, ir.VectorType(word, 1).as_pointer()), align=1) for p in places
+        ]
+        return code.builder.bitcast(code.join([code.shuffle(w, w, [0] * times) for w in words]), code.llvm_result)
+
+    return spread
+
+
+def fetcher(order: Sequence[int], stride: int) -> Callable[..., Any]:
+    """Make an operation `(array, places, index)` that reads LANES places from the index on, and joins as float32
+    the elements at `place * stride + order`. The array is uint16 or float32."""
+    count = len(order)
+
+    @operation(lambda array, places, index: VectorType(types.float32, LANES * count))
+    def fetch(code: Emitter, array: Any, places: Any, index: Any) -> Any:
+        build, pieces = code.builder, []
+        for position in range(LANES):
+            place = build.extract_element(_load_at(code, places, build.add(index, INT64(position)), 1, 1), INT64(0))
+            piece = _load_at(code, array, build.mul(build.zext(place, INT64), INT64(stride)), count)
+            if code.types[0].dtype == types.float32:
+                pieces.append(code.shuffle(piece, piece, order))
+            else:  # one shuffle both reorders and widens
+                halves = code.shuffle(piece, piece.type(None), [i for each in order for i in (each, count)])
+                whole = build.bitcast(halves, ir.VectorType(ir.IntType(32), count))
+                pieces.append(build.sitofp(whole, ir.VectorType(ir.FloatType(), count)))
+        return code.join(pieces)
+
+    return fetch
 
 
 def shuffler(order: Iterable[int]) -> Callable[..., Any]:
@@ -181,3 +224,18 @@ def exp2(value: Vector) -> Vector:
     x = (value - whole) * (2 / _TWO_OVER_LN2)
     series = 1 + x * (1 + x * (1 / 2 + x * (1 / 6 + x * (1 / 24 + x * (1 / 120 + x * (1 / 720))))))
     return series * reinterpret((to_int32(whole) + 127) << 23)
+
+
+# For points and directions in the first three of four lanes.
+_yzx, _zxy = shuffler([1, 2, 0, 3]), shuffler([2, 0, 1, 3])
+
+
+@inline
+def cross(a: Vector, b: Vector) -> Vector:
+    return _yzx(a) * _zxy(b) - _zxy(a) * _yzx(b)
+
+
+@inline
+def dot(a: Vector, b: Vector) -> float:
+    product = a * b
+    return float(lane(product, 0) + lane(product, 1) + lane(product, 2))

@@ -16,7 +16,7 @@ from numba.extending import lower_builtin, models, register_model
 INT32 = ir.IntType(32)
 
 
-class VectorType(types.Type):  # type: ignore[misc]
+class VectorType(types.Type):
     def __init__(self, element: Any, count: int) -> None:
         self.element, self.count = element, count
         super().__init__(f"MipscopeVector({element}, {count})")
@@ -26,7 +26,7 @@ class VectorType(types.Type):  # type: ignore[misc]
 
 
 @register_model(VectorType)
-class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
+class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, vector: VectorType) -> None:
         element = manager.lookup(vector.element).get_value_type()
         super().__init__(manager, vector, ir.VectorType(element, vector.count))
@@ -63,13 +63,20 @@ class Emitter:
         function = cgutils.get_or_insert_function(self.builder.module, kind, f"llvm.{name}.{suffix}")
         return self.builder.call(function, [value])
 
-    def address(self, array: Any, index: Any, count: int) -> Any:
-        """Point at `count` elements of the first argument, a C-contiguous array taken as flat."""
-        view = self.context.make_array(self.types[0])(self.context, self.builder, array)
+    def join(self, pieces: list[Any]) -> Any:
+        """Lay a power of two of equal vectors end to end."""
+        while len(pieces) > 1:
+            order = range(2 * pieces[0].type.count)
+            pieces = [self.shuffle(pieces[i], pieces[i + 1], order) for i in range(0, len(pieces), 2)]
+        return pieces[0]
+
+    def address(self, array: Any, index: Any, count: int, position: int = 0) -> Any:
+        """Point at `count` elements of the argument at `position`, a C-contiguous array taken as flat."""
+        view = self.context.make_array(self.types[position])(self.context, self.builder, array)
         if self.context.enable_boundscheck:
             for edge in index, self.builder.add(index, index.type(count - 1)):
                 cgutils.do_boundscheck(self.context, self.builder, edge, view.nitems)
-        vector = ir.VectorType(self.context.get_data_type(self.types[0].dtype), count)
+        vector = ir.VectorType(self.context.get_data_type(self.types[position].dtype), count)
         return self.builder.bitcast(self.builder.gep(view.data, [index]), vector.as_pointer())
 
 
@@ -78,7 +85,7 @@ def first_vector(*arguments: Any) -> Any:
 
 
 def _define(key: Any, result_type: Callable[..., Any], emit: Callable[..., Any], patterns: Any) -> None:
-    class Typing(AbstractTemplate):  # type: ignore[misc]
+    class Typing(AbstractTemplate):
         prefer_literal = True
 
         def generic(self, arguments: Any, keywords: Any) -> Any:

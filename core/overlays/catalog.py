@@ -149,9 +149,13 @@ def overlay_for(name: str, density_target: float, unit: tuple[str, float]) -> Ov
         return overlay
     symbol, meters = unit
     ticks = _ticks((density_target * 4.0**k for k in range(-2, 3)), lambda v: f"{v * meters:.5g}")
-    words = tuple(zip((density_target / 6, density_target, density_target * 6), ("Sparse", "Target", "Dense"), strict=True))
+    words = tuple(
+        zip((density_target / 6, density_target, density_target * 6), ("Sparse", "Target", "Dense"), strict=True)
+    )
     ramp = replace(overlay.ramp, low=density_target / 16, high=density_target * 16, ticks=ticks, words=words)
-    return replace(overlay, ramp=ramp, unit=f"Texels per {symbol}", reading=f"{{:.5g}} texels/{symbol}", reading_scale=meters)
+    return replace(
+        overlay, ramp=ramp, unit=f"Texels per {symbol}", reading=f"{{:.5g}} texels/{symbol}", reading_scale=meters
+    )
 
 
 def check_overlays(names: Iterable[str]) -> None:

@@ -8,8 +8,8 @@ from ..arrays import Array
 from ..mips.transfer import linear_to_srgb
 from ..native import simd
 from ..native.jit import kernel
-from ..native.simd import LANES
-from ..raster.derive import dot, world_normal
+from ..native.simd import LANES, dot
+from ..raster.derive import world_normal
 from ..raster.draws import Draws, find_draw, pooled_triangle
 from ..raster.frame import Frame
 from ..raster.runs import Patch
@@ -48,7 +48,7 @@ def _look_up(values: Array, log: bool, scale: float, offset: float, table: Array
         value = simd.load(values, first, LANES)
         along = simd.log2(simd.clamp(value, 1e-30, 1e30)) if log else value
         step = simd.to_int32(simd.clamp(along * scale + offset, 0, 1) * (RAMP_STEPS - 1) + 0.5)
-        simd.store(packed, first, simd.where(value >= value, simd.load_each(table, step, 1, 0, 1), HATCHED))
+        simd.store(packed, first, simd.where(value >= value, simd.look_up(table, step), HATCHED))
 
 
 def pack_values(values: Array, ramp: Ramp) -> Array:

@@ -13,10 +13,11 @@ import numpy as np
 from ..arrays import Array
 from ..native import simd
 from ..native.jit import inline, kernel
-from ..native.simd import LANES, Vector
+from ..native.simd import LANES, Vector, cross, dot
 from ..sampling import rows as row
 from ..sampling.rows import Lookups
 from ..scene.material import Coordinates
+from ..scene.meshes import MeshPool
 from ..scene.snapshot import MESH, VERTEX_START
 from .draws import Draws, corner_point, find_draw, pooled_triangle, transform, transform_row, vertex_of
 from .frame import Frame
@@ -34,7 +35,6 @@ _BOX_FACES = np.array(
         [[0, 1, 0, 0], [1, 0, 0, 0]],
     ]
 )
-_yzx, _zxy = simd.shuffler([1, 2, 0, 3]), simd.shuffler([2, 0, 1, 3])
 _xyw = simd.shuffler([0, 1, 3, 3])
 _with_nearness = simd.shuffler([0, 1, 2, 6])
 _spread_q = simd.shuffler([2, 2, 2, 2])
@@ -60,18 +60,9 @@ class Quad(NamedTuple):
 
 
 @inline
-def cross(a: Vector, b: Vector) -> Vector:
-    return _yzx(a) * _zxy(b) - _zxy(a) * _yzx(b)
-
-
-@inline
-def dot(a: Vector, b: Vector) -> float:
-    product = a * b
-    return float(simd.lane(product, 0) + simd.lane(product, 1) + simd.lane(product, 2))
-
-
-@inline
-def _box_face(draws: Draws, draw: int, triangle: int) -> int:
+def box_face(draws: Draws, source: Source, draw: int, triangle: int) -> int:
+    if len(source.matrices) == 1:
+        return 0
     start = draws.parts[draw, VERTEX_START]
     a = draws.positions[start + vertex_of(draws, draw, triangle, 0)]
     b = draws.positions[start + vertex_of(draws, draw, triangle, 1)]
@@ -86,7 +77,7 @@ def _box_face(draws: Draws, draw: int, triangle: int) -> int:
 
 
 @inline
-def _corner_coordinates(draws: Draws, source: Source, face: int, draw: int, triangle: int, corner: int) -> Vector:
+def corner_coordinates(draws: Draws, source: Source, face: int, draw: int, triangle: int, corner: int) -> Vector:
     start = source.starts[draws.parts[draw, MESH]]
     x = y = z = 0.0
     if start >= 0 and source.values.shape[1] == 2:
@@ -112,13 +103,13 @@ def world_normal(draws: Draws, draw: int, triangle: int) -> tuple[Vector, Vector
 @inline
 def _set_up(draws: Draws, source: Source, draw: int, triangle: int, with_density: bool, memo: Array) -> None:
     """Write the planes of (u/w, v/w, 1/w, nearness): the slopes in x and y, and the value at the origin."""
-    face = _box_face(draws, draw, triangle) if len(source.matrices) > 1 else 0
+    face = box_face(draws, source, draw, triangle)
     a = corner_point(draws, draws.to_pixels, draw, triangle, 0)
     b = corner_point(draws, draws.to_pixels, draw, triangle, 1)
     c = corner_point(draws, draws.to_pixels, draw, triangle, 2)
-    at_a = _with_nearness(_corner_coordinates(draws, source, face, draw, triangle, 0), a)
-    at_b = _with_nearness(_corner_coordinates(draws, source, face, draw, triangle, 1), b)
-    at_c = _with_nearness(_corner_coordinates(draws, source, face, draw, triangle, 2), c)
+    at_a = _with_nearness(corner_coordinates(draws, source, face, draw, triangle, 0), a)
+    at_b = _with_nearness(corner_coordinates(draws, source, face, draw, triangle, 1), b)
+    at_c = _with_nearness(corner_coordinates(draws, source, face, draw, triangle, 2), c)
     # Measured from the first corner, so that coordinates that do not change have no slope at all.
     a, b, c = _xyw(a), _xyw(b), _xyw(c)
     to_b, to_c, whole = cross(c, a), cross(a, b), cross(b - a, c - a)
@@ -171,7 +162,9 @@ def _derive(draws: Draws, runs: Array, source: Source, quad: Quad, memos: Array,
             for axis in range(2):
                 _put(rows, row.U + axis, at, i * per_q * simd.lane(along, axis) + simd.lane(start, axis))
                 _put(rows, row.DU_DX + axis, at, per_x * (simd.lane(along, axis) + row_for_x * simd.lane(twist, axis)))
-                _put(rows, row.DU_DY + axis, at, per_y * (simd.lane(down, axis) - column_for_y * simd.lane(twist, axis)))
+                _put(
+                    rows, row.DU_DY + axis, at, per_y * (simd.lane(down, axis) - column_for_y * simd.lane(twist, axis))
+                )
             if with_plane:
                 _put(rows, row.Q_DX, at, per_q * q_x)
                 _put(rows, row.Q_DY, at, per_q * q_y)
@@ -191,6 +184,11 @@ def uv_matrices(coordinates: Coordinates) -> Array:
     return np.ascontiguousarray(np.concatenate([uv, rest], axis=1).transpose(0, 2, 1))
 
 
+def source_of(pool: MeshPool, coordinates: Coordinates, periodic: tuple[bool, bool] = (False, False)) -> Source:
+    periods = np.array([2.0 * periodic[0], 2.0 * periodic[1], 0, 0])
+    return Source(*pool.attribute(coordinates.attribute), coordinates.source == "world", uv_matrices(coordinates), periods)
+
+
 def derive(
     frame: Frame,
     patch: Patch,
@@ -201,9 +199,7 @@ def derive(
 ) -> Lookups:
     """`derivatives` is coarse, fine, exact, or plane: exact, with the rows that rays need."""
     lookups = Lookups.empty(patch.count, row.PLANE_ROWS if derivatives == "plane" else row.BASIC_ROWS)
-    values, starts = frame.snapshot.pool.attribute(coordinates.attribute)
-    periods = np.array([2.0 * periodic[0], 2.0 * periodic[1], 0, 0])
-    source = Source(values, starts, coordinates.source == "world", uv_matrices(coordinates), periods)
+    source = source_of(frame.snapshot.pool, coordinates, periodic)
     quad = Quad(float(derivatives in ("coarse", "fine")), float(derivatives == "coarse"), *shift)
     _derive(frame.draws, patch.runs, source, quad, np.zeros((MEMO_TRIANGLES, 16)), lookups.rows)
     return lookups

@@ -1,6 +1,6 @@
 """The instances that a camera may see. Their triangles are numbered through: that number is a triangle's id."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -45,7 +45,7 @@ def transform(matrices: Array, index: int, x: float, y: float, z: float) -> Vect
 
 
 @inline
-def transform_row(matrices: Array, index: int, points: Array, row: int) -> Vector:
+def transform_row(matrices: Array, index: int, points: Array, row: Any) -> Vector:
     at = np.uint64(row)
     return transform(matrices, index, points[at, 0], points[at, 1], points[at, 2])
 
@@ -96,18 +96,19 @@ def _cull(to_pixels: Array, meshes: Array, bounds: Array, width: int, height: in
         seen[instance] = outside == 0
 
 
-def gather_draws(snapshot: Snapshot, camera: Camera, cull: bool = True) -> Draws:
-    pool, to_world = snapshot.pool, snapshot.instance_matrices
-    parts = snapshot.part_table[snapshot.instance_parts]
-    to_pixels = to_world @ camera.to_pixels.T
-    seen = np.ones(len(parts), bool)
-    if cull:
-        _cull(to_pixels, parts[:, MESH].copy(), pool.bounds, camera.width, camera.height, seen)
-    instances = np.flatnonzero(seen & (parts[:, TRIANGLE_COUNT] > 0))
-    first_ids = np.concatenate([[0], np.cumsum(parts[instances, TRIANGLE_COUNT])])
+def gather_draws(snapshot: Snapshot, camera: Camera) -> Draws:
+    to_pixels = snapshot.instance_matrices @ camera.to_pixels.T
+    seen, meshes = np.empty(len(to_pixels), bool), snapshot.part_table[snapshot.instance_parts, MESH]
+    _cull(to_pixels, meshes, snapshot.pool.bounds, camera.width, camera.height, seen)
+    return draws_of(snapshot, np.flatnonzero(seen), to_pixels)
+
+
+def draws_of(snapshot: Snapshot, instances: Array, to_pixels: Array) -> Draws:
+    pool, parts = snapshot.pool, snapshot.part_table[snapshot.instance_parts[instances]]
+    first_ids = np.concatenate([[0], np.cumsum(parts[:, TRIANGLE_COUNT])])
     if first_ids[-1] > MAX_TRIANGLES_IN_VIEW:
         raise InputError(
             f"{first_ids[-1]:,} triangles are in view, and the limit is {MAX_TRIANGLES_IN_VIEW:,}. Hide some objects"
         )
     geometry = pool.positions, pool.corner_vertices, pool.triangles, pool.slots, snapshot.slot_materials
-    return Draws(*geometry, parts[instances], first_ids, to_pixels[instances], to_world[instances], instances)
+    return Draws(*geometry, parts, first_ids, to_pixels[instances], snapshot.instance_matrices[instances], instances)

@@ -11,19 +11,18 @@ import numpy as np
 from ..arrays import Array
 from ..native import simd
 from ..native.jit import inline, kernel
-from ..native.simd import LANES
+from ..native.simd import LANES, Vector
 from .draws import Draws, find_draw, material_of, pooled_triangle
 from .project import FIRST_ROW, GROUP, GROUP_SIZE, LAST_ROW, MATERIAL, SUBPIXELS, TRIANGLE_ID, Projected
-from .runs import PATCH_PIXELS, RUN
+from .runs import RUN
 
 BAND_ROWS = 32
 TILE_COLUMNS = 256  # runs are listed tile by tile, so that neighbors in the list read neighboring texels
 NOTHING = -1
-
-_interleave = simd.shuffler([0, 4, 1, 5])
-_first_three = simd.shuffler([0, 1, 4, 4])
-_last_three = simd.shuffler([2, 3, 5, 5])
-_following = simd.shuffler([1, 2, 0, 0])
+ROWS_AT_ONCE = 4
+GROUP_RUNS = GROUP * BAND_ROWS + ROWS_AT_ONCE  # the most that one group of triangles can add
+DECAL_FAVOR = 1 + 1e-6  # a see-through surface wins a tie with the one that it lies on
+_ROW_STEPS = np.arange(ROWS_AT_ONCE, dtype=np.float64)
 
 
 class Buffers(NamedTuple):
@@ -36,7 +35,7 @@ class Buffers(NamedTuple):
     @classmethod
     def empty(cls, width: int, height: int) -> "Buffers":
         shape = height, simd.padded(width)
-        return cls(np.empty(shape, np.float32), np.empty(shape, np.int32), width)
+        return cls(simd.aligned(shape, np.float32), simd.aligned(shape, np.int32), width)
 
     def clear(self, rows: slice) -> None:
         self.nearness[rows].view(np.uint8).fill(0)
@@ -44,76 +43,118 @@ class Buffers(NamedTuple):
 
 
 @inline
-def _write_span(buffers: Buffers, y: int, first: int, end: int, nearness: float, slope: float, triangle_id: int) -> None:
-    row = y * buffers.nearness.shape[1]
-    for x in range(first & -LANES, end, LANES):
-        steps = simd.lane_numbers() + (x - first)
-        ours, theirs = simd.to_float32(steps) * slope + nearness, simd.load(buffers.nearness, row + x, LANES)
-        wins = (ours > theirs) & (steps >= 0) & (steps < end - first)
-        simd.store(buffers.nearness, row + x, simd.where(wins, ours, theirs))
-        simd.store(buffers.triangles, row + x, simd.where(wins, triangle_id, simd.load(buffers.triangles, row + x, LANES)))
+def _draw_runs(runs: Array, count: int, buffers: Buffers) -> None:
+    for run in runs[:count]:
+        row, first, length = run.y * buffers.nearness.shape[1], run.x, run.length
+        nearness, slope, triangle_id = run.nearness, run.slope, run.triangle
+        for x in range(first & -LANES, first + length, LANES):
+            steps = simd.lane_numbers() + (x - first)
+            ours, theirs = simd.to_float32(steps) * slope + nearness, simd.load(buffers.nearness, row + x, LANES)
+            wins = (ours > theirs) & (steps >= 0) & (steps < length)
+            simd.store(buffers.nearness, row + x, simd.where(wins, ours, theirs))
+            simd.store(
+                buffers.triangles, row + x, simd.where(wins, triangle_id, simd.load(buffers.triangles, row + x, LANES))
+            )
+
+
+@inline
+def _trim_hidden(runs: Array, count: int, buffers: Buffers) -> int:
+    """Cut the hidden ends off runs, so that they need no alpha test; return how many runs are left."""
+    kept = 0
+    for run in runs[:count]:
+        first, end, theirs = 0, run.length, buffers.nearness[run.y, run.x :]
+        while first < end and (run.nearness + run.slope * first) * DECAL_FAVOR < theirs[np.uint64(first)]:
+            first += 1
+        while first < end and (run.nearness + run.slope * (end - 1)) * DECAL_FAVOR < theirs[np.uint64(end - 1)]:
+            end -= 1
+        run.x, run.length, run.nearness = run.x + first, end - first, run.nearness + run.slope * first
+        runs[np.uint64(kept)] = run
+        kept += first < end
+    return kept
+
+
+@inline
+def _narrow(first: Vector, end: Vector, start: Vector, stop: Vector, centers: Vector) -> tuple[Vector, Vector]:
+    """Narrow some rows' spans to the inner side of the edge from `start` to `stop`."""
+    x, y = simd.lane(start, 0) - SUBPIXELS / 2, simd.lane(start, 1)
+    dx, dy = simd.lane(stop - start, 0), simd.lane(stop - start, 1)
+    crossing = simd.ceil(((centers - y) * dx + x * dy) / (dy * SUBPIXELS))
+    falls = simd.repeat(dy, ROWS_AT_ONCE)
+    return simd.where((falls < 0) & (crossing > first), crossing, first), simd.where(
+        (falls > 0) & (crossing < end), crossing, end
+    )
+
+
+@inline
+def _scan(projected: Projected, index: int, first_row: int, end_row: int, width: int, runs: Array, count: int) -> int:
+    """Add a triangle's runs, and return their new number."""
+    a = simd.to_float64(simd.load(projected.corners, 12 * index, 4))
+    b = simd.to_float64(simd.load(projected.corners, 12 * index + 4, 4))
+    c = simd.to_float64(simd.load(projected.corners, 12 * index + 8, 4))
+    normal = simd.cross(b - a, c - a)
+    gradient = normal * (-SUBPIXELS / simd.lane(normal, 2))
+    slope, fall = simd.lane(gradient, 0), simd.lane(gradient, 1)
+    origin = simd.lane(a, 2) + slope * (0.5 - simd.lane(a, 0) / SUBPIXELS) + fall * (0.5 - simd.lane(a, 1) / SUBPIXELS)
+    triangle_id, material = projected.tags[np.uint64(index), TRIANGLE_ID], projected.tags[np.uint64(index), MATERIAL]
+    for top in range(first_row, end_row, ROWS_AT_ONCE):
+        rows = simd.load(_ROW_STEPS, 0, ROWS_AT_ONCE) + top
+        centers = (rows + 0.5) * SUBPIXELS
+        first, end = _narrow(rows * 0, simd.where(rows < end_row, rows * 0 + width, 0), a, b, centers)
+        first, end = _narrow(first, end, b, c, centers)
+        first, end = _narrow(first, end, c, a, centers)
+        first = simd.minimum(first, width)
+        nearness, lengths = (
+            simd.to_float32(first * slope + rows * fall + origin),
+            simd.to_int32(simd.maximum(end - first, 0)),
+        )
+        for step in range(ROWS_AT_ONCE):
+            run = runs[np.uint64(count)]
+            run.x, run.y, run.length = simd.lane(simd.to_int32(first), step), top + step, simd.lane(lengths, step)
+            run.triangle, run.material, run.nearness, run.slope = (
+                triangle_id,
+                material,
+                simd.lane(nearness, step),
+                slope,
+            )
+            count += simd.lane(lengths, step) > 0
+    return count
 
 
 @kernel
-def fill_band(projected: Projected, start: int, top: int, bottom: int, buffers: Buffers, runs: Array) -> tuple[int, int]:
-    """Draw triangles from `start` on. Given room in `runs`, list their unhidden fragments there instead.
+def fill_band(
+    projected: Projected, start: int, top: int, bottom: int, buffers: Buffers, is_opaque: bool, runs: Array
+) -> tuple[int, int]:
+    """Draw opaque triangles from `start` on. Of others, only list the unhidden fragments until `runs` is full.
 
-    Returns where to go on (past the end when done) and the number of runs.
+    Returns where to go on, past the end when done, and the number of runs.
     """
-    run_count = pixel_count = 0
-    for group in range(start // GROUP, len(projected.groups)):
-        if projected.groups[group, LAST_ROW] < top or projected.groups[group, FIRST_ROW] >= bottom:
-            continue
-        for index in range(max(start, group * GROUP), group * GROUP + projected.groups[group, GROUP_SIZE]):
-            tag = projected.tags[np.uint64(index)]
-            first_row, end_row = max(tag[FIRST_ROW], top), min(tag[LAST_ROW] + 1, bottom)
-            if first_row >= end_row:
-                continue
-            if len(runs) and (run_count + BAND_ROWS > len(runs) or pixel_count > PATCH_PIXELS // 2):
-                return index, run_count
-            a = simd.to_float64(simd.load(projected.corners, 12 * index, 4))
-            b = simd.to_float64(simd.load(projected.corners, 12 * index + 4, 4))
-            c = simd.to_float64(simd.load(projected.corners, 12 * index + 8, 4))
-            # One lane an edge, measured from the center of pixel (0, 0).
-            x, y = _first_three(_interleave(a, b), c) - SUBPIXELS / 2, _last_three(_interleave(a, b), c) - SUBPIXELS / 2
-            dx, dy = _following(x) - x, _following(y) - y
-            ab, ac = b - a, c - a
-            per_area = SUBPIXELS / (simd.lane(ab, 0) * simd.lane(ac, 1) - simd.lane(ab, 1) * simd.lane(ac, 0))
-            slope = (simd.lane(ab, 2) * simd.lane(ac, 1) - simd.lane(ab, 1) * simd.lane(ac, 2)) * per_area
-            fall = (simd.lane(ab, 0) * simd.lane(ac, 2) - simd.lane(ab, 2) * simd.lane(ac, 0)) * per_area
-            origin = simd.lane(a, 2) - (slope * simd.lane(x, 0) + fall * simd.lane(y, 0)) * (1 / SUBPIXELS)
-            for row in range(first_row, end_row):
-                crossing = simd.ceil((x * dy + dx * (row * SUBPIXELS - y)) / (dy * SUBPIXELS))
-                lefts, rights = simd.where(dy < 0, crossing, 0), simd.where(dy > 0, crossing, buffers.width)
-                first = max(int(simd.lane(lefts, 0)), int(simd.lane(lefts, 1)), int(simd.lane(lefts, 2)), 0)
-                end = min(int(simd.lane(rights, 0)), int(simd.lane(rights, 1)), int(simd.lane(rights, 2)), buffers.width)
-                base = origin + fall * row
-                if len(runs) == 0:
-                    _write_span(buffers, row, first, end, base + slope * first, slope, tag[TRIANGLE_ID])
-                    continue
-                while first < end and np.float32(base + slope * first) < buffers.nearness[row, first]:
-                    first += 1
-                while first < end and np.float32(base + slope * (end - 1)) < buffers.nearness[row, end - 1]:
-                    end -= 1
-                if first < end:
-                    run = runs[run_count]
-                    run.x, run.y, run.length = first, row, end - first
-                    run.triangle, run.material = tag[TRIANGLE_ID], tag[MATERIAL]
-                    run.nearness, run.slope = base + slope * first, slope
-                    run_count += 1
-                    pixel_count += end - first
-    return len(projected.tags), run_count
+    count, group = 0, start // GROUP
+    while True:
+        while group < len(projected.groups) and count + GROUP_RUNS <= len(runs):
+            if projected.groups[group, LAST_ROW] >= top and projected.groups[group, FIRST_ROW] < bottom:
+                for index in range(group * GROUP, group * GROUP + projected.groups[group, GROUP_SIZE]):
+                    tag = projected.tags[np.uint64(index)]
+                    first_row, end_row = max(tag[FIRST_ROW], top), min(tag[LAST_ROW] + 1, bottom)
+                    if first_row < end_row:
+                        count = _scan(projected, index, first_row, end_row, buffers.width, runs, count)
+            group += 1
+        if not is_opaque:
+            return group * GROUP, _trim_hidden(runs, count, buffers)
+        _draw_runs(runs, count, buffers)
+        count = 0
+        if group >= len(projected.groups):
+            return group * GROUP, 0
 
 
 @kernel
 def depth_test(runs: Array, buffers: Buffers, writes: bool, passing: Array) -> None:
-    """Clear `passing` for hidden fragments, and draw the rest if `writes`. A decal wins a tie."""
+    """Clear `passing` for hidden fragments, and draw the rest if `writes`."""
     pixel = 0
     for run in runs:
         nearnesses, triangles = buffers.nearness[run.y, run.x :], buffers.triangles[run.y, run.x :]
         for step in range(run.length):
             nearness = run.nearness + run.slope * np.float32(step)
-            passes = passing[np.uint64(pixel + step)] & (nearness * np.float32(1 + 1e-6) >= nearnesses[step])
+            passes = passing[np.uint64(pixel + step)] & (nearness * np.float32(DECAL_FAVOR) >= nearnesses[step])
             passing[np.uint64(pixel + step)] = passes
             nearnesses[step] = nearness if passes & writes else nearnesses[step]
             triangles[step] = run.triangle if passes & writes else triangles[step]

@@ -12,14 +12,14 @@ from ..scene.material import BLENDED, CUTOUT, OPAQUE
 from ..scene.snapshot import Snapshot
 from ..tasks import Job, fan_out, nth, portion, spans
 from .draws import Draws, gather_draws
-from .fill import BAND_ROWS, NOTHING, Buffers, depth_test, fill_band, visible_runs
+from .fill import BAND_ROWS, GROUP_RUNS, NOTHING, Buffers, depth_test, fill_band, visible_runs
 from .project import CULLS_BACK, GROUP, Projected, front_signs, project
 from .runs import RUN, Patch, by_material, merged
 
 CHUNK_TRIANGLES = 16384
 BATCH_CHUNKS = 32
-FRAGMENT_RUNS = 8192
-_NO_RUNS = np.empty(0, RUN)
+QUEUED_RUNS = 256
+FRAGMENT_RUNS = 2048  # more would save calls, but hide fewer fragments before their alpha test
 LABEL = "Rasterizing"
 
 
@@ -108,16 +108,17 @@ class _Rasterizer:
             self.frame.buffers.clear(band.rows)
             band.is_cleared = True
         if kind == OPAQUE:
-            fill_band(projected, 0, band.rows.start, band.rows.stop, self.frame.buffers, _NO_RUNS)
+            runs = np.empty(GROUP_RUNS + QUEUED_RUNS, RUN)
+            fill_band(projected, 0, band.rows.start, band.rows.stop, self.frame.buffers, True, runs)
         else:
             self._draw_see_through(projected, self.layered and kind == BLENDED, band)
         if is_last:
             band.patches += by_material(visible_runs(self.frame.draws, self.frame.buffers, band.rows), len(self.flags))
 
     def _draw_see_through(self, projected: Projected, as_layers: bool, band: _Band) -> None:
-        runs, start = np.empty(FRAGMENT_RUNS, RUN), 0
+        runs, start = np.empty(GROUP_RUNS + FRAGMENT_RUNS, RUN), 0
         while start < len(projected.tags):
-            start, count = fill_band(projected, start, band.rows.start, band.rows.stop, self.frame.buffers, runs)
+            start, count = fill_band(projected, start, band.rows.start, band.rows.stop, self.frame.buffers, False, runs)
             for patch in by_material(runs[:count], len(self.flags)):
                 alpha = self.alpha(self.frame, patch)
                 cutoff = SOLID if as_layers else self.frame.snapshot.materials[patch.material].opacity.cutoff

@@ -113,7 +113,14 @@ def _summarize(out: Projected, count: int) -> None:
 
 @kernel
 def _project(
-    draws: Draws, fronts: Array, flags: Array, kinds: int, ids: tuple[int, int], size: Array, polygon: Array, out: Projected
+    draws: Draws,
+    fronts: Array,
+    flags: Array,
+    kinds: int,
+    ids: tuple[int, int],
+    size: Array,
+    polygon: Array,
+    out: Projected,
 ) -> int:
     draw, count, triangle_id = 0, 0, ids[0]
     view_size, inside = simd.load(size, 0, 4), simd.load(_INSIDE, 0, 4)

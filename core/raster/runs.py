@@ -26,7 +26,7 @@ class Patch:
 
     def keep(self, mask: Array) -> "Patch":
         """Return the pixels where the (count,) mask is set."""
-        kept = np.empty(min(self.count, len(self.runs) + np.count_nonzero(mask[1:] > mask[:-1])), RUN)
+        kept = np.empty(min(self.count, len(self.runs) + int(np.count_nonzero(mask[1:] > mask[:-1]))), RUN)
         return Patch(kept[: _keep(self.runs, mask, kept)], int(np.count_nonzero(mask)), self.material)
 
     def split(self, pixels: int) -> list["Patch"]:
@@ -34,7 +34,9 @@ class Patch:
         if self.count <= pixels:
             return [self]
         ends = np.searchsorted(np.cumsum(self.runs["length"]), range(pixels, self.count, pixels), side="right")
-        return [Patch(runs, int(runs["length"].sum()), self.material) for runs in np.split(self.runs, ends) if len(runs)]
+        return [
+            Patch(runs, int(runs["length"].sum()), self.material) for runs in np.split(self.runs, ends) if len(runs)
+        ]
 
     def pixels(self) -> tuple[Array, Array]:
         """Return each pixel's x and y."""

@@ -11,8 +11,8 @@ import numpy as np
 from ..arrays import Array
 from ..native import simd
 from ..native.jit import inline, kernel
-from ..native.simd import LANES, Vector
-from .rows import DU_DX, DU_DY, DV_DX, DV_DY, Lookups
+from ..native.simd import Vector
+from .rows import BLOCK, DU_DX, DU_DY, DV_DX, DV_DY, Lookups
 from .state import EWA, NEAREST, NEAREST_MIP, State
 
 LONGEST = 1e9  # the fourth power still fits float32
@@ -25,10 +25,10 @@ RATIO_STEPS = 64
 def gradients(rows: Array, first: int, state: State) -> tuple[Vector, Vector, Vector, Vector]:
     stride = rows.shape[1]
     return (
-        simd.clamp(simd.load(rows, DU_DX * stride + first, LANES) * state.width, -LONGEST, LONGEST),
-        simd.clamp(simd.load(rows, DV_DX * stride + first, LANES) * state.height, -LONGEST, LONGEST),
-        simd.clamp(simd.load(rows, DU_DY * stride + first, LANES) * state.width, -LONGEST, LONGEST),
-        simd.clamp(simd.load(rows, DV_DY * stride + first, LANES) * state.height, -LONGEST, LONGEST),
+        simd.clamp(simd.load(rows, DU_DX * stride + first, BLOCK) * state.width, -LONGEST, LONGEST),
+        simd.clamp(simd.load(rows, DV_DX * stride + first, BLOCK) * state.height, -LONGEST, LONGEST),
+        simd.clamp(simd.load(rows, DU_DY * stride + first, BLOCK) * state.width, -LONGEST, LONGEST),
+        simd.clamp(simd.load(rows, DV_DY * stride + first, BLOCK) * state.height, -LONGEST, LONGEST),
     )
 
 
@@ -55,7 +55,7 @@ def axes(rows: Array, first: int, state: State) -> tuple[Vector, Vector, Vector,
 @inline
 def choose_level(major: Vector, minor: Vector, state: State) -> tuple[Vector, Vector, Vector]:
     """Return λ, the level read (a fraction blends two), and the ratio that the taps make up for."""
-    ratio, side = simd.splat(1), major
+    ratio, side = simd.repeat(np.float32(1), BLOCK), major
     if state.max_ratio > 1:
         ratio = simd.minimum(major / minor, state.max_ratio)
         if not state.hardware and state.filter != EWA:
@@ -99,13 +99,13 @@ class Footprints(NamedTuple):
 
 @kernel
 def _measure(rows: Array, count: int, state: State, out: Array) -> None:
-    for first in range(0, count, LANES):
+    for first in range(0, count, BLOCK):
         major, minor, along_u, along_v = axes(rows, first, state)
         lod, level, ratio = choose_level(major, minor, state)
         along_u, along_v = unit_direction(along_u, along_v)
         reads = tap_count(ratio, state) * simd.where(level > simd.floor(level), 8, 4)
         if state.filter == NEAREST:
-            reads = simd.splat(1)
+            reads = simd.repeat(np.float32(1), BLOCK)
         for row, values in enumerate((lod, level, major, minor, along_u, along_v, ratio, reads)):
             simd.store(out, row * out.shape[1] + first, values)
 

@@ -5,17 +5,18 @@ import numpy as np
 from ..arrays import Array
 from ..native import simd
 from ..native.jit import inline, kernel
-from ..native.simd import LANES, Vector
-from .bilinear import add_tap, fold, level_layout, no_color, per_channel
-from .rows import DU_DX, DU_DY, DV_DX, DV_DY, NEARNESS, NEARNESS_DX, NEARNESS_DY, Q_DX, Q_DY, Lookups, U, V
+from ..native.simd import Vector
+from .bilinear import TapQueue, level_layout, per_channel, queue_tap, sum_taps
+from .rows import BLOCK, DU_DX, DU_DY, DV_DX, DV_DY, NEARNESS, NEARNESS_DX, NEARNESS_DY, Q_DX, Q_DY, Lookups, U, V
 from .state import State
 from .texels import Texels
 
+COLOR_LANES = 4 * BLOCK
 
 
 @inline
 def _row(rows: Array, row: int, first: int) -> Vector:
-    return simd.load(rows, row * rows.shape[1] + first, LANES)
+    return simd.load(rows, row * rows.shape[1] + first, BLOCK)
 
 
 @inline
@@ -31,21 +32,28 @@ def cast_ray(rows: Array, first: int, x: float, y: float) -> tuple[Vector, Vecto
 
 @kernel
 def _average(
-    data: Array, starts: Array, unit: float, rows: Array, count: int, state: State, side: int, color: Array
+    texels: Texels, rows: Array, count: int, state: State, offsets: Array, queue: TapQueue, color: Array
 ) -> None:
-    layout = level_layout(starts, simd.lane_numbers() * 0, state)
-    for first in range(0, count, LANES):
-        total, hits = no_color(), simd.splat(0)
-        for down in range(side):
-            for across in range(side):
-                u, v, hit = cast_ray(rows, first, (across + 0.5) / side - 0.5, (down + 0.5) / side - 0.5)
-                total = add_tap(total, data, layout, u, v, hit, state)
+    layout = level_layout(texels.starts, simd.repeat(np.int32(0), BLOCK), state)
+    for first in range(0, count, BLOCK):
+        total, hits = simd.repeat(np.float32(0), COLOR_LANES), simd.repeat(np.float32(0), BLOCK)
+        for y in offsets:
+            for across in range(len(offsets)):
+                u, v, hit = cast_ray(rows, first, offsets[across], y)
+                queue_tap(queue, across, layout, u, v, hit, state)
                 hits += hit
-        simd.store(color, 4 * first, fold(total) * per_channel(unit / hits))
+            total += sum_taps(texels.data, queue, 0, len(offsets))
+        simd.store(color, 4 * first, total * per_channel(texels.unit / hits))
+
+
+def ray_offsets(rays_per_side: int) -> Array:
+    return ((np.arange(rays_per_side) + 0.5) / rays_per_side - 0.5).astype(np.float32)
 
 
 def reference_color(texels: Texels, planes: Lookups, state: State, rays_per_side: int) -> Array:
     """Return (n, 4) linear RGBA. `planes` has exact derivatives and the plane's rows."""
     color = np.empty((simd.padded(planes.count), 4), np.float32)
-    _average(texels.data, texels.starts, texels.unit, planes.rows, planes.count, state, rays_per_side, color)
+    _average(
+        texels, planes.rows, planes.count, state, ray_offsets(rays_per_side), TapQueue.for_taps(rays_per_side), color
+    )
     return color[: planes.count]

@@ -5,7 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Array
-from ..native.simd import LANES, padded
+from ..native.simd import LANES, aligned, padded
+
+# Two machine vectors at a time, so that the long chains of arithmetic have something to overlap with.
+BLOCK = 2 * LANES
 
 U, V, DU_DX, DV_DX, DU_DY, DV_DY = range(6)
 BASIC_ROWS = 6
@@ -23,8 +26,8 @@ class Lookups:
 
     @classmethod
     def empty(cls, count: int, row_count: int = BASIC_ROWS) -> "Lookups":
-        rows = np.empty((row_count, padded(count)), np.float32)
-        rows[:, count : count + LANES] = 0
+        rows = aligned((row_count, padded(count)), np.float32)
+        rows[:, count : count + BLOCK] = 0
         return cls(rows, count)
 
     def __getitem__(self, row: int | slice) -> Array:

@@ -33,4 +33,8 @@ def note_tap(log: Array, u: float, v: float, level: int, weight: float) -> None:
 
 
 def read_log(log: Array) -> list[Tap]:
-    return [Tap(u, v, int(level), weight) for u, v, level, weight in log[1 : int(log[0, 0]) + 1].tolist()]
+    """Taps on one spot of one level count as one."""
+    weights: dict[tuple[float, float, int], float] = {}
+    for u, v, level, weight in log[1 : int(log[0, 0]) + 1].tolist():
+        weights[u, v, int(level)] = weights.get((u, v, int(level)), 0) + weight
+    return [Tap(*spot, weight) for spot, weight in weights.items()]

@@ -1,7 +1,6 @@
 """A view of a scene. Pixel (0, 0) is the top left one, centered at (0.5, 0.5)."""
 
 from dataclasses import dataclass, replace
-
 from functools import cached_property
 
 import numpy as np
@@ -36,6 +35,11 @@ class Camera:
         screen = np.array([[x, 0, 0, x], [0, -y, 0, y], [0, 0, -0.5, 0.5], [0, 0, 0, 1]])
         return np.asarray(screen @ self.projection @ self.view)
 
+    @property
+    def key(self) -> tuple[object, ...]:
+        """Equal for cameras that see the same."""
+        return self.width, self.height, self.view.tobytes(), self.projection.tobytes()
+
     def clipped(self, near: float, far: float) -> "Camera":
         """Set the clip range at full precision; a float32 projection can lose the far plane."""
         projection = self.projection.copy()
@@ -55,7 +59,7 @@ def look_at(name: str, size: tuple[int, int], eye: Array, target: Array, vertica
     focal = 1 / np.tan(vertical_fov / 2)
     projection = np.diag([focal * size[1] / size[0], focal, 0, 0])
     projection[3, 2] = -1
-    return Camera(name, *size, view, projection).clipped(far * 1e-6, far)
+    return Camera(name, *size, view, projection).clipped(far * 1e-3, far)
 
 
 def framing(points: Array, size: tuple[int, int]) -> Camera:

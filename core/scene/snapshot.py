@@ -1,7 +1,7 @@
 """A scene at one moment: instances of parts, each part a mesh with its materials."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -44,6 +44,12 @@ class Snapshot:
         if not swaps:
             return self
         return self.with_uses(lambda use: replace(use, texture=swaps.get(use.texture, use.texture)))
+
+    def equals(self, other: "Snapshot") -> bool:
+        return all(
+            np.array_equal(ours, theirs) if isinstance(ours, np.ndarray) else ours == theirs
+            for ours, theirs in ((getattr(self, each.name), getattr(other, each.name)) for each in fields(self))
+        )
 
     def all_problems(self) -> list[str]:
         """Everything that is left unmeasured, and why."""
@@ -88,7 +94,10 @@ class Snapshot:
         else:
             meshes = (self.pool.meshes[self.parts[part].mesh] for part in self.instance_parts)
             stride = self.triangle_count // OUTLINE_POINTS + 1
-            placed = (m.positions[::stride] @ to[:3, :3] + to[3, :3] for m, to in zip(meshes, self.instance_matrices, strict=True))
+            placed = (
+                m.positions[::stride] @ to[:3, :3] + to[3, :3]
+                for m, to in zip(meshes, self.instance_matrices, strict=True)
+            )
             points = np.concatenate([np.empty((0, 3)), *placed])
         points = points[np.isfinite(points).all(axis=1)]
         return points if len(points) else np.zeros((1, 3))

@@ -71,7 +71,9 @@ class _Step:
         return Field(field.source, matrix)
 
     def summed(self, first: Field, second: Field, weights: tuple[float, float] = (1, 1)) -> Field:
-        first, second = (self.mapped(each, np.eye(3) * weight) for each, weight in zip((first, second), weights, strict=True))
+        first, second = (
+            self.mapped(each, np.eye(3) * weight) for each, weight in zip((first, second), weights, strict=True)
+        )
         return Field(self.shared_source(first, second), first.matrix + second.matrix)
 
     def product(self) -> Field:
@@ -102,7 +104,9 @@ def _mapping(step: _Step) -> Field:
     if kind == "NORMAL":
         raise step.port.obstacle()
     location = np.zeros(3) if kind == "VECTOR" else step.value("Location")
-    return step.mapped(step.field("Vector"), *mapping_transform(kind, location, step.value("Rotation"), step.value("Scale")))
+    return step.mapped(
+        step.field("Vector"), *mapping_transform(kind, location, step.value("Rotation"), step.value("Scale"))
+    )
 
 
 def _rotate(step: _Step) -> Field:
@@ -126,7 +130,9 @@ _ARITHMETIC: dict[str, Callable[[_Step], Field]] = {
     "RADIANS": lambda step: step.mapped(step.field(0), np.eye(3) * np.pi / 180),
     "FRACT": lambda step: step.wrapped("repeat", True),
     "FRACTION": lambda step: step.wrapped("repeat", True),
-    "WRAP": lambda step: step.wrapped("repeat", bool((np.sort([step.value(1), step.value(2)], axis=0).T == (0, 1)).all())),
+    "WRAP": lambda step: step.wrapped(
+        "repeat", bool((np.sort([step.value(1), step.value(2)], axis=0).T == (0, 1)).all())
+    ),
     "PINGPONG": lambda step: step.wrapped("mirror", step.value(1)[0] == 1),
 }
 
@@ -143,7 +149,9 @@ def _mix(step: _Step) -> Field:
     if (is_color and step.node.blend_type != "MIX") or np.ptp(factor):
         raise step.port.obstacle()
     share = float(np.clip(factor[0], 0, 1) if getattr(step.node, "clamp_factor", True) else factor[0])
-    return step.field(1 + int(share)) if share in (0, 1) else step.summed(step.field(1), step.field(2), (1 - share, share))
+    return (
+        step.field(1 + int(share)) if share in (0, 1) else step.summed(step.field(1), step.field(2), (1 - share, share))
+    )
 
 
 def _combine(step: _Step) -> Field:
@@ -170,7 +178,9 @@ def _only_if(step: _Step, is_followed: bool, field: Field) -> Field:
 _NODES: dict[str, Callable[[_Step], Field]] = {
     "TEX_COORD": _texture_coordinate,
     "UVMAP": lambda step: _only_if(step, not step.node.from_instancer, Field.of("uv", step.node.uv_map)),
-    "ATTRIBUTE": lambda step: _only_if(step, step.node.attribute_type == "GEOMETRY", Field.of("uv", step.node.attribute_name)),
+    "ATTRIBUTE": lambda step: _only_if(
+        step, step.node.attribute_type == "GEOMETRY", Field.of("uv", step.node.attribute_name)
+    ),
     "NEW_GEOMETRY": lambda step: _only_if(step, step.port.socket.identifier == "Position", Field.of("world")),
     "VALUE": lambda step: Field.constant(step.port.socket.default_value),
     "MAPPING": _mapping,

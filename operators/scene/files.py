@@ -20,7 +20,11 @@ def _silenced() -> Iterator[None]:
     """Importers log every step, and print a traceback beside the error that they raise."""
     sys.stderr.flush()
     saved = os.dup(2)
-    with open(os.devnull, "wb") as nowhere, contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
+    with (
+        open(os.devnull, "wb") as nowhere,
+        contextlib.redirect_stdout(io.StringIO()),
+        contextlib.redirect_stderr(io.StringIO()),
+    ):
         os.dup2(nowhere.fileno(), 2)
         try:
             yield

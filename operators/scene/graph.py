@@ -31,7 +31,9 @@ class Port(NamedTuple):
 
     def obstacle(self) -> ObstacleError:
         output = f" ({self.socket.name})" if len(self.node.outputs) > 2 else ""
-        return ObstacleError(f'its coordinates come from node "{self.node.label or self.node.name}"{output}, which we cannot follow')
+        return ObstacleError(
+            f'its coordinates come from node "{self.node.label or self.node.name}"{output}, which we cannot follow'
+        )
 
 
 def _matching(sockets: Any, socket: Any) -> Any:
@@ -45,7 +47,9 @@ class Graph:
     def _linked_output(self, socket: Any) -> Any:
         tree = socket.id_data
         if tree not in self._links:  # `socket.links` searches the whole tree every time
-            self._links[tree] = {link.to_socket: link.from_socket for link in tree.links if link.is_valid and not link.is_muted}
+            self._links[tree] = {
+                link.to_socket: link.from_socket for link in tree.links if link.is_valid and not link.is_muted
+            }
         return self._links[tree].get(socket)
 
     def source(self, port: Port) -> Port:

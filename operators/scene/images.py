@@ -34,7 +34,9 @@ def read_image(image: Any) -> list[Texture]:
 def _read_tile(image: Any, tile: int, is_first: bool) -> Texture:
     space, path = image.colorspace_settings, image_path(image, tile)
     srgb = not space.is_data and not any(word in space.name.lower() for word in ("linear", "aces", "raw"))
-    unread = Texture(f"unread:{path or image.name_full}", image.name_full, path, 0, 0, srgb, not space.is_data, False, _nothing, tile)
+    unread = Texture(
+        f"unread:{path or image.name_full}", image.name_full, path, 0, 0, srgb, not space.is_data, False, _nothing, tile
+    )
     packed = [each for each in image.packed_files if not tile or each.tile_number == tile]
     try:
         # Blender hands out the first tile only, so paint on the others is not seen until it is saved.

@@ -90,7 +90,10 @@ class _MaterialReader:
             return [replace(use, obstacle=str(obstacle)) for use in uses]
         u, v = (wrap or EXTENSIONS[node.extension] for wrap in field.wraps[:2])
         coordinates = field.coordinates(box=node.projection == "BOX")
-        return [replace(use, coordinates=coordinates, wraps=("clamp", "clamp") if use.texture.tile else (u, v)) for use in uses]
+        return [
+            replace(use, coordinates=coordinates, wraps=("clamp", "clamp") if use.texture.tile else (u, v))
+            for use in uses
+        ]
 
 
 def _first_output(port: Port) -> Port:

@@ -8,11 +8,13 @@ from ...core.arrays import Array
 from ...core.scene.material import GENERATED
 from ...core.scene.meshes import Mesh
 
-NO_TRIANGLES = Mesh(np.empty((0, 3), np.float32), np.empty(0, np.int32), np.empty((0, 3), np.uint32), np.empty(0, np.int32), {})
+NO_TRIANGLES = Mesh(
+    np.empty((0, 3), np.float32), np.empty(0, np.int32), np.empty((0, 3), np.uint32), np.empty(0, np.int32), {}
+)
 
 
 def _bulk(collection: Any, name: str, width: int, dtype: type) -> Array:
-    values = np.empty(len(collection) * width, dtype)
+    values: Array = np.empty(len(collection) * width, dtype)
     collection.foreach_get(name, values)
     return values.reshape(-1, width) if width > 1 else values
 
@@ -67,4 +69,6 @@ def _generated(mesh: Any, instance: Any, positions: Array) -> Array:
     if is_own and (original.modifiers or original.data.shape_keys):
         positions = _bulk(mesh.vertices, "undeformed_co", 3, np.float32)
     size = np.array(space.texspace_size, np.float32)
-    return np.asarray((positions - np.array(space.texspace_location, np.float32)) / (2 * np.where(size, size, 1)) + 0.5, np.float32)
+    return np.asarray(
+        (positions - np.array(space.texspace_location, np.float32)) / (2 * np.where(size, size, 1)) + 0.5, np.float32
+    )

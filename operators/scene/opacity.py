@@ -1,7 +1,7 @@
 """Works out how see-through a material is: a constant, or one channel of an image, maybe cut off."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ...core.limits import MAX_NODE_DEPTH
 from ...core.scene.material import BLENDED, CUTOUT, Opacity, Use
@@ -46,7 +46,7 @@ class _Reader:
 
         kind = port.node.type
         if port.is_constant or kind == "VALUE":
-            value = getattr(port.socket, "default_value", 1.0)
+            value: Any = getattr(port.socket, "default_value", 1.0)
             return _Level(float(value[GREEN] if hasattr(value, "__len__") else value))
         if kind == "TEX_IMAGE":
             return _Level(0.0, 1.0, port, ALPHA if port.socket.identifier == "Alpha" else GREEN)

@@ -110,7 +110,9 @@ class SceneReader:
             mesh = twin.mesh
         else:
             mesh = read_mesh(evaluated, wanted, len(slots) > 1)
-        problems = ["has every UV at one point. Unwrap it" for values in mesh.attributes.values() if _is_one_point(values)]
+        problems = [
+            "has every UV at one point. Unwrap it" for values in mesh.attributes.values() if _is_one_point(values)
+        ]
         if len(mesh.triangles) and (lacking := wanted.difference(mesh.attributes)):
             materials = tuple(self.material(each, lacking) for each in slots)
             problems += [f"has no {_uv_map_words(name)}. Unwrap it" for name in sorted(lacking)]
@@ -130,7 +132,9 @@ class SceneReader:
             self._pool = MeshPool(list(meshes))
         if self._pool.has_broken_vertices.any():
             broken = (part.name for part in parts if self._pool.has_broken_vertices[part.mesh])
-            problems += [f'Object "{name}" has vertices that are not numbers; their faces are left out' for name in broken]
+            problems += [
+                f'Object "{name}" has vertices that are not numbers; their faces are left out' for name in broken
+            ]
         kept = instance_parts != HIDDEN
         return Snapshot(
             self._pool,

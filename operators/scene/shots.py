@@ -63,7 +63,9 @@ class Shots:
                     engine.frame_set(frame, 0.0)
                 batch.append(self._read_frame(depsgraph, frame))
                 pools = {shots[0].snapshot.pool for shots in batch}
-                held = sum(array.nbytes for pool in pools if len(pools) > 1 for mesh in pool.meshes for array in mesh.arrays)
+                held = sum(
+                    array.nbytes for pool in pools if len(pools) > 1 for mesh in pool.meshes for array in mesh.arrays
+                )
                 if held > BATCH_MESH_BYTES or time.perf_counter() > deadline:
                     break
 
@@ -86,7 +88,7 @@ def _as_render_engine(scene: Any, cameras: list[str], read: Callable[[Any, Any],
     """Call `read` inside a render of a copy of the scene, and leave no trace of it."""
     failures: list[Exception] = []
 
-    class Engine(bpy.types.RenderEngine):  # type: ignore[misc]
+    class Engine(bpy.types.RenderEngine):
         bl_idname, bl_label = ENGINE, "Mipscope"
         bl_use_postprocess = False
 

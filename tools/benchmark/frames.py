@@ -53,7 +53,9 @@ def run() -> None:
                 (shot,) = Shots(scene, size=size)
                 repeats = REPEATS if shot.snapshot.triangle_count < 5e6 else 4
                 views = [(shot.camera, sampler.max_anisotropy) for sampler in SAMPLERS]
-                for sampler, theirs in zip(SAMPLERS, render_with_opengl(shot.snapshot, views, repeats, python), strict=True):
+                for sampler, theirs in zip(
+                    SAMPLERS, render_with_opengl(shot.snapshot, views, repeats, python), strict=True
+                ):
                     seconds, ours = best_time(partial(draw_frame, shot, sampler), repeats)
                     work = f"{name}, {size[1]}p, {sampler.title}"
                     race_row(work, seconds, min(theirs.seconds), 2, *agreement(ours, theirs.rgba))

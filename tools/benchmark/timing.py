@@ -40,7 +40,14 @@ def race_heading(title: str, peer: str) -> None:
 
 def race_row(work: str, ours: float, theirs: float, target: float, agreement: str, agrees: bool) -> None:
     ratio = f"{theirs / ours:.{0 if theirs > 20 * ours else 2}f}×"
-    row(work, duration(ours), duration(theirs), ratio, f"{target:g}×" + " (missed)" * (theirs / ours < target), agreement)
+    row(
+        work,
+        duration(ours),
+        duration(theirs),
+        ratio,
+        f"{target:g}×" + " (missed)" * (theirs / ours < target),
+        agreement,
+    )
     if not agrees:
         raise SystemExit(f"The outputs of {work} do not agree, so the times mean nothing")
 

@@ -27,7 +27,9 @@ def add_options(parser: Any, record: type[Settings], names: Iterable[str], **met
             parser.add_argument(flag, action="store_true", help=words)
             continue
         choices = f": {', '.join(option.choices)}" if option.choices else ""
-        default = f" (default: {option.default:g})" if isinstance(option.default, float) else f" (default: {option.default})"
+        default = (
+            f" (default: {option.default:g})" if isinstance(option.default, float) else f" (default: {option.default})"
+        )
         parser.add_argument(
             flag,
             type=_checked(option, flag),
@@ -71,7 +73,9 @@ def _frames(text: str) -> range:
     match = re.fullmatch(r"(-?\d{1,6})(?:-(-?\d{1,6}))?(?::([1-9]\d{0,6}))?", text)
     frames = range(int(match[1]), int(match[2] or match[1]) + 1, int(match[3] or 1)) if match else range(0)
     if not 0 < len(frames) <= MAX_FRAMES:
-        raise argparse.ArgumentTypeError(f'"{text}" is not a range of 1 to {MAX_FRAMES} frames. Write it as 1-250 or 1-250:10')
+        raise argparse.ArgumentTypeError(
+            f'"{text}" is not a range of 1 to {MAX_FRAMES} frames. Write it as 1-250 or 1-250:10'
+        )
     return frames
 
 

@@ -32,8 +32,9 @@ def run(arguments: Namespace) -> int:
 
 def _print_tables(table: FilterTable) -> None:
     floor = table.coverage
-    print(f"The floor covers {floor.pixels:,} pixels: {floor.magnified:,} magnified, {floor.beyond_last_level:,} past the last level.")
-    print(f"λ reaches {floor.lod.high:.1f}, and the footprint's ratio {floor.anisotropy.high:.0f} ({table.model} model).\n")
+    print(f"The floor covers {floor.pixels:,} pixels, sampled by the {table.model} model.")
+    print(f"{floor.magnified:,} are magnified, and {floor.beyond_last_level:,} lie past the last level.")
+    print(f"λ reaches {floor.lod.high:.1f}, and the footprint's ratio {floor.anisotropy.high:.0f}.\n")
     filters = ((row.title, f"{row.reads:.2f}", f"{row.error:.3f}") for row in table.rows.values())
     print_table(("Filter", "Texels read", "Mean error"), filters)
     print(f"\nA {SIZE_TABLE_SIDE}×{SIZE_TABLE_SIDE} texture with its mips:\n")
