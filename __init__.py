@@ -5,12 +5,12 @@ Nothing is imported here, so that `mipscope.core` works without Blender.
 
 
 def register() -> None:
-    from .ui import registration
+    from .ui.registration import register
 
-    registration.register()
+    register()
 
 
 def unregister() -> None:
-    from .ui import registration
+    from .ui.registration import unregister
 
-    registration.unregister()
+    unregister()

@@ -87,3 +87,12 @@ class Shading(Settings):
 
 
 LESSON = Shading(Sampler(model="textbook"), nearest_reference=True)
+
+
+@dataclass(frozen=True)
+class Side:
+    """What one side of a split view shows."""
+
+    overlay: str
+    shading: Shading
+    title: str = ""

@@ -19,6 +19,7 @@ SLICE_SECONDS = 0.025
 class Progress(NamedTuple):
     label: str
     fraction: float
+    is_waiting: bool = False  # for another process, so there is no use in asking again at once
 
 
 Job = Generator[Progress, None, Result]
@@ -126,7 +127,7 @@ def advance(job: Job[Any]) -> Progress:
     token = _is_sliced.set(True)
     try:
         progress = next(job)
-        while time.perf_counter() < deadline:
+        while time.perf_counter() < deadline and not progress.is_waiting:
             progress = next(job)
         return progress
     finally:

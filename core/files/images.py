@@ -17,8 +17,6 @@ from ..tasks import spans
 from .output import whole_file
 
 IMAGE_SUFFIXES = ".bmp", ".exr", ".hdr", ".jp2", ".jpeg", ".jpg", ".png", ".psd", ".tga", ".tif", ".tiff", ".webp"
-    [".bmp", ".exr", ".hdr", ".jp2", ".jpeg", ".jpg", ".png", ".psd", ".tga", ".tif", ".tiff", ".webp"]
-)
 FLIP_ROWS = 64
 
 

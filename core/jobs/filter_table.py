@@ -4,12 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+from ..figures.columns import columns
 from ..overlays.tally import Tally
 from ..raster.frame import Frame
+from ..scene.snapshot import Shot
 from ..settings import Shading
 from ..shading.difference import color_difference
 from ..shading.surface import Surface
 from ..shading.surfaces import chosen_nodes, pieces_of, visit
+from ..shading.visibility import see
 from ..tasks import Job, portion
 from .coverage import Coverage, measure_coverage
 
@@ -27,6 +30,21 @@ class FilterTable:
     coverage: Coverage  # under trilinear filtering
     rows: dict[str, Row]
     model: str
+
+    def cells(self) -> list[tuple[str, str, str]]:
+        rows = [(row.title, f"{row.reads:.2f}", f"{row.error:.3f}") for row in self.rows.values()]
+        return [("Filter", "Texels read", "Mean error"), *rows]
+
+    def facts(self) -> list[str]:
+        seen = self.coverage
+        counts = f"{seen.magnified:,} magnified, {seen.beyond_last_level:,} past the last level"
+        return (
+            [counts, f"λ up to {seen.lod.high:.1f}, ratio up to {seen.anisotropy.high:.0f}"] if seen.lod.pixels else []
+        )
+
+    def lines(self) -> list[str]:
+        header, *rows = self.cells()
+        return [f"{self.coverage.pixels:,} pixels, {self.model} model", *self.facts(), "", *columns(header, rows)]
 
     def as_json(self) -> dict[str, Any]:
         filters = {name: {"reads": row.reads, "error": row.error} for name, row in self.rows.items()}
@@ -59,3 +77,8 @@ def filter_table(frame: Frame, shading: Shading) -> Job[FilterTable]:
     figures = yield from portion(compare(frame, shading, variants), 0.05, 1)
     rows = {name: Row(variants[name].sampler.title, *figures[name]) for name in variants}
     return FilterTable(Coverage.joined(list(coverages.values())), rows, shading.sampler.model)
+
+
+def table_of_shot(shot: Shot, shading: Shading) -> Job[FilterTable]:
+    frame = yield from portion(see(shot.snapshot, shot.camera, shading), 0, 0.05)
+    return (yield from portion(filter_table(frame, shading), 0.05, 1))

@@ -3,6 +3,7 @@
 from PIL import Image
 
 from ..codecs.formats import FORMATS
+from ..figures.columns import columns
 from ..figures.legend import legend
 from ..figures.sheet import Cell, sheet
 from ..raster.frame import Frame
@@ -15,10 +16,12 @@ SIZE_TABLE_SIDE = 2048
 SIZE_TABLE_FORMATS = "rgba8", "bc1", "bc7", "astc-4x4", "astc-8x8"
 
 
-def size_table() -> list[tuple[str, float, int]]:
-    """Return each format's label, bits per texel, and bytes with mips."""
-    formats = [FORMATS[name] for name in SIZE_TABLE_FORMATS]
-    return [(each.label, each.bits_per_texel, each.chain_bytes(SIZE_TABLE_SIDE, SIZE_TABLE_SIDE)) for each in formats]
+def size_table() -> list[str]:
+    side, formats = SIZE_TABLE_SIDE, [FORMATS[name] for name in SIZE_TABLE_FORMATS]
+    rows = [
+        (each.label, f"{each.bits_per_texel:g}", f"{each.chain_bytes(side, side) / 1e6:.1f} MB") for each in formats
+    ]
+    return [f"A {side}×{side} texture with its mips:", "", *columns(("Format", "Bits per texel", "Size"), rows)]
 
 
 def comparison_sheet(frame: Frame, shading: Shading, table: FilterTable) -> Job[Image.Image]:

@@ -15,6 +15,7 @@ from ..raster.frame import Frame
 from ..raster.runs import Patch
 from ..scene.texture import Texture
 from ..settings import Shading
+from ..shading.choice import Node
 from ..shading.surface import Surface
 from ..shading.surfaces import chosen_nodes, pieces_of, visit
 from ..tasks import Job, fan_out, nth, portion
@@ -30,6 +31,7 @@ class Picture:
     values: Array | None  # (H, W) or (H, W, 4) float32, NaN where there is none
     tallies: dict[Texture | None, list[Tally]] = field(default_factory=dict)
     textures: list[Texture] = field(default_factory=list)  # those shown
+    nodes: dict[int, Node] = field(default_factory=dict)  # the image node shown, by material
     has_hatching: bool = False
     has_untextured: bool = False
 
@@ -89,6 +91,7 @@ class _Painter:
         unpainted = [patch for patch in frame.patches if missing[patch.material]]
         yield from portion(fan_out(self.label, lambda p: self._fill(p, bool(nodes[p.material])), unpainted), 0.98, 1)
         for picture in self.pictures:
+            picture.nodes = nodes
             picture.textures = list(dict.fromkeys(texture for texture, _ in painted))
             if picture.name == "footprint":
                 marks.draw_outlines(picture.rgba, (group for _, group in sorted(self.outlines, key=lambda e: e[0])))

@@ -1,6 +1,6 @@
 """Writes one view's overlays as PNGs with legends, raw EXRs and a summary."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ..arrays import Array
 from ..figures.plate import plate
 from ..files.images import write_exr, write_png
 from ..files.output import write_json
@@ -15,12 +16,13 @@ from ..overlays.tally import Tally
 from ..raster.frame import Frame
 from ..scene.snapshot import Shot
 from ..scene.texture import Texture
-from ..settings import Shading
+from ..settings import Shading, Side
 from ..shading.choice import check_wanted
 from ..shading.visibility import see
-from ..tasks import Job, fan_out, portion
+from ..tasks import Job, fan_out, nth, portion
 from .coverage import Coverage, measure_coverage
 from .overlay import Picture, draw_overlays
+from .view import draw_sides
 
 SUMMARY_VERSION = 1
 
@@ -35,6 +37,19 @@ def render_shot(shot: Shot, names: Sequence[str], shading: Shading, folder: Path
     summary = _summary(frame, shot.frame, shading, pictures, coverages)
     write_json(folder / "summary.json", summary)
     return summary
+
+
+def render_plate(shot: Shot, side: Side) -> Job[Array]:
+    """Return one overlay with its legend, as RGB rows from the top."""
+    (drawn,) = yield from draw_sides(shot.snapshot, shot.camera, [side])
+    return np.asarray(plate(drawn.picture, side.shading))
+
+
+def render_sequence(shots: Iterable[Shot], count: int, side: Side, folder: Path) -> Job[int]:
+    for index, shot in enumerate(shots):
+        pixels = yield from nth(render_plate(shot, side), index, count, f"Frame {shot.frame}")
+        write_png(folder / f"{side.overlay}_{shot.frame:04d}.png", pixels)
+    return count
 
 
 def _write(shading: Shading, folder: Path, picture: Picture) -> None:

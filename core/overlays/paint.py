@@ -22,6 +22,7 @@ UNTEXTURED = OPAQUE | 0x787878
 HATCHED = 0  # stands for the stripes until the pixel's place is known
 HATCH_DARK, HATCH_LIGHT = OPAQUE | 0x404040, OPAQUE | 0xC8C8C8
 DIMMEST = 0.62  # shading shows the shapes, yet must not pass for another color of the legend
+LIGHT_GAIN = 1.25
 
 # The sRGB curve as a polynomial in the square root: within 0.1/255, and far cheaper than the power.
 _KNEE = 0.0031308
@@ -89,7 +90,7 @@ def _put_shaded(draws: Draws, runs: Array, packed: Array, light: Array, image: A
         draw = find_draw(draws.first_ids, run.triangle, draw)
         normal = world_normal(draws, draw, pooled_triangle(draws, draw, run.triangle))[1]
         facing = abs(dot(normal, toward_light)) / np.sqrt(dot(normal, normal))
-        brightness = np.uint32(256 * (DIMMEST + (1 - DIMMEST) * min(facing * 1.25, 1.0)) if facing >= 0 else 256)
+        brightness = np.uint32(256 * (DIMMEST + (1 - DIMMEST) * min(facing * LIGHT_GAIN, 1.0)) if facing >= 0 else 256)
         row = image[run.y, run.x :]
         for step in range(run.length):
             color = packed[np.uint64(pixel + step)]

@@ -186,7 +186,9 @@ def uv_matrices(coordinates: Coordinates) -> Array:
 
 def source_of(pool: MeshPool, coordinates: Coordinates, periodic: tuple[bool, bool] = (False, False)) -> Source:
     periods = np.array([2.0 * periodic[0], 2.0 * periodic[1], 0, 0])
-    return Source(*pool.attribute(coordinates.attribute), coordinates.source == "world", uv_matrices(coordinates), periods)
+    return Source(
+        *pool.attribute(coordinates.attribute), coordinates.source == "world", uv_matrices(coordinates), periods
+    )
 
 
 def derive(

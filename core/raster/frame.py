@@ -37,7 +37,7 @@ class Frame:
         return self.buffers.triangles[:, : self.camera.width]
 
     def patch_at(self, x: int, y: int) -> Patch | None:
-        if self.triangle_ids[y, x] == NOTHING:
+        if not (0 <= x < self.camera.width and 0 <= y < self.camera.height) or self.triangle_ids[y, x] == NOTHING:
             return None
         runs = visible_runs(self.draws, self.buffers, slice(y, y + 1))
         run = runs[(runs["x"] <= x) & (x < runs["x"] + runs["length"])]

@@ -12,6 +12,8 @@ TEXTURE_SIDE, SQUARE_SIDE, LIGHT, DARK = 64, 8, 0.92, 0.12
 FLOOR_CORNERS = (-800, -1.5, 0), (800, -1.5, 0), (800, 400, 0), (-800, 400, 0)
 METERS_PER_TILE = 4
 EYE, SLOPE = (0, -1.5, 0.8), 0.4
+WALL_DISTANCE, WALL_TILES = 1.0, 1.5
+MOVE_METERS = 2.0
 
 
 def checker_image() -> Any:
@@ -73,3 +75,30 @@ def build_lesson_scene(material: Any = None) -> Any:
     add_floor(scene, material or image_material(checker_image()))
     add_camera(scene)
     return scene
+
+
+def add_wall(scene: Any, material: Any) -> Any:
+    """Add a square that faces the camera squarely, in the upper right of its view."""
+    frame = scene.camera.data.view_frame(scene=scene)
+    right, top, depth = max(corner.x for corner in frame), max(corner.y for corner in frame), frame[0].z
+    scale = 1 if scene.camera.data.type == "ORTHO" else WALL_DISTANCE / abs(depth)
+    side, square = min(right, top) * scale, np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
+    corner = np.array([right, top]) * scale * 0.9 - side
+    corners = [(*(corner + each * side), -WALL_DISTANCE) for each in square]
+    wall = add_quad(scene, "Wall", corners, square * WALL_TILES, material)
+    wall.matrix_world = scene.camera.matrix_world.normalized()
+    return wall
+
+
+def add_moving_camera(scene: Any) -> Any:
+    """Add a copy of the camera that creeps forward, level with the ground, and back, over the scene's frames."""
+    start, still = scene.camera.matrix_world.copy(), scene.camera
+    camera = scene.camera = bpy.data.objects.new("Moving Camera", still.data)
+    scene.collection.objects.link(camera)
+    camera.matrix_world = start
+    ahead = np.array([*start.col[1].xy - start.col[2].xy, 0])
+    ahead *= MOVE_METERS / max(float(np.linalg.norm(ahead)), 1e-9)
+    for frame, share in (scene.frame_start, 0), ((scene.frame_start + scene.frame_end) / 2, 1), (scene.frame_end, 0):
+        camera.location = np.array(start.translation) + ahead * share
+        camera.keyframe_insert("location", frame=frame)
+    return camera

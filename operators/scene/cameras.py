@@ -8,11 +8,6 @@ from ...core.errors import InputError
 from ...core.scene.camera import Camera
 
 
-def render_size(scene: Any) -> tuple[int, int]:
-    """The full resolution: the percentage is for test renders, and players will not see it."""
-    return scene.render.resolution_x, scene.render.resolution_y
-
-
 def read_camera(camera: Any, depsgraph: Any, size: tuple[int, int]) -> Camera:
     evaluated, render = camera.evaluated_get(depsgraph), depsgraph.scene.render
     if evaluated.type != "CAMERA" or evaluated.data.type not in ("PERSP", "ORTHO"):

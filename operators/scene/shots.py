@@ -10,7 +10,8 @@ import bpy
 from ...core.errors import InputError
 from ...core.scene.camera import framing
 from ...core.scene.snapshot import Shot
-from .cameras import camera_names, read_camera, render_size
+from ..settings import render_size
+from .cameras import camera_names, read_camera
 from .reader import SceneReader
 from .unkeyed import keeping_unkeyed_edits
 
@@ -30,12 +31,11 @@ class Shots:
         camera: str = "",
         frames: Sequence[int] | None = None,
         size: tuple[int, int] | None = None,
-        batch_seconds: float = 5.0,
     ) -> None:
         self.scene_name, self.cameras = scene.name, camera_names(scene, camera)
         self.frames = [scene.frame_current] if frames is None else frames
         self.size = size or render_size(scene)
-        self._batch_seconds = batch_seconds
+        self.batch_seconds = 5.0
         self._reader = SceneReader()
         self._framed: Any = None
 
@@ -57,7 +57,7 @@ class Shots:
         batch: list[list[Shot]] = []
 
         def read(engine: Any, depsgraph: Any) -> None:
-            deadline = time.perf_counter() + self._batch_seconds
+            deadline = time.perf_counter() + self.batch_seconds
             for frame in frames:
                 if frame != depsgraph.scene.frame_current:
                     engine.frame_set(frame, 0.0)

@@ -1,7 +1,6 @@
 """Progress and messages go to stderr, results to stdout."""
 
 import sys
-from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
 from tqdm import tqdm
@@ -32,14 +31,3 @@ def run_job(job: Job[Result]) -> Result:
 def say(*messages: str) -> None:
     for message in messages:
         print(message, file=sys.stderr)
-
-
-def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], words: int = 1) -> None:
-    """The first `words` columns are set to the left, the figures after them to the right."""
-    lines = [list(map(str, line)) for line in (header, *rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        cells = (
-            cell.ljust(w) if i < words else cell.rjust(w) for i, (cell, w) in enumerate(zip(line, widths, strict=True))
-        )
-        print("  ".join(cells).rstrip())

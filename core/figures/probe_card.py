@@ -1,0 +1,101 @@
+"""The card on which a pixel explains itself."""
+
+from dataclasses import replace
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from ..arrays import Array
+from ..jobs.probe import Probe
+from ..overlays.measures import error
+from ..sampling.filtering import filter_texels
+from ..sampling.rows import DU_DX, DV_DY, Lookups, U, V
+from .cards import LINE, MARGIN, Card, shown
+from .text import FAINT_INK, INK
+
+INSET, LANE, SWATCH = 190, 27, 34
+WIDTH = 480
+FOOTPRINT_COLOR, FINER_COLOR, COARSER_COLOR = (255, 214, 51), (64, 190, 255), (255, 110, 60)
+COVERED_COLOR, HELPER_COLOR = (71, 114, 179), (52, 52, 52)
+SUPERSAMPLING = 2
+
+
+def _inset(probe: Probe, side: int) -> Image.Image:
+    """The texture around the sample, under the pixel's outline and a circle for each tap."""
+    surface, texture = probe.surface, probe.surface.use.texture
+    size = np.array([texture.width, texture.height])
+    outline = (probe.outline - probe.uv) * size
+    spots = (np.array([(tap.u, tap.v) for tap in probe.taps]) - probe.uv) * size
+    radii = np.array([2.0**tap.level / 2 for tap in probe.taps])
+    reach = max(np.abs(outline).max(), (np.abs(spots) + radii[:, None]).max(), 2) * 1.25
+    steps = ((np.arange(side) + 0.5) / side * 2 - 1) * reach
+    lookups = Lookups.empty(side * side)
+    lookups[:][:] = 0
+    lookups[U : V + 1][:] = (np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2) / size + probe.uv).T
+    lookups[DU_DX][:], lookups[DV_DY][:] = 2 * reach / side / size
+    plain = replace(
+        surface.sampler, filter="nearest" if 2 * reach < side else "trilinear", bias=0.0, min_lod=0.0, max_lod=16.0
+    )
+    colors = filter_texels(texture.texels(), lookups, surface.state_of(plain))
+    large = side * SUPERSAMPLING
+    image = shown(colors.reshape(side, side, 4), texture.is_color).resize((large, large), Image.Resampling.NEAREST)
+    pen, stroke, zoom = ImageDraw.Draw(image), max(2, large // 130), large / 2 / reach
+    corners = (outline[[0, 1, 2, 3, 0]] * (zoom, -zoom) + large / 2).ravel().tolist()
+    finest = min(tap.level for tap in probe.taps)
+    for is_halo in True, False:
+        for tap, spot, radius in zip(probe.taps, spots * (zoom, -zoom) + large / 2, radii * zoom, strict=True):
+            color = (0, 0, 0) if is_halo else FINER_COLOR if tap.level == finest else COARSER_COLOR
+            pen.circle(spot.tolist(), max(radius, stroke) + is_halo, outline=color, width=stroke + 2 * is_halo)
+        pen.line(corners, (0, 0, 0) if is_halo else FOOTPRINT_COLOR, stroke + 2 * is_halo, "curve")
+    return image.reduce(SUPERSAMPLING)
+
+
+def _quad(card: Card, probe: Probe, left: float) -> None:
+    for (row, column), is_covered in np.ndenumerate(probe.covered):
+        box = card.box(left + column * LANE, card.y + row * LANE, LANE - 3, LANE - 3)
+        is_probed = (row, column) == (probe.y & 1, probe.x & 1)
+        fill = COVERED_COLOR if is_covered else HELPER_COLOR
+        card.pen.rectangle(box, fill, FOOTPRINT_COLOR if is_probed else None, max(1, round(2 * card.scale)))
+        if not is_covered:
+            card.pen.line(box, FAINT_INK)
+            card.pen.line((box[0], box[3], box[2], box[1]), FAINT_INK)
+    helpers = int((~probe.covered).sum())
+    words = f"2×2 quad, {helpers or 'no'} helper lane{'s' * (helpers != 1)}{' (crossed)' * bool(helpers)}"
+    card.y -= 2
+    card.lines([words], FAINT_INK, left + 2 * LANE + 6)
+    card.lines(probe.derivative_lines(), INK, left + 2 * LANE + 6)
+    card.y += 6
+
+
+def _swatches(card: Card, probe: Probe, left: float) -> None:
+    surface, top = probe.surface, card.y + 4
+    pair = shown(np.stack([surface.filtered, surface.reference], axis=1), surface.is_color)
+    card.paste(
+        pair.resize((round(2 * SWATCH * card.scale), round(SWATCH * card.scale)), Image.Resampling.NEAREST), left, top
+    )
+    card.y = top - 2
+    card.lines(["Filtered beside true color"], FAINT_INK, left + 2 * SWATCH + 8)
+    card.lines([f"Error {error(surface)[0] * 255:.1f}/255"], INK, left + 2 * SWATCH + 8)
+
+
+def probe_card(probe: Probe, scale: float) -> Array:
+    card, texture = Card(scale, WIDTH), probe.surface.use.texture
+    card.heading(f"Pixel {probe.x}, {probe.y}", f"{probe.surface.sampler.title} · {probe.object_name}")
+    card.lines([f"{texture.title}, {texture.width}×{texture.height}"], FAINT_INK)
+    top, left = card.y + 4, 2 * MARGIN + INSET
+    card.paste(_inset(probe, round(INSET * scale)), MARGIN, top)
+    card.y = top
+    _quad(card, probe, left)
+    card.lines(probe.level_lines(), INK, left)
+    _swatches(card, probe, left)
+    card.y = max(card.y, top + INSET) + 4
+    x: float = MARGIN
+    keys = (
+        ("Pixel's footprint", FOOTPRINT_COLOR),
+        ("Taps, one texel wide", FINER_COLOR),
+        ("Taps of the next level", COARSER_COLOR),
+    )
+    for words, color in keys[: 1 + len({tap.level for tap in probe.taps})]:
+        x += card.write(x, words, color) + 16
+    card.y += LINE
+    return card.finished()

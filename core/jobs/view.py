@@ -1,0 +1,49 @@
+"""The pictures of a live view: one for each side of its split, the reference in ever finer passes."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from ..overlays.catalog import OVERLAYS, RAYS
+from ..raster.frame import Frame
+from ..scene.camera import Camera
+from ..scene.snapshot import Snapshot
+from ..settings import Side
+from ..shading.visibility import see
+from ..tasks import Job, nth, portion
+from .overlay import Picture, draw_overlays
+
+COARSE_PASSES = 2, 5  # rays per side
+PROGRESSIVE_PIXELS = 50_000  # smaller pictures are finished at once
+
+
+class Drawn(NamedTuple):
+    side: Side
+    frame: Frame
+    picture: Picture
+
+
+def draw_sides(
+    snapshot: Snapshot, camera: Camera, sides: Sequence[Side], show_draft: Callable[[list[Drawn]], None] | None = None
+) -> Job[list[Drawn]]:
+    frames: list[Frame] = []
+    for side in sides:
+        # Only an alpha test makes what is visible depend on the sampler.
+        if frames and not any(material.opacity.uses for material in snapshot.materials):
+            frames.append(replace(frames[0], snapshot=snapshot))
+        else:
+            frames.append((yield from portion(see(snapshot, camera, side.shading), 0, 0.1)))
+    casts_rays = [OVERLAYS[side.overlay].needs == RAYS for side in sides]
+    is_slow = any(casts_rays) and camera.width * camera.height > PROGRESSIVE_PIXELS
+    passes = COARSE_PASSES if is_slow and show_draft else ()
+    drawn: dict[int, Drawn] = {}
+    for rays in (*passes, 0):
+        for index, (side, frame) in enumerate(zip(sides, frames, strict=True)):
+            if casts_rays[index] or index not in drawn:
+                shading = replace(side.shading, rays_per_side=rays or side.shading.rays_per_side)
+                job = nth(draw_overlays(frame, [side.overlay], shading), index, len(sides))
+                (picture,) = yield from portion(job, 0.1, 0.1 if rays else 1)
+                drawn[index] = Drawn(side, frame, picture)
+        if rays and show_draft:
+            show_draft(list(drawn.values()))
+    return list(drawn.values())

@@ -1,0 +1,53 @@
+"""Compiles every kernel into the cache, by doing each kind of work once on a tiny scene."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ..overlays.catalog import OVERLAYS
+from ..scene.camera import framing
+from ..scene.material import CUTOUT, Material, Opacity, Use
+from ..scene.meshes import Mesh, MeshPool
+from ..scene.snapshot import Part, Snapshot
+from ..scene.texture import Texture
+from ..settings import Sampler, Shading
+from ..shading.visibility import see
+from ..tasks import Job, Progress, drain
+from .overlay import draw_overlays
+from .unroll import unroll
+
+
+def _tiny_scene(dtype: Any, is_cut_out: bool = False) -> Snapshot:
+    corners = np.array([(0, 0, 0), (1, 0, 0), (0, 0, 1)], np.float32)
+    mesh = Mesh(corners, np.array([0, 1, 2], np.int32), np.array([[0, 1, 2]], np.uint32), np.array([0], np.int32), {"": corners[:, ::2].copy()})
+    use = Use(Texture(f"warm-up {dtype}", "", "", 6, 6, True, True, True, lambda: np.ones((6, 6, 4), dtype)))
+    material = Material("", (use,), Opacity(CUTOUT, (use,), cutoff=0.0) if is_cut_out else Opacity())
+    return Snapshot(MeshPool([mesh]), (Part("", 0, (0,)),), (material,), np.array([0], np.int32), np.eye(4)[None])
+
+
+def _draw(dtype: Any, names: list[str], shading: Shading = Shading(), is_cut_out: bool = False) -> None:
+    snapshot = _tiny_scene(dtype, is_cut_out)
+    frame = drain(see(snapshot, framing(snapshot.outline_points(), (16, 16)), shading))
+    drain(draw_overlays(frame, names, replace(shading, rays_per_side=2), raw=True))
+    frame.patches[0].keep(np.ones(frame.patches[0].count, bool))
+
+
+def _steps() -> Iterator[Callable[[], Any]]:
+    yield partial(_draw, np.uint8, [])
+    yield lambda: drain(unroll(_tiny_scene(np.uint8), [()]))
+    for name in OVERLAYS:
+        yield partial(_draw, np.uint8, [name])
+    yield partial(_draw, np.uint8, [], is_cut_out=True)
+    for dtype in np.uint16, np.float32:
+        yield partial(_draw, dtype, ["error"])
+        yield partial(_draw, dtype, ["filtered"], Shading(Sampler("ewa")))
+
+
+def warm_up() -> Job[None]:
+    steps = list(_steps())
+    for done, step in enumerate(steps, 1):
+        step()
+        yield Progress("Compiling", done / len(steps))

@@ -1,0 +1,141 @@
+"""The base of operators that run a job: at once from a script, in slices with progress and Esc from the interface."""
+
+import time
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ..core.errors import EXPECTED, InputError, explain
+from ..core.tasks import Job, Progress, advance, drain
+from .compiler import COMPILER
+
+REDRAW_SECONDS = 0.2
+WINDOW_BATCH_SECONDS = 0.1  # of reading frames, between two slices
+
+
+class Running:
+    """The one job that may run in the interface."""
+
+    job: Job[Any] | None = None
+    progress = Progress("", 0.0)
+
+    @classmethod
+    def cancel(cls) -> None:
+        if cls.job is not None:
+            cls.job.close()
+            cls.job = None
+
+
+def redraw(kinds: Iterable[str] = ("UI", "WINDOW")) -> None:
+    for window in bpy.context.window_manager.windows:
+        for area in window.screen.areas:
+            for region in area.regions if area.type in ("VIEW_3D", "IMAGE_EDITOR") else ():
+                if region.type in kinds:
+                    region.tag_redraw()
+
+
+class JobOperator(bpy.types.Operator):
+    """Subclasses give `start`, which gathers from the context and returns the job, and `finish`, which reports."""
+
+    is_sliced = False
+
+    def start(self, context: Any) -> Job[Any]:
+        raise NotImplementedError
+
+    def finish(self, context: Any, result: Any) -> None:
+        raise NotImplementedError
+
+    def warn(self, notes: Iterable[str]) -> None:
+        for note in notes:
+            self.report({"WARNING"}, note)
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        cls.poll_message_set("Wait for the running job, or stop it with Esc")
+        return Running.job is None
+
+    def _job(self) -> Job[Any]:
+        yield from COMPILER.wait()
+        return (yield from self.start(bpy.context))
+
+    def invoke(self, context: Any, event: Any) -> set[str]:
+        self.is_sliced = True
+        return self.execute(context)
+
+    def execute(self, context: Any) -> set[str]:
+        if self.is_sliced and not bpy.app.background:
+            Running.job = self._running = self._job()
+            Running.progress, self._redrawn = Progress(self.bl_label, 0.0), 0.0
+            self._timer = context.window_manager.event_timer_add(0.001, window=context.window)
+            context.window_manager.modal_handler_add(self)
+            return {"RUNNING_MODAL"}
+        try:
+            self.finish(context, drain(self._job(), lambda progress: time.sleep(0.05) if progress.is_waiting else None))
+        except EXPECTED as error:
+            self.report({"ERROR"}, explain(error))
+            return {"CANCELLED"}
+        return {"FINISHED"}
+
+    def modal(self, context: Any, event: Any) -> set[str]:
+        outcome = {"CANCELLED"}
+        try:
+            if event.type == "ESC" or Running.job is not self._running:
+                self.report({"WARNING"}, f"{self.bl_label} stopped. Files that it finished are whole")
+            elif event.type != "TIMER":
+                outcome = {"PASS_THROUGH"}
+            else:
+                outcome = self._step(context)
+        except EXPECTED as error:
+            self.report({"ERROR"}, explain(error))
+        finally:
+            if outcome != {"PASS_THROUGH"}:
+                self.cancel(context)
+        return outcome
+
+    def _step(self, context: Any) -> set[str]:
+        try:
+            Running.progress = advance(self._running)
+        except StopIteration as finished:
+            self.finish(context, finished.value)
+            return {"FINISHED"}
+        if time.monotonic() > self._redrawn + REDRAW_SECONDS:
+            self._redrawn = time.monotonic()
+            context.workspace.status_text_set(
+                f"{Running.progress.label}: {Running.progress.fraction:.0%}    Esc to stop"
+            )
+            redraw(["UI"])
+        return {"PASS_THROUGH"}
+
+    def cancel(self, context: Any) -> None:
+        if not hasattr(self, "_timer"):  # a file browser was closed before the job began
+            return
+        if Running.job is self._running:
+            Running.cancel()
+        context.window_manager.event_timer_remove(self._timer)
+        if context.workspace:
+            context.workspace.status_text_set(None)
+        redraw()
+
+
+class FolderJobOperator(JobOperator):
+    """A job that writes to a folder, which the user picks first."""
+
+    def invoke(self, context: Any, event: Any) -> set[str]:
+        if self.properties.is_property_set("directory") or bpy.app.background:
+            return super().invoke(context, event)
+        self.is_sliced = True
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def folder(self) -> Path:
+        if not self.directory:
+            raise InputError("Choose a folder to write to")
+        if self.directory.startswith("//") and not bpy.data.filepath:
+            raise InputError(f'"{self.directory}" is relative to a file that is not saved. Save it, or use a full path')
+        return Path(bpy.path.abspath(self.directory))
+
+
+def folder_property() -> Any:
+    return bpy.props.StringProperty(name="Folder", subtype="DIR_PATH", options={"SKIP_SAVE"})

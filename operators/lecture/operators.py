@@ -1,0 +1,143 @@
+"""The lecturer's operators."""
+
+from typing import Any
+
+import bpy
+
+from ...core.settings import LESSON
+from ...core.tasks import Job
+from ..jobs import JobOperator
+from ..render import camera_shots
+from ..settings import shading_of
+
+
+def look_through_camera(context: Any) -> None:
+    for area in context.screen.areas if context.screen and not bpy.app.background else ():
+        if area.type == "VIEW_3D":
+            view = area.spaces.active.region_3d
+            view.view_perspective, view.view_camera_offset, view.view_camera_zoom = "CAMERA", (0, 0), 22
+
+
+def kept_checker_material() -> Any:
+    from . import props
+
+    image = props.checker_image()
+    image.pack()  # or its pixels would not survive saving
+    return props.image_material(image)
+
+
+def open_lesson_scene(context: Any, material: Any) -> Any:
+    """Switch to a new scene with the floor, under the lesson's settings, and return those."""
+    from . import props
+
+    scene = context.window.scene = props.build_lesson_scene(material)
+    settings = scene.mipscope
+    settings.target, settings.overlay, settings.opacity, settings.show = "scene", "filtered", 1, True
+    settings.sampler.filter = "trilinear"
+    settings.sampler.model = settings.other_sampler.model = LESSON.sampler.model
+    settings.nearest_reference = LESSON.nearest_reference
+    look_through_camera(context)
+    return settings
+
+
+class PropOperator(bpy.types.Operator):
+    bl_options = {"REGISTER", "UNDO"}
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        cls.poll_message_set("Switch to Object Mode")
+        return bool(context.mode == "OBJECT")
+
+
+class CameraPropOperator(PropOperator):
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        cls.poll_message_set("Add a camera to the scene")
+        return bool(context.scene.camera and context.scene.camera.type == "CAMERA" and super().poll(context))
+
+
+class MIPSCOPE_OT_add_lesson_scene(PropOperator):
+    """Create a new scene with the lesson's checkered floor and camera, and show its table of filters"""
+
+    bl_idname, bl_label = "mipscope.add_lesson_scene", "Add Lesson Scene"
+
+    def execute(self, context: Any) -> set[str]:
+        open_lesson_scene(context, kept_checker_material()).show_table = True
+        return {"FINISHED"}
+
+
+def _chosen_material(scene: Any) -> tuple[Any, float]:
+    """Return a material with the lecture's image, and that image's height over its width."""
+    from . import props
+
+    image = bpy.data.images.get(scene.mipscope.lecture_image)
+    if image is None:
+        return kept_checker_material(), 1.0
+    return props.image_material(image), image.size[1] / image.size[0] if image.size[0] else 1.0
+
+
+class MIPSCOPE_OT_add_floor(PropOperator):
+    """Create a floor to the horizon with the chosen image, and a camera if the scene has none"""
+
+    bl_idname, bl_label = "mipscope.add_floor", "Add Floor"
+
+    def execute(self, context: Any) -> set[str]:
+        from . import props
+
+        material, aspect = _chosen_material(context.scene)
+        props.add_floor(context.scene, material, (props.METERS_PER_TILE, props.METERS_PER_TILE * aspect))
+        if context.scene.camera is None:
+            props.add_camera(context.scene)
+        return {"FINISHED"}
+
+
+class MIPSCOPE_OT_add_wall(CameraPropOperator):
+    """Create a wall that faces the camera, where anisotropic filtering costs no more than trilinear"""
+
+    bl_idname, bl_label = "mipscope.add_wall", "Add Wall"
+
+    def execute(self, context: Any) -> set[str]:
+        from . import props
+
+        context.view_layer.update()
+        props.add_wall(context.scene, _chosen_material(context.scene)[0])
+        return {"FINISHED"}
+
+
+class MIPSCOPE_OT_add_camera_move(CameraPropOperator):
+    """Create a camera that creeps forward and back, and play it: aliasing shimmers, and mip seams crawl"""
+
+    bl_idname, bl_label = "mipscope.add_camera_move", "Add Camera Move"
+
+    def execute(self, context: Any) -> set[str]:
+        from . import props
+
+        context.view_layer.update()
+        props.add_moving_camera(context.scene)
+        look_through_camera(context)
+        if not bpy.app.background and not context.screen.is_animation_playing:
+            bpy.ops.screen.animation_play()
+        return {"FINISHED"}
+
+
+def write_text(name: str, lines: list[str]) -> Any:
+    """Put lines in a new text for the Text Editor."""
+    text = bpy.data.texts.new(name)
+    text.from_string("\n".join(lines) + "\n")
+    return text
+
+
+class MIPSCOPE_OT_compute_table(JobOperator):
+    """Compare the five filters through the camera, and create a text with the table"""
+
+    bl_idname, bl_label = "mipscope.compute_table", "Table to Text"
+    bl_options = {"UNDO"}
+
+    def start(self, context: Any) -> Job[Any]:
+        from ...core.jobs.filter_table import table_of_shot
+
+        (shot,) = camera_shots(self, context.scene)
+        return table_of_shot(shot, shading_of(context.scene))
+
+    def finish(self, context: Any, result: Any) -> None:
+        self.report({"INFO"}, f'The table is in the text "{write_text("Mipscope Filters", result.lines()).name}"')

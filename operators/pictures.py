@@ -1,0 +1,39 @@
+"""Puts results into Blender images, and shows them."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..core.arrays import Array
+from ..core.mips.transfer import as_rgba, full_scale
+
+OURS = "mipscope_result"  # marks the images that we may overwrite
+
+
+def result_image(name: str, pixels: Array, is_data: bool = False, replaces: bool = True) -> Any:
+    """Make an image from rows that run from the top, or renew the one that we made under this name."""
+    height, width = pixels.shape[:2]
+    is_float = pixels.dtype.kind == "f"
+    image = bpy.data.images.new(name, width, height, alpha=True, float_buffer=is_float, is_data=is_data)
+    image.pixels.foreach_set((as_rgba(pixels[::-1]) / np.float32(full_scale(pixels.dtype))).ravel())
+    for older in [each for each in bpy.data.images if replaces and each.get(OURS) == name]:
+        older.user_remap(image)
+        bpy.data.images.remove(older)
+        image.name = name
+    if replaces:
+        image[OURS] = name
+    return image
+
+
+def show_image(context: Any, image: Any) -> None:
+    """Use an open Image Editor, or open one in a new window."""
+    if bpy.app.background:
+        return
+    windows = context.window_manager.windows
+    editors = [area for window in windows for area in window.screen.areas if area.ui_type == "IMAGE_EDITOR"]
+    if not editors:
+        bpy.ops.wm.window_new()
+        editors = [windows[-1].screen.areas[0]]
+        editors[0].ui_type = "IMAGE_EDITOR"
+    editors[0].spaces.active.image = image

@@ -1,0 +1,59 @@
+"""Renders the overlay through the scene's camera: into an image, or as a sequence of files."""
+
+from typing import Any
+
+from ..core.overlays.catalog import OVERLAYS
+from ..core.tasks import Job
+from .jobs import WINDOW_BATCH_SECONDS, FolderJobOperator, JobOperator, folder_property
+from .settings import camera_size, sides_of
+
+
+def camera_shots(operator: JobOperator, scene: Any, camera: str = "", frames: range | None = None) -> Any:
+    from .scene.shots import Shots
+
+    shots = Shots(scene, camera, frames, camera_size(scene))
+    if operator.is_sliced:
+        shots.batch_seconds = WINDOW_BATCH_SECONDS
+    return shots
+
+
+def scene_frames(scene: Any) -> range:
+    return range(scene.frame_start, scene.frame_end + 1, scene.frame_step)
+
+
+class MIPSCOPE_OT_render_image(JobOperator):
+    """Render the overlay through the camera into a new image, and show it in the Image Editor"""
+
+    bl_idname, bl_label = "mipscope.render_image", "Render to Image"
+    bl_options = {"UNDO"}
+
+    def start(self, context: Any) -> Job[Any]:
+        from ..core.jobs.render import render_plate
+
+        (shot,) = camera_shots(self, context.scene)
+        side = sides_of(context.scene)[0]
+        self._name = f"Mipscope {OVERLAYS[side.overlay].label}"
+        return render_plate(shot, side)
+
+    def finish(self, context: Any, result: Any) -> None:
+        from .pictures import result_image, show_image
+
+        image = result_image(self._name, result)
+        show_image(context, image)
+        self.report({"INFO"}, f'Rendered "{image.name}"')
+
+
+class MIPSCOPE_OT_render_animation(FolderJobOperator):
+    """Write the overlay for every frame of the scene as numbered PNG files"""
+
+    bl_idname, bl_label = "mipscope.render_animation", "Render Animation"
+    __annotations__ = {"directory": folder_property()}
+
+    def start(self, context: Any) -> Job[Any]:
+        from ..core.jobs.render import render_sequence
+
+        shots = camera_shots(self, context.scene, frames=scene_frames(context.scene))
+        return render_sequence(shots, len(shots), sides_of(context.scene)[0], self.folder())
+
+    def finish(self, context: Any, result: Any) -> None:
+        self.report({"INFO"}, f"Wrote {result} frames to {self.folder()}")

@@ -1,0 +1,61 @@
+"""Turns the settings stored in a scene into the core's records."""
+
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from ..core.options import Settings
+from ..core.overlays.catalog import OVERLAYS
+from ..core.settings import Sampler, Shading, Side
+from ..core.targets import TARGETS, fitted
+
+Record = TypeVar("Record", bound=Settings)
+
+
+def record_from(group: Any, record: type[Record], **others: Any) -> Record:
+    return record(**{name: getattr(group, name) for name, _ in record.options() if hasattr(group, name)} | others)
+
+
+def sampler_from(group: Any) -> Sampler:
+    return record_from(group, Sampler, min_lod=min(group.min_lod, group.max_lod))
+
+
+def shading_of(scene: Any) -> Shading:
+    settings = scene.mipscope
+    texture = {"auto": "", "image": settings.image}.get(settings.slot, settings.slot)
+    return record_from(settings, Shading, sampler=sampler_from(settings.sampler), texture=texture)
+
+
+def sides_of(scene: Any) -> tuple[Side, ...]:
+    """What the viewport shows: one side, or the left and right of the split."""
+    settings, shading = scene.mipscope, shading_of(scene)
+    left = Side(settings.overlay, shading, shading.sampler.title)
+    if not settings.use_split:
+        return (left,)
+    if settings.split_with == "reference":
+        return left, Side("reference", shading, OVERLAYS["reference"].label)
+    other = sampler_from(settings.other_sampler)
+    if other.title == left.title:
+        left = replace(left, title=f"{left.title}, {shading.sampler.model}, bias {shading.sampler.bias:+.2g}")
+        return left, Side(
+            left.overlay, replace(shading, sampler=other), f"{other.model}, bias {other.bias:+.2g}".capitalize()
+        )
+    return left, Side(left.overlay, replace(shading, sampler=other), other.title)
+
+
+def render_size(scene: Any) -> tuple[int, int]:
+    """The full resolution: the percentage is for test renders, and players will not see it."""
+    return scene.render.resolution_x, scene.render.resolution_y
+
+
+def target_size(scene: Any, width: float, height: float) -> tuple[int, int]:
+    """The pixels to simulate for a view of this shape: its long side gets the target's."""
+    settings = scene.mipscope
+    if settings.use_big_pixels:
+        return fitted(width, height, settings.big_pixel_count)
+    if settings.target == "viewport":
+        return max(1, round(width)), max(1, round(height))
+    return fitted(width, height, max(TARGETS[settings.target].size or render_size(scene)))
+
+
+def camera_size(scene: Any) -> tuple[int, int]:
+    return target_size(scene, *render_size(scene))

@@ -1,0 +1,98 @@
+"""A real Blender window on a virtual screen, driven by snippets, mouse and keys."""
+
+import io
+import json
+import os
+import signal
+import subprocess
+import textwrap
+import time
+from pathlib import Path
+
+import checkout
+import numpy as np
+from PIL import Image
+
+WIDTH, HEIGHT = 1400, 900
+
+
+def blender(profile, *arguments, check=True):
+    """Run the real Blender to its end, with its own preferences."""
+    command = [*checkout.real_blender(), *map(str, arguments)]
+    environment = os.environ | {"BLENDER_USER_RESOURCES": str(profile)}
+    done = subprocess.run(command, env=environment, cwd=checkout.ROOT, capture_output=True, text=True, timeout=900)
+    assert not check or done.returncode == 0, done.stdout + done.stderr
+    return done
+
+
+class Window:
+    def __init__(self, profile, folder):
+        self.folder, self.log = folder, folder / "console.txt"
+        screen = ["Xvfb", "-displayfd", "1", "-screen", "0", f"{WIDTH}x{HEIGHT}x24"]
+        self.screen = subprocess.Popen(screen, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
+        self.environment = os.environ | {
+            "DISPLAY": f":{self.screen.stdout.readline().strip()}",
+            "BLENDER_USER_RESOURCES": str(profile),
+            "PYTHONUNBUFFERED": "1",
+        }
+        script = ["--python", Path(__file__).with_name("remote.py"), "--", folder]
+        command = [*checkout.real_blender(), "-p", "0", "0", str(WIDTH), str(HEIGHT), *script]
+        with self.log.open("w") as log:
+            self.process = subprocess.Popen(command, env=self.environment, cwd=checkout.ROOT, stdout=log, stderr=log, start_new_session=True)
+
+    def close(self):
+        if self.process.poll() is None:
+            os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.wait()
+        self.screen.terminate()
+        self.screen.communicate()
+
+    def ask(self, code, seconds=120):
+        """Run lines in Blender, and return the value of the last."""
+        (self.folder / "draft.py").write_text(textwrap.dedent(code), "utf-8")
+        (self.folder / "draft.py").rename(self.folder / "request.py")
+        deadline, answer = time.monotonic() + seconds, self.folder / "answer.json"
+        while not answer.exists():
+            assert self.process.poll() is None and time.monotonic() < deadline, self.log.read_text()[-3000:]
+            time.sleep(0.01)
+        reply = json.loads(answer.read_text())
+        answer.unlink()
+        assert "error" not in reply, reply["error"]
+        return reply["value"]
+
+    def wait_for(self, condition, seconds=180):
+        deadline = time.monotonic() + seconds
+        while not self.ask(condition):
+            assert time.monotonic() < deadline, f"Never {condition}\n{self.log.read_text()[-3000:]}"
+            time.sleep(0.1)
+
+    def do(self, code=""):
+        """Run lines, and wait until the viewport has caught up."""
+        self.ask(f"{textwrap.dedent(code)}\nNone")
+        for _ in range(2):
+            self.wait_for("is_settled()")
+            self.ask("bpy.ops.wm.redraw_timer(type='DRAW_WIN_SWAP', iterations=1)")
+
+    def input(self, *commands):
+        for command in commands:
+            subprocess.run(["xdotool", *command.split()], env=self.environment, check=True)
+            time.sleep(0.15)
+            self.ask("None")
+
+    def spot(self, across, down):
+        """The screen position of a point of the viewport, given in shares of its size."""
+        x, y, width, height = self.ask("region.x, region.y, region.width, region.height")
+        return int(x + across * width), int(HEIGHT - y - height + down * height)
+
+    def move(self, across, down):
+        self.input("mousemove {} {}".format(*self.spot(across, down)))
+
+    def screenshot(self, name=None):
+        grab = subprocess.run(["import", "-window", "root", "png24:-"], env=self.environment, capture_output=True, check=True)
+        if name:
+            (self.folder / f"{name}.png").write_bytes(grab.stdout)
+        return np.array(Image.open(io.BytesIO(grab.stdout))).astype(int)
+
+    def color(self, across, down):
+        x, y = self.spot(across, down)
+        return self.screenshot()[y, x]

@@ -1,0 +1,40 @@
+"""What the panels share."""
+
+import textwrap
+from typing import Any
+
+import bpy
+
+from ...operators.compiler import COMPILER, LABEL
+from ...operators.jobs import Running
+
+CHARACTER_PIXELS = 6.6
+
+
+class SidebarPanel(bpy.types.Panel):
+    bl_space_type, bl_region_type, bl_category = "VIEW_3D", "UI", "Mipscope"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def form(self) -> Any:
+        self.layout.use_property_split, self.layout.use_property_decorate = True, False
+        return self.layout
+
+
+def paragraph(layout: Any, context: Any, text: str, icon: str = "NONE") -> None:
+    """Labels do not wrap by themselves."""
+    room = context.region.width / context.preferences.system.ui_scale - (85 if icon != "NONE" else 55)
+    column = layout.column(align=True)
+    column.scale_y = 0.8
+    for index, line in enumerate(textwrap.wrap(text, max(12, int(room / CHARACTER_PIXELS)))):
+        column.label(text=line, icon="BLANK1" if index and icon != "NONE" else icon, translate=False)
+
+
+def draw_progress(layout: Any, context: Any) -> None:
+    if COMPILER.failure:
+        box = layout.box()
+        paragraph(box, context, COMPILER.failure, "ERROR")
+        box.operator("mipscope.refresh", text="Try Again")
+    elif COMPILER.is_running:
+        layout.progress(text=LABEL, factor=COMPILER.fraction)
+    elif Running.job is not None:
+        layout.progress(text=f"{Running.progress.label} (Esc stops)", factor=Running.progress.fraction)

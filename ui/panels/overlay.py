@@ -1,0 +1,125 @@
+"""The overlay, its sampler, the split, the probe and rendering."""
+
+from typing import Any
+
+import bpy
+
+from ..viewport.hooks import current_session
+from .base import SidebarPanel, draw_progress, paragraph
+
+SHOWN_PROBLEMS = 6
+
+
+def draw_in_overlays_popover(self: Any, context: Any) -> None:
+    settings, row = context.scene.mipscope, self.layout.row()
+    row.prop(settings, "show")
+    choice = row.row()
+    choice.active = settings.show
+    choice.prop(settings, "overlay", text="")
+
+
+class MIPSCOPE_PT_overlay(SidebarPanel):
+    bl_label = "Overlay"
+    bl_options: set[str] = set()
+
+    def draw(self, context: Any) -> None:
+        settings, row = context.scene.mipscope, self.layout.row(align=True)
+        row.scale_y = 1.3
+        row.prop(settings, "show", text="Show Overlay", toggle=True, icon="HIDE_OFF" if settings.show else "HIDE_ON")
+        row.operator("mipscope.refresh", text="", icon="FILE_REFRESH")
+        draw_progress(self.layout, context)
+        if settings.show and not context.space_data.overlay.show_overlays:
+            self.layout.prop(
+                context.space_data.overlay, "show_overlays", text="Overlays are off in this view", icon="ERROR"
+            )
+        column = self.form().column()
+        column.prop(settings, "overlay")
+        if settings.overlay == "density":
+            column.prop(settings, "density_target", text="Texels/m")
+        column.prop(settings, "slot")
+        if settings.slot == "image":
+            column.prop_search(settings, "image", bpy.data, "images")
+        column.prop(settings, "target")
+        column.prop(settings, "opacity")
+        column.prop(settings, "show_legend")
+
+
+class MIPSCOPE_PT_problems(SidebarPanel):
+    bl_label, bl_parent_id = "Not Measured", "MIPSCOPE_PT_overlay"
+    bl_options: set[str] = set()
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        session = current_session()
+        return bool(context.scene.mipscope.show and session and session.problems)
+
+    def draw(self, context: Any) -> None:
+        session = current_session()
+        problems = session.problems if session else []
+        for problem in problems[:SHOWN_PROBLEMS]:
+            paragraph(self.layout, context, problem, "ERROR")
+        if len(problems) > SHOWN_PROBLEMS:
+            self.layout.label(text=f"And {len(problems) - SHOWN_PROBLEMS} more")
+
+
+def _draw_sampler(layout: Any, sampler: Any) -> None:
+    column = layout.column()
+    column.prop(sampler, "filter")
+    row = column.row()
+    row.active = sampler.filter in ("anisotropic", "ewa")
+    row.prop(sampler, "max_anisotropy")
+    column.prop(sampler, "model")
+    column.prop(sampler, "bias")
+
+
+class MIPSCOPE_PT_sampler(SidebarPanel):
+    bl_label, bl_parent_id = "Sampler", "MIPSCOPE_PT_overlay"
+
+    def draw(self, context: Any) -> None:
+        settings, layout = context.scene.mipscope, self.form()
+        _draw_sampler(layout, settings.sampler)
+        column = layout.column(align=True)
+        column.prop(settings.sampler, "min_lod", text="Level Min")
+        column.prop(settings.sampler, "max_lod", text="Max")
+        layout.prop(settings, "derivatives")
+
+
+class MIPSCOPE_PT_split(SidebarPanel):
+    bl_label, bl_parent_id = "Split", "MIPSCOPE_PT_overlay"
+
+    def draw_header(self, context: Any) -> None:
+        self.layout.prop(context.scene.mipscope, "use_split", text="")
+
+    def draw(self, context: Any) -> None:
+        settings, layout = context.scene.mipscope, self.form()
+        layout.active = settings.use_split
+        layout.prop(settings, "split")
+        layout.prop(settings, "split_with")
+        if settings.split_with == "sampler":
+            _draw_sampler(layout, settings.other_sampler)
+
+
+class MIPSCOPE_PT_probe(SidebarPanel):
+    bl_label, bl_parent_id = "Probe", "MIPSCOPE_PT_overlay"
+
+    def draw_header(self, context: Any) -> None:
+        self.layout.prop(context.scene.mipscope, "show_probe", text="")
+
+    def draw(self, context: Any) -> None:
+        settings, row = context.scene.mipscope, self.layout.row(align=True)
+        row.operator("mipscope.probe", text="Pick", icon="EYEDROPPER")
+        row.operator("mipscope.next_quad", icon="FRAME_NEXT")
+        column = self.form().column()
+        column.active = settings.show_probe
+        column.row(align=True).prop(settings, "probe")
+        column.prop(settings, "is_stepping")
+        column.operator("mipscope.explain_pixel", icon="TEXT")
+
+
+class MIPSCOPE_PT_render(SidebarPanel):
+    bl_label, bl_parent_id = "Render", "MIPSCOPE_PT_overlay"
+
+    def draw(self, context: Any) -> None:
+        column = self.layout.column(align=True)
+        column.operator("mipscope.render_image", icon="RENDER_STILL")
+        column.operator("mipscope.render_animation", text="Render Animation…", icon="RENDER_ANIMATION")

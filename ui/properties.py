@@ -1,0 +1,126 @@
+"""The settings that are saved in a .blend. Those of the core's records are generated from them."""
+
+import zlib
+from collections.abc import Iterable
+from typing import Any
+
+import bpy
+from bpy.props import (
+    BoolProperty,
+    EnumProperty,
+    FloatProperty,
+    IntProperty,
+    IntVectorProperty,
+    PointerProperty,
+    StringProperty,
+)
+
+from ..core.options import Choices, Option, Settings
+from ..core.overlays.catalog import OVERLAYS
+from ..core.settings import SLOTS, Sampler, Shading
+from ..core.targets import TARGETS
+from ..operators.jobs import redraw
+
+
+def _redraw(self: Any, context: Any) -> None:
+    redraw()
+
+
+def choice(label: str, description: str, choices: Choices, default: str, update: Any = _redraw) -> Any:
+    # A file stores an item's number. Deriving it from the name lets later releases add and reorder items.
+    items = [(name, *words, zlib.crc32(name.encode()) & 0xFFFFFF) for name, words in choices.items()]
+    return EnumProperty(name=label, description=description, items=items, default=default, update=update, options=set())
+
+
+def switch(label: str, description: str, default: bool = False) -> Any:
+    return BoolProperty(name=label, description=description, default=default, update=_redraw, options=set())
+
+
+def text(label: str, description: str, subtype: str = "NONE") -> Any:
+    return StringProperty(name=label, description=description, subtype=subtype, update=_redraw, options=set())
+
+
+def _property(option: Option) -> Any:
+    if option.choices is not None:
+        return choice(option.label, option.description, option.choices, option.default)
+    if isinstance(option.default, bool):
+        return switch(option.label, option.description, option.default)
+    if isinstance(option.default, str):
+        return text(option.label, option.description)
+    kind, number = (IntProperty, int) if isinstance(option.default, int) else (FloatProperty, float)
+    limits = {"default": option.default, "min": number(option.low), "max": number(option.high)}
+    return kind(name=option.label, description=option.description, update=_redraw, options=set(), **limits)
+
+
+def properties_of(record: type[Settings], without: Iterable[str] = ()) -> dict[str, Any]:
+    return {name: _property(option) for name, option in record.options() if name not in without}
+
+
+def factor(label: str, description: str, default: float) -> Any:
+    return FloatProperty(
+        name=label, description=description, default=default, min=0, max=1, subtype="FACTOR", update=_redraw
+    )
+
+
+class MipscopeSampler(bpy.types.PropertyGroup):
+    __annotations__ = properties_of(Sampler, without=("wrap_u", "wrap_v"))
+
+
+def _eevee_anisotropy(context: Any) -> int:
+    owner = context.scene.render if hasattr(context.scene.render, "anisotropic_filter") else context.preferences.system
+    return max(1, int(owner.anisotropic_filter.removeprefix("FILTER_")))
+
+
+def _apply_target(settings: Any, context: Any) -> None:
+    target = TARGETS[settings.target]
+    settings.sampler.max_anisotropy = (
+        _eevee_anisotropy(context) if settings.target == "eevee" else target.max_anisotropy
+    )
+    settings.sampler.bias = target.bias
+
+
+_SLOT_CHOICES = {
+    "auto": ("Automatic", "The base color; for Fit, each material's worst-fitting image"),
+    **{slot: (label, f"The image that feeds {label}") for slot, label in SLOTS.items()},
+    "image": ("One Image", "Only the image chosen below"),
+}
+_SPLIT_CHOICES = {
+    "sampler": ("Sampler", "The same overlay under another sampler"),
+    "reference": ("Reference", "The true color"),
+}
+
+
+class MipscopeSettings(bpy.types.PropertyGroup):
+    __annotations__ = properties_of(Shading, without=("texture",)) | {
+        "show": switch("Mipscope", "Show what a GPU does with the textures in this view"),
+        "overlay": choice("Overlay", "What to show", {n: (o.label, o.description) for n, o in OVERLAYS.items()}, "fit"),
+        "slot": choice("Texture", "Which of each material's images to look at", _SLOT_CHOICES, "auto"),
+        "image": text("Image", "The image to look at"),
+        "target": choice(
+            "Target",
+            "The screen to judge for; sets resolution, anisotropy and bias",
+            {name: (target.label, target.description) for name, target in TARGETS.items()},
+            "1080p",
+            _apply_target,
+        ),
+        "opacity": factor("Opacity", "How much the overlay hides of the viewport", 0.9),
+        "show_legend": switch("Legend", "Show the legend and the value under the cursor", True),
+        "sampler": PointerProperty(type=MipscopeSampler),
+        "other_sampler": PointerProperty(type=MipscopeSampler),
+        "use_split": switch("Split", "Compare two pictures across a line that you can drag"),
+        "split_with": choice("Right Side", "What to compare with", _SPLIT_CHOICES, "sampler"),
+        "split": factor("Position", "Where the split lies", 0.5),
+        "show_probe": switch("Probe", "Show how the probed pixel was sampled"),
+        "probe": IntVectorProperty(
+            name="Pixel", description="Counted from the top left", size=2, min=0, update=_redraw
+        ),
+        "is_stepping": switch("Dim Later Quads", "Dim the quads that the rasterizer has not reached"),
+        "use_big_pixels": switch("Big Pixels", "Simulate so few pixels that each can be seen"),
+        "big_pixel_count": IntProperty(
+            name="Pixels Across", description="Along the long side", default=96, min=4, max=960, update=_redraw
+        ),
+        "show_table": switch("Filter Table", "Show each filter's reads and error for this view"),
+        "show_chain": switch("Mip Chain", "Show the levels of the probed texture, or of the most visible one"),
+        "use_large_text": switch("Large Text", "Enlarge legends and cards for a projector"),
+        "lecture_image": text("Image", "The image for a new floor or wall; a checker if empty"),
+    }

@@ -1,0 +1,72 @@
+"""Everything that the add-on adds to Blender, in order."""
+
+import atexit
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from typing import Any
+
+import bpy
+
+from ..operators import render
+from ..operators.lecture import operators as lecture
+from . import properties
+from .panels import lecture as lecture_panel
+from .panels import overlay as overlay_panel
+from .viewport import hooks, tools
+
+CLASSES = (
+    properties.MipscopeSampler,
+    properties.MipscopeSettings,
+    render.MIPSCOPE_OT_render_image,
+    render.MIPSCOPE_OT_render_animation,
+    lecture.MIPSCOPE_OT_add_lesson_scene,
+    lecture.MIPSCOPE_OT_add_floor,
+    lecture.MIPSCOPE_OT_add_wall,
+    lecture.MIPSCOPE_OT_add_camera_move,
+    lecture.MIPSCOPE_OT_compute_table,
+    tools.MIPSCOPE_OT_probe,
+    tools.MIPSCOPE_OT_next_quad,
+    tools.MIPSCOPE_OT_explain_pixel,
+    tools.MIPSCOPE_OT_refresh,
+    tools.MIPSCOPE_GT_pointer,
+    tools.MIPSCOPE_GGT_pointer,
+    overlay_panel.MIPSCOPE_PT_overlay,
+    overlay_panel.MIPSCOPE_PT_problems,
+    overlay_panel.MIPSCOPE_PT_sampler,
+    overlay_panel.MIPSCOPE_PT_split,
+    overlay_panel.MIPSCOPE_PT_probe,
+    overlay_panel.MIPSCOPE_PT_render,
+    lecture_panel.MIPSCOPE_PT_lecture,
+)
+STORED = (("Scene", properties.MipscopeSettings),)
+ENTRIES: tuple[tuple[str, Callable[[Any, Any], None]], ...] = (
+    ("VIEW3D_PT_overlay", overlay_panel.draw_in_overlays_popover),
+)
+_undo = ExitStack()
+
+
+def _run_command(argv: Sequence[str]) -> int:
+    from .cli.main import as_process
+
+    return as_process(argv)
+
+
+def register() -> None:
+    for each in CLASSES:
+        bpy.utils.register_class(each)
+        _undo.callback(bpy.utils.unregister_class, each)
+    for owner, group in STORED:
+        getattr(bpy.types, owner).mipscope = bpy.props.PointerProperty(type=group)
+        _undo.callback(delattr, getattr(bpy.types, owner), "mipscope")
+    for menu, draw in ENTRIES:
+        getattr(bpy.types, menu).append(draw)
+        _undo.callback(getattr(bpy.types, menu).remove, draw)
+    hooks.register()
+    _undo.callback(hooks.unregister)
+    _undo.callback(bpy.utils.unregister_cli_command, bpy.utils.register_cli_command("mipscope", _run_command))
+    if not bpy.app.binary_path:  # the bpy module hangs at exit while handlers are registered
+        atexit.register(unregister)
+
+
+def unregister() -> None:
+    _undo.close()

@@ -1,0 +1,72 @@
+"""Draws pictures and lines over a region, in its pixels from the bottom left."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+import gpu
+import numpy as np
+from gpu_extras.batch import batch_for_shader
+
+from ...core.arrays import Array
+from .shaders import bind_parameters, float_texture, picture_shader
+
+
+class Rect(NamedTuple):
+    left: float
+    bottom: float
+    right: float
+    top: float
+
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
+    @property
+    def height(self) -> float:
+        return self.top - self.bottom
+
+
+class Style(NamedTuple):
+    opacity: float = 1.0
+    clip: tuple[float, float] = (0.0, 2.0)  # the stretch of its width that is drawn
+    has_grid: bool = False
+    dims_after: tuple[int, int] | None = None
+
+
+def upload(rgba: Array) -> Any:
+    """Opaque RGBA8 read as int32 lies within 2²⁴ of zero, so one float32 holds it exactly."""
+    return float_texture(np.ascontiguousarray(rgba).view(np.int32)[..., 0])
+
+
+@cache
+def _square() -> Any:
+    return batch_for_shader(picture_shader(), "TRI_STRIP", {"corner": [(0, 0), (1, 0), (0, 1), (1, 1)]})
+
+
+def draw_picture(texture: Any, rect: Rect, style: Style = Style(), is_packed: bool = True) -> None:
+    shader, (_, _, width, height) = picture_shader(), gpu.state.viewport_get()
+    gpu.state.blend_set("ALPHA_PREMULT")
+    gpu.state.depth_test_set("NONE")
+    shader.bind()
+    shader.uniform_sampler("picture", texture)
+    flags = style.opacity, is_packed, style.has_grid, style.dims_after is not None
+    corners = np.divide(rect, (width, height) * 2) * 2 - 1
+    held = bind_parameters(shader, corners, style.clip, (0, 0), flags, style.dims_after or (0, 0), (0, 0))
+    _square().draw(shader)
+    del held
+    gpu.state.blend_set("NONE")
+
+
+def draw_line(points: Sequence[tuple[float, float]], color: Sequence[float], width: float) -> None:
+    """Draw with a dark rim, so that it shows on any picture."""
+    shader = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
+    batch = batch_for_shader(shader, "LINE_STRIP", {"pos": [(x, y, 0) for x, y in points]})
+    gpu.state.blend_set("ALPHA")
+    shader.bind()
+    shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
+    for rgba, thickness in ((0, 0, 0, 0.8), width + 2), ((*color, 1), width):
+        shader.uniform_float("color", rgba)
+        shader.uniform_float("lineWidth", thickness)
+        batch.draw(shader)
+    gpu.state.blend_set("NONE")

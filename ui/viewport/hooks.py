@@ -1,0 +1,97 @@
+"""Ties the viewport to Blender's drawing, timer and handlers. Nothing heavy loads until an overlay is on."""
+
+from typing import TYPE_CHECKING, Any
+
+import bpy
+from bpy.app.handlers import persistent
+
+from ...operators.compiler import COMPILER
+from ...operators.jobs import Running, redraw
+
+if TYPE_CHECKING:
+    from .session import Session
+
+BUSY_SECONDS, COMPILE_POLL_SECONDS = 0.002, 0.25
+_session: "Session | None" = None
+_draw_handles: list[Any] = []
+
+
+def current_session() -> "Session | None":
+    return _session
+
+
+def is_showing(context: Any) -> bool:
+    return bool(context.scene.mipscope.show and context.space_data.overlay.show_overlays)
+
+
+def _draw_picture() -> None:
+    global _session
+    if not is_showing(bpy.context):
+        return
+    if COMPILER.is_ready:
+        from .session import Session
+
+        _session = _session or Session()
+        _session.draw_picture(bpy.context)
+    if not COMPILER.failure and not bpy.app.timers.is_registered(_work):
+        bpy.app.timers.register(_work)
+
+
+def _draw_hud() -> None:
+    if _session and is_showing(bpy.context):
+        _session.draw_hud(bpy.context)
+
+
+def _work() -> float | None:
+    if COMPILER.is_ready:
+        return BUSY_SECONDS if _session and _session.work() else None
+    COMPILER.poll()
+    redraw(["UI"] if COMPILER.is_running else ["UI", "WINDOW"])
+    return COMPILE_POLL_SECONDS if COMPILER.is_running else None
+
+
+@persistent  # type: ignore[untyped-decorator]
+def _note_updates(scene: Any, depsgraph: Any) -> None:
+    if _session and not any(each.mipscope.show for each in bpy.data.scenes):
+        forget_scene()
+    elif _session and depsgraph:
+        _session.note_updates(scene, depsgraph)
+
+
+def forget_scene() -> None:
+    global _session
+    _session = None
+
+
+@persistent  # type: ignore[untyped-decorator]
+def _start_afresh(*_: Any) -> None:
+    """Undo and loading replace all data, so nothing that was read or begun still holds."""
+    Running.cancel()
+    forget_scene()
+
+
+_HANDLERS = (
+    ("depsgraph_update_post", _note_updates),
+    ("frame_change_post", _note_updates),
+    ("undo_pre", _start_afresh),
+    ("redo_pre", _start_afresh),
+    ("load_pre", _start_afresh),
+)
+
+
+def register() -> None:
+    for name, handler in _HANDLERS:
+        getattr(bpy.app.handlers, name).append(handler)
+    for draw, stage in (_draw_picture, "POST_VIEW"), (_draw_hud, "POST_PIXEL"):
+        _draw_handles.append(bpy.types.SpaceView3D.draw_handler_add(draw, (), "WINDOW", stage))
+
+
+def unregister() -> None:
+    while _draw_handles:
+        bpy.types.SpaceView3D.draw_handler_remove(_draw_handles.pop(), "WINDOW")
+    for name, handler in _HANDLERS:
+        getattr(bpy.app.handlers, name).remove(handler)
+    if bpy.app.timers.is_registered(_work):
+        bpy.app.timers.unregister(_work)
+    _start_afresh()
+    COMPILER.stop()

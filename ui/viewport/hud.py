@@ -1,0 +1,156 @@
+"""What is drawn over a view's picture: the legend, cards, the split's line and the probe's marker."""
+
+from functools import partial
+from typing import Any
+
+from ...core.figures.cards import label_card, legend_card
+from ...core.figures.probe_card import FOOTPRINT_COLOR
+from ...core.jobs.cards import make_chain_card, make_probe_card, make_table_card
+from ...core.jobs.probe import reading_at
+from .blit import Rect, draw_line, draw_picture, upload
+from .view import INSTANT_SECONDS, View
+
+LARGE_TEXT = 1.6
+GAP = 10
+SMALLEST_MARKER = 7
+SHOW_PROGRESS_SECONDS = 0.3
+ROOM_NEEDED = 640, 440  # cards shrink in a region smaller than this
+
+
+def free_rect(context: Any) -> Rect:
+    """The part of the region that no toolbar, sidebar or header overlaps."""
+    ours = context.region
+    left, bottom, right, top = 0, 0, ours.width, ours.height
+    for region in context.area.regions:
+        x, y = region.x - ours.x, region.y - ours.y
+        overlaps = x < ours.width and y < ours.height and x + region.width > 1 and y + region.height > 1
+        if overlaps and min(region.width, region.height) > 1:
+            if region.alignment == "LEFT" and region.type != "HUD":
+                left = max(left, x + region.width)
+            elif region.alignment == "RIGHT":
+                right = min(right, x)
+            elif region.alignment == "TOP":
+                top = min(top, y)
+            elif region.alignment == "BOTTOM":
+                bottom = max(bottom, y + region.height)
+    return Rect(left, bottom, right, top)
+
+
+def split_x(view: View, settings: Any) -> float:
+    return float(view.rect.left + settings.split * view.rect.width)
+
+
+def read_cursor(view: View, settings: Any) -> str:
+    pixel = view.pixel_at(*view.cursor) if view.cursor else None
+    drawn = view.drawn_at(pixel[0], settings.split) if pixel else None
+    return reading_at(drawn, *pixel) if drawn and pixel else ""
+
+
+class Hud:
+    def __init__(self, view: View, context: Any) -> None:
+        self.view, self.settings, self.free = view, context.scene.mipscope, free_rect(context)
+        wanted = context.preferences.system.ui_scale * (LARGE_TEXT if self.settings.use_large_text else 1)
+        room = min(self.free.width / ROOM_NEEDED[0], self.free.height / ROOM_NEEDED[1])
+        self.scale = max(0.6, min(wanted, int(room * 10) / 10))
+        self.gap = round(GAP * self.scale)
+        self.floors = [self.free.bottom + self.gap] * 2  # of the stacks on the left and on the right
+        self.left_edge = self.free.left
+
+    def draw(self) -> None:
+        view, settings = self.view, self.settings
+        self._want_cards()
+        if len(view.sides) > 1:
+            self._draw_split()
+        if settings.show_probe and view.camera:
+            self._draw_marker(view.camera.width, *settings.probe)
+        if settings.show_legend and view.last_drawn:
+            first = view.last_drawn[0]
+            key = first.picture, self.scale
+            self._stack(
+                0, view.kept("legend", key, lambda: upload(legend_card(first.picture, first.side.shading, self.scale)))
+            )
+        for column, name in (0, "table"), (1, "probe"), (1, "chain"):
+            self._draw_card(column, name)
+        view.reading = read_cursor(view, settings) if settings.show_legend else ""
+        task = view.pending
+        is_slow = task is not None and task.seconds > SHOW_PROGRESS_SECONDS
+        progress = f"{task.progress.label}: {task.progress.fraction:.0%}" if task and is_slow else ""
+        for name, words in (
+            ("status", next((each.failure for each in view.tasks if each.failure), progress)),
+            ("reading", view.reading),
+        ):
+            if words:
+                self._stack(0, self._label(name, words))
+
+    def _want_cards(self) -> None:
+        view, settings, scale = self.view, self.settings, self.scale
+        pixel = tuple(settings.probe) if settings.show_probe else None
+        first = view.drawn[0] if view.drawn and not view.picture.is_pending else None
+        probed = first and pixel and view.drawn_at(pixel[0], settings.split)
+        wishes: dict[str, Any] = {
+            "probe": (probed, make_probe_card, pixel),
+            "chain": (settings.show_chain and first, make_chain_card, pixel),
+            "table": (settings.show_table and first, make_table_card),
+        }
+        for name, (drawn, make, *arguments) in wishes.items():
+            task = view.cards[name]
+            if not drawn:
+                task.drop()
+                continue
+            is_new = task.want((drawn.picture, arguments, scale), partial(make, drawn, *arguments, scale))
+            if is_new and task.last_seconds < 2 * INSTANT_SECONDS:
+                task.step(INSTANT_SECONDS)
+
+    def _draw_card(self, column: int, name: str) -> None:
+        """A card keeps its last content while the next is being computed."""
+        task = self.view.cards[name]
+        if not getattr(self.settings, f"show_{name}"):
+            self.view.shown_cards.pop(name, None)
+        elif task.result is not None:
+            self.view.shown_cards[name] = self.view.kept(name, task.key, lambda: upload(task.result))
+        if name in self.view.shown_cards:
+            self._stack(column, self.view.shown_cards[name])
+
+    def _label(self, name: str, words: str) -> Any:
+        return self.view.kept(name, (words, self.scale), lambda: upload(label_card(words, self.scale)))
+
+    def _stack(self, column: int, texture: Any) -> None:
+        left = self.free.right - self.gap - texture.width if column else self.free.left + self.gap
+        if column and left < self.left_edge:  # too narrow for two columns
+            self.floors[1] = max(self.floors)
+        _put(texture, left, self.floors[column])
+        self.floors[column] += texture.height + self.gap // 2
+        self.left_edge = self.left_edge if column else max(self.left_edge, left + texture.width)
+
+    def _draw_split(self) -> None:
+        view, x = self.view, split_x(self.view, self.settings)
+        top, bottom = min(view.rect.top, self.free.top), max(view.rect.bottom, 0)
+        draw_line([(x, bottom), (x, top)], (1, 1, 1), 2 * self.scale)
+        for sign in -1, 1:
+            near, tip, middle = x + sign * self.gap * 0.7, x + sign * self.gap * 1.3, (top + bottom) / 2
+            draw_line(
+                [(near, middle - self.gap * 0.6), (tip, middle), (near, middle + self.gap * 0.6)],
+                (1, 1, 1),
+                2 * self.scale,
+            )
+        for index, side in enumerate(view.sides):
+            label = self._label(f"title {index}", side.title)
+            _put(label, x + self.gap if index else x - self.gap - label.width, top - self.gap - label.height)
+
+    def _draw_marker(self, columns: int, x: int, y: int) -> None:
+        rect = self.view.rect
+        step = rect.width / columns
+        boxes = [
+            (x + 0.5, y + 0.5, max(step, SMALLEST_MARKER * self.scale) / 2, [each / 255 for each in FOOTPRINT_COLOR])
+        ]
+        if step > SMALLEST_MARKER:
+            boxes.insert(0, (x | 1, y | 1, step, [1, 1, 1]))
+        for across, down, reach, color in boxes:
+            center_x, center_y = rect.left + across * step, rect.top - down * step
+            signs = (-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)
+            draw_line([(center_x + i * reach, center_y + j * reach) for i, j in signs], color, 1.5 * self.scale)
+
+
+def _put(texture: Any, left: float, bottom: float) -> None:
+    left, bottom = round(left), round(bottom)
+    draw_picture(texture, Rect(left, bottom, left + texture.width, bottom + texture.height))

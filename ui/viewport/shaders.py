@@ -1,0 +1,170 @@
+"""The viewport's two shaders, in the GLSL that Blender translates for OpenGL, Vulkan and Metal."""
+
+from functools import cache
+from typing import Any
+
+import gpu
+import numpy as np
+
+from ...core.arrays import Array
+from ...core.jobs import unroll
+from ...core.overlays import paint
+from ...core.sampling import state
+
+ROW_TEXELS = 1024  # the width of textures that hold plain lists
+LIVE_OVERLAYS = "fit", "lod", "mip-level", "footprint", "anisotropy", "density"
+
+
+def _rgb(packed: int) -> str:
+    return f"vec3({packed & 255}.0, {packed >> 8 & 255}.0, {packed >> 16 & 255}.0) / 255.0"
+
+
+_PICTURE_PARAMETERS = "struct Parameters { vec4 corners; vec4 clip; vec4 style; vec4 probe; };"
+_PICTURE_VERTEX = """
+void main() {
+  place = corner;
+  gl_Position = vec4(mix(parameters.corners.xy, parameters.corners.zw, corner), 0.0, 1.0);
+}"""
+# style: opacity, whether the picture is packed, whether to draw a grid, whether to dim the quads after the probe.
+_PICTURE_FRAGMENT = """
+vec4 fetch_linear(vec2 at, ivec2 size) {
+  ivec2 texel = clamp(ivec2(at), ivec2(0), size - 1);
+  vec4 value = texelFetch(picture, ivec2(texel.x, parameters.style.y > 0.5 ? texel.y : size.y - 1 - texel.y), 0);
+  if (parameters.style.y > 0.5) {
+    int bits = int(value.r + 16777216.0);
+    value = value.r < 0.0 ? vec4(vec3(bits & 255, (bits >> 8) & 255, bits >> 16) / 255.0, 1.0) : vec4(0.0);
+  }
+  vec3 high = pow((value.rgb + 0.055) / 1.055, vec3(2.4));
+  return vec4(mix(value.rgb / 12.92, high, step(0.04045, value.rgb)) * value.a, value.a);
+}
+
+void main() {
+  ivec2 size = textureSize(picture, 0);
+  vec2 at = vec2(place.x, 1.0 - place.y) * vec2(size);
+  vec2 reach = fwidth(at);
+  if (place.x < parameters.clip.x || place.x >= parameters.clip.y) discard;
+  /* A picture with more pixels than the window is averaged, or we would add aliasing of our own. */
+  int taps = clamp(int(ceil(reach.x - 0.01)), 1, 4);
+  vec4 total = vec4(0.0);
+  for (int i = 0; i < taps * taps; i++) {
+    total += fetch_linear(at + reach * ((vec2(i % taps, i / taps) + 0.5) / float(taps) - 0.5), size);
+  }
+  total /= float(taps * taps);
+  vec2 quad = floor(at / 2.0), probed = floor(parameters.probe.xy / 2.0);
+  bool is_later = quad.y > probed.y || (quad.y == probed.y && quad.x > probed.x);
+  if (parameters.style.w > 0.5 && is_later) total.rgb *= 0.08;
+  vec2 inside = at - quad * 2.0;
+  if (parameters.style.z > 0.5 && reach.x < 0.15 && (inside.x < reach.x || inside.y < reach.y)) {
+    total.rgb = mix(total.rgb, vec3(0.1) * total.a, 0.3);
+  }
+  color = total * parameters.style.x;
+}"""
+
+_LIVE_PARAMETERS = "struct Parameters { mat4 to_clip; vec4 filtering; vec4 levels; vec4 scale; vec4 light; };"
+_ENTRY = f"#define ENTRY(list, index) texelFetch(list, ivec2((index) % {ROW_TEXELS}, (index) / {ROW_TEXELS}), 0)\n"
+_LIVE_VERTEX = (
+    _ENTRY
+    + """
+void main() {
+  int first = 3 * (int(extras.z) + gl_InstanceID);
+  vec4 x = ENTRY(matrices, first), y = ENTRY(matrices, first + 1), z = ENTRY(matrices, first + 2);
+  world = vec3(dot(x, vec4(position, 1.0)), dot(y, vec4(position, 1.0)), dot(z, vec4(position, 1.0)));
+  uv = extras.xy;
+  facts = vec2(extras.w, dot(cross(x.xyz, y.xyz), z.xyz));
+  gl_Position = parameters.to_clip * vec4(world, 1.0);
+}"""
+)
+# filtering: filter, hardware, largest ratio, bias. levels: least, most, overlay, meters per unit.
+# scale: the ramp's scale, offset and whether it is logarithmic; our pixels per target pixel.
+_LIVE_FRAGMENT = (
+    _ENTRY
+    + f"""
+float measure(vec2 dx, vec2 dy, vec4 image, bool closest, float world_area) {{
+  int mode = closest ? {state.NEAREST} : int(parameters.filtering.x);
+  float area = abs(dx.x * dy.y - dx.y * dy.x), major = max(length(dx), length(dy)), minor = min(length(dx), length(dy));
+  if (parameters.filtering.y > 0.5) {{
+    vec2 across = dx * dx + dy * dy;
+    major = sqrt(0.5 * (across.x + across.y + length(vec2(across.x - across.y, 2.0 * (dx.x * dx.y + dy.x * dy.y)))));
+    minor = area / major;
+  }}
+  float ratio = min(major / minor, mode >= {state.ANISOTROPIC} ? parameters.filtering.z : 1.0);
+  if (parameters.filtering.y < 0.5 && mode != {state.EWA}) ratio = ceil(ratio - 0.0001);
+  float lod = log2(major / ratio) + parameters.filtering.w;
+  float level = min(clamp(lod, parameters.levels.x, parameters.levels.y), mode >= {state.NEAREST_MIP} ? image.z : 0.0);
+  int overlay = int(parameters.levels.z);
+  if (overlay == {LIVE_OVERLAYS.index("mip-level")}) return mode == {state.NEAREST_MIP} ? ceil(level - 0.5) : level;
+  if (overlay == {LIVE_OVERLAYS.index("footprint")}) return major;
+  if (overlay == {LIVE_OVERLAYS.index("anisotropy")}) return major / minor;
+  if (overlay == {LIVE_OVERLAYS.index("density")}) return sqrt(area / world_area) / parameters.levels.w;
+  return lod;
+}}
+
+void main() {{
+  vec4 image = ENTRY(table, 2 * int(facts.x)), material = ENTRY(table, 2 * int(facts.x) + 1);
+  vec2 dx = dFdx(uv) * image.xy * parameters.scale.w, dy = dFdy(uv) * image.xy * parameters.scale.w;
+  vec3 normal = cross(dFdx(world), dFdy(world)) * parameters.scale.w * parameters.scale.w;
+  if (material.x > 0.5 && gl_FrontFacing == (facts.y < 0.0)) discard;
+  ivec2 spot = ivec2(fract(uv) * {unroll.MASK_SIDE - 0.01}) + ivec2(0, int(material.y) * {unroll.MASK_SIDE});
+  if (material.y > -0.5 && texelFetch(masks, spot, 0).r < 0.5) discard;
+  bool is_dark = (int(gl_FragCoord.x - gl_FragCoord.y + 16384.0) & 8) != 0;
+  vec3 shown = is_dark ? {_rgb(paint.HATCH_DARK)} : {_rgb(paint.HATCH_LIGHT)};
+  if (int(image.w) == {unroll.UNTEXTURED}) shown = {_rgb(paint.UNTEXTURED)};
+  if (int(image.w) == {unroll.MEASURED} && dx.x * dy.y != dx.y * dy.x) {{
+    float value = measure(dx, dy, image, material.z > 0.5, length(normal));
+    float along = (parameters.scale.z > 0.5 ? log2(value) : value) * parameters.scale.x + parameters.scale.y;
+    shown = texelFetch(ramp, ivec2(int(clamp(along, 0.0, 1.0) * {paint.RAMP_STEPS - 1}.0 + 0.5), 0), 0).rgb;
+  }}
+  float facing = abs(dot(normal, parameters.light.xyz)) / max(length(normal), 1e-30);
+  color = vec4(shown * mix({paint.DIMMEST}, 1.0, min(facing * {paint.LIGHT_GAIN}, 1.0)), 1.0);
+}}"""
+)
+
+
+def _create(name: str, parameters: str, inputs: Any, varyings: Any, samplers: Any, vertex: str, fragment: str) -> Any:
+    info, between = gpu.types.GPUShaderCreateInfo(), gpu.types.GPUStageInterfaceInfo(f"mipscope_{name}")
+    info.typedef_source(parameters)
+    info.uniform_buf(0, "Parameters", "parameters")
+    for slot, (kind, attribute) in enumerate(inputs):
+        info.vertex_in(slot, kind, attribute)
+    for interpolation, kind, varying in varyings:
+        getattr(between, interpolation)(kind, varying)
+    for slot, sampler in enumerate(samplers):
+        info.sampler(slot, "FLOAT_2D", sampler)
+    info.vertex_out(between)
+    info.fragment_out(0, "VEC4", "color")
+    info.vertex_source(vertex)
+    info.fragment_source(fragment)
+    return gpu.shader.create_from_info(info)
+
+
+@cache
+def picture_shader() -> Any:
+    inputs, varyings = [("VEC2", "corner")], [("smooth", "VEC2", "place")]
+    return _create("picture", _PICTURE_PARAMETERS, inputs, varyings, ["picture"], _PICTURE_VERTEX, _PICTURE_FRAGMENT)
+
+
+@cache
+def live_shader() -> Any:
+    inputs = [("VEC3", "position"), ("VEC4", "extras")]
+    varyings = [("smooth", "VEC3", "world"), ("smooth", "VEC2", "uv"), ("flat", "VEC2", "facts")]
+    samplers = ["matrices", "table", "masks", "ramp"]
+    return _create("live", _LIVE_PARAMETERS, inputs, varyings, samplers, _LIVE_VERTEX, _LIVE_FRAGMENT)
+
+
+def float_texture(values: Array) -> Any:
+    """Upload (H, W) or (H, W, 4) values; Blender takes nothing but floats."""
+    flat = np.ascontiguousarray(values, np.float32).ravel()
+    data = gpu.types.Buffer("FLOAT", flat.size, flat)
+    return gpu.types.GPUTexture(values.shape[1::-1], format="R32F" if values.ndim == 2 else "RGBA32F", data=data)
+
+
+def list_texture(entries: Array) -> Any:
+    """Upload (n, 4) entries for the shader's ENTRY."""
+    return float_texture(np.resize(entries, (len(entries) // ROW_TEXELS + 1, ROW_TEXELS, 4)))
+
+
+def bind_parameters(shader: Any, *values: Any) -> Any:
+    """Returns the buffer, which must outlive the draw."""
+    buffer = gpu.types.GPUUniformBuf(np.concatenate(values, axis=None, dtype=np.float32).tobytes())
+    shader.uniform_block("parameters", buffer)
+    return buffer
