@@ -19,7 +19,7 @@ from .legend import legend
 from .plate import key_line, settings_line, textures_line
 from .text import FAINT_INK, INK, PAPER, write
 
-WIDTH, MARGIN, LINE, TYPE, HEADING = 420, 12, 19, 12.5, 15
+WIDTH, MARGIN, LINE, TYPE, HEADING = 350, 12, 19, 12.5, 15
 
 
 class Card:

@@ -17,7 +17,7 @@ def legend(overlay: Overlay, width: int) -> Image.Image:
     ramp = overlay.ramp
     if ramp is None:
         return image
-    pen, size = ImageDraw.Draw(image), height * 0.2
+    pen, size = ImageDraw.Draw(image), height * 0.22
     left, length, top, thickness = round(width * 0.055), round(width * 0.89), round(height * 0.35), round(height * 0.3)
     table = ramp_table(ramp)[:, :3]
     image.paste(Image.fromarray(np.ascontiguousarray(table[None])).resize((length, thickness)), (left, top))

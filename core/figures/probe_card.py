@@ -13,8 +13,8 @@ from ..sampling.rows import DU_DX, DV_DY, Lookups, U, V
 from .cards import LINE, MARGIN, Card, shown
 from .text import FAINT_INK, INK
 
-INSET, LANE, SWATCH = 190, 27, 34
-WIDTH = 480
+INSET, LANE, SWATCH = 164, 27, 34
+WIDTH = 436
 FOOTPRINT_COLOR, FINER_COLOR, COARSER_COLOR = (255, 214, 51), (64, 190, 255), (255, 110, 60)
 COVERED_COLOR, HELPER_COLOR = (71, 114, 179), (52, 52, 52)
 SUPERSAMPLING = 2
@@ -60,7 +60,7 @@ def _quad(card: Card, probe: Probe, left: float) -> None:
             card.pen.line(box, FAINT_INK)
             card.pen.line((box[0], box[3], box[2], box[1]), FAINT_INK)
     helpers = int((~probe.covered).sum())
-    words = f"2×2 quad, {helpers or 'no'} helper lane{'s' * (helpers != 1)}{' (crossed)' * bool(helpers)}"
+    words = f"Quad: {helpers or 'no'} helper lane{'s' * (helpers != 1)}{' (×)' * bool(helpers)}"
     card.y -= 2
     card.lines([words], FAINT_INK, left + 2 * LANE + 6)
     card.lines(probe.derivative_lines(), INK, left + 2 * LANE + 6)
@@ -74,7 +74,7 @@ def _swatches(card: Card, probe: Probe, left: float) -> None:
         pair.resize((round(2 * SWATCH * card.scale), round(SWATCH * card.scale)), Image.Resampling.NEAREST), left, top
     )
     card.y = top - 2
-    card.lines(["Filtered beside true color"], FAINT_INK, left + 2 * SWATCH + 8)
+    card.lines(["Filtered | true color"], FAINT_INK, left + 2 * SWATCH + 8)
     card.lines([f"Error {error(surface)[0] * 255:.1f}/255"], INK, left + 2 * SWATCH + 8)
 
 

@@ -19,7 +19,10 @@ def set_font_folder(folder: Path) -> None:
 
 @lru_cache(maxsize=32)
 def _font(name: str, size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
-    return ImageFont.truetype(_font_folder / name, size) if _font_folder else ImageFont.load_default(size)
+    if _font_folder is None:
+        return ImageFont.load_default(size)
+    # Pillow's other engine binds to Blender's own HarfBuzz on Linux, and then measures nonsense.
+    return ImageFont.truetype(_font_folder / name, size, layout_engine=ImageFont.Layout.BASIC)
 
 
 def write(

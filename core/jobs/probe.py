@@ -79,7 +79,7 @@ class Probe:
 
 
 def _figure(value: float) -> str:
-    return (f"{value:.0f}" if abs(value) >= 1000 else f"{round(float(value), 4) + 0:.3g}").replace("-", "−")
+    return (f"{value:.0f}" if abs(value) >= 1000 else f"{round(float(value), 2 + (abs(value) < 0.01)) + 0:.3g}").replace("-", "−")
 
 
 def _shown_piece(drawn: Drawn, x: int, y: int) -> tuple[Use, Patch] | str:

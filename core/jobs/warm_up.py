@@ -22,7 +22,13 @@ from .unroll import unroll
 
 def _tiny_scene(dtype: Any, is_cut_out: bool = False) -> Snapshot:
     corners = np.array([(0, 0, 0), (1, 0, 0), (0, 0, 1)], np.float32)
-    mesh = Mesh(corners, np.array([0, 1, 2], np.int32), np.array([[0, 1, 2]], np.uint32), np.array([0], np.int32), {"": corners[:, ::2].copy()})
+    mesh = Mesh(
+        corners,
+        np.array([0, 1, 2], np.int32),
+        np.array([[0, 1, 2]], np.uint32),
+        np.array([0], np.int32),
+        {"": corners[:, ::2].copy()},
+    )
     use = Use(Texture(f"warm-up {dtype}", "", "", 6, 6, True, True, True, lambda: np.ones((6, 6, 4), dtype)))
     material = Material("", (use,), Opacity(CUTOUT, (use,), cutoff=0.0) if is_cut_out else Opacity())
     return Snapshot(MeshPool([mesh]), (Part("", 0, (0,)),), (material,), np.array([0], np.int32), np.eye(4)[None])

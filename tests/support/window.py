@@ -38,7 +38,9 @@ class Window:
         script = ["--python", Path(__file__).with_name("remote.py"), "--", folder]
         command = [*checkout.real_blender(), "-p", "0", "0", str(WIDTH), str(HEIGHT), *script]
         with self.log.open("w") as log:
-            self.process = subprocess.Popen(command, env=self.environment, cwd=checkout.ROOT, stdout=log, stderr=log, start_new_session=True)
+            self.process = subprocess.Popen(
+                command, env=self.environment, cwd=checkout.ROOT, stdout=log, stderr=log, start_new_session=True
+            )
 
     def close(self):
         if self.process.poll() is None:
@@ -88,7 +90,9 @@ class Window:
         self.input("mousemove {} {}".format(*self.spot(across, down)))
 
     def screenshot(self, name=None):
-        grab = subprocess.run(["import", "-window", "root", "png24:-"], env=self.environment, capture_output=True, check=True)
+        grab = subprocess.run(
+            ["import", "-window", "root", "png24:-"], env=self.environment, capture_output=True, check=True
+        )
         if name:
             (self.folder / f"{name}.png").write_bytes(grab.stdout)
         return np.array(Image.open(io.BytesIO(grab.stdout))).astype(int)

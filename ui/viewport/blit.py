@@ -26,6 +26,10 @@ class Rect(NamedTuple):
     def height(self) -> float:
         return self.top - self.bottom
 
+    def overlap(self, other: "Rect") -> float:
+        shared = Rect(*map(max, self[:2], other[:2]), *map(min, self[2:], other[2:]))
+        return max(shared.width, 0) * max(shared.height, 0)
+
 
 class Style(NamedTuple):
     opacity: float = 1.0

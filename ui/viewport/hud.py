@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from ...core.figures.cards import label_card, legend_card
+from ...core.figures.cards import WIDTH, label_card, legend_card
 from ...core.figures.probe_card import FOOTPRINT_COLOR
 from ...core.jobs.cards import make_chain_card, make_probe_card, make_table_card
 from ...core.jobs.probe import reading_at
@@ -14,7 +14,7 @@ LARGE_TEXT = 1.6
 GAP = 10
 SMALLEST_MARKER = 7
 SHOW_PROGRESS_SECONDS = 0.3
-ROOM_NEEDED = 640, 440  # cards shrink in a region smaller than this
+ROOM_NEEDED = 560, 420  # cards shrink in a region smaller than this
 
 
 def free_rect(context: Any) -> Rect:
@@ -53,34 +53,34 @@ class Hud:
         room = min(self.free.width / ROOM_NEEDED[0], self.free.height / ROOM_NEEDED[1])
         self.scale = max(0.6, min(wanted, int(room * 10) / 10))
         self.gap = round(GAP * self.scale)
-        self.floors = [self.free.bottom + self.gap] * 2  # of the stacks on the left and on the right
-        self.left_edge = self.free.left
+        self.taken: list[Rect] = []
 
     def draw(self) -> None:
         view, settings = self.view, self.settings
         self._want_cards()
         if len(view.sides) > 1:
             self._draw_split()
-        if settings.show_probe and view.camera:
-            self._draw_marker(view.camera.width, *settings.probe)
+        left, bottom = self.free.left + self.gap, self.free.bottom + self.gap
         if settings.show_legend and view.last_drawn:
             first = view.last_drawn[0]
-            key = first.picture, self.scale
-            self._stack(
-                0, view.kept("legend", key, lambda: upload(legend_card(first.picture, first.side.shading, self.scale)))
-            )
-        for column, name in (0, "table"), (1, "probe"), (1, "chain"):
-            self._draw_card(column, name)
+            card = partial(legend_card, first.picture, first.side.shading, self.scale)
+            legend = view.kept("legend", (first.picture, self.scale), lambda: upload(card()))
+            bottom = self._put(legend, left, bottom).top + self.gap / 2
+        # The line keeps its room while it is empty, so that no card jumps as the cursor moves.
+        self.taken.append(Rect(left, bottom, left + WIDTH * self.scale, bottom + 2.5 * self.gap))
+        if settings.show_probe and view.camera:
+            self._draw_marker(view.camera.width, *settings.probe)
+        for name in view.cards:
+            self._draw_card(name)
         view.reading = read_cursor(view, settings) if settings.show_legend else ""
-        task = view.pending
+        if words := self._status() or view.reading:
+            self._put(self._label("line", words), left, bottom)
+
+    def _status(self) -> str:
+        task = self.view.pending
         is_slow = task is not None and task.seconds > SHOW_PROGRESS_SECONDS
         progress = f"{task.progress.label}: {task.progress.fraction:.0%}" if task and is_slow else ""
-        for name, words in (
-            ("status", next((each.failure for each in view.tasks if each.failure), progress)),
-            ("reading", view.reading),
-        ):
-            if words:
-                self._stack(0, self._label(name, words))
+        return next((each.failure for each in self.view.tasks if each.failure), progress)
 
     def _want_cards(self) -> None:
         view, settings, scale = self.view, self.settings, self.scale
@@ -101,7 +101,7 @@ class Hud:
             if is_new and task.last_seconds < 2 * INSTANT_SECONDS:
                 task.step(INSTANT_SECONDS)
 
-    def _draw_card(self, column: int, name: str) -> None:
+    def _draw_card(self, name: str) -> None:
         """A card keeps its last content while the next is being computed."""
         task = self.view.cards[name]
         if not getattr(self.settings, f"show_{name}"):
@@ -109,18 +109,25 @@ class Hud:
         elif task.result is not None:
             self.view.shown_cards[name] = self.view.kept(name, task.key, lambda: upload(task.result))
         if name in self.view.shown_cards:
-            self._stack(column, self.view.shown_cards[name])
+            self._place(self.view.shown_cards[name])
 
     def _label(self, name: str, words: str) -> Any:
         return self.view.kept(name, (words, self.scale), lambda: upload(label_card(words, self.scale)))
 
-    def _stack(self, column: int, texture: Any) -> None:
-        left = self.free.right - self.gap - texture.width if column else self.free.left + self.gap
-        if column and left < self.left_edge:  # too narrow for two columns
-            self.floors[1] = max(self.floors)
-        _put(texture, left, self.floors[column])
-        self.floors[column] += texture.height + self.gap // 2
-        self.left_edge = self.left_edge if column else max(self.left_edge, left + texture.width)
+    def _place(self, texture: Any) -> None:
+        """Put a card in the first spot along the sides where it covers the least."""
+        free, width, height = self.free, texture.width, texture.height
+        lefts = free.right - self.gap - width, free.left + self.gap
+        bottoms = sorted([free.bottom + self.gap, *(each.top + self.gap / 2 for each in self.taken)])
+        bottoms = [min(each, free.top - self.gap - height) for each in (*bottoms, free.top)]
+        spots = [Rect(left, bottom, left + width, bottom + height) for bottom in bottoms for left in lefts]
+        best = min(spots, key=lambda spot: sum(map(spot.overlap, self.taken)))
+        self._put(texture, best.left, best.bottom)
+
+    def _put(self, texture: Any, left: float, bottom: float) -> Rect:
+        self.taken.append(Rect(round(left), round(bottom), round(left) + texture.width, round(bottom) + texture.height))
+        draw_picture(texture, self.taken[-1])
+        return self.taken[-1]
 
     def _draw_split(self) -> None:
         view, x = self.view, split_x(self.view, self.settings)
@@ -135,7 +142,7 @@ class Hud:
             )
         for index, side in enumerate(view.sides):
             label = self._label(f"title {index}", side.title)
-            _put(label, x + self.gap if index else x - self.gap - label.width, top - self.gap - label.height)
+            self._put(label, x + self.gap if index else x - self.gap - label.width, top - self.gap - label.height)
 
     def _draw_marker(self, columns: int, x: int, y: int) -> None:
         rect = self.view.rect
@@ -149,8 +156,5 @@ class Hud:
             center_x, center_y = rect.left + across * step, rect.top - down * step
             signs = (-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)
             draw_line([(center_x + i * reach, center_y + j * reach) for i, j in signs], color, 1.5 * self.scale)
-
-
-def _put(texture: Any, left: float, bottom: float) -> None:
-    left, bottom = round(left), round(bottom)
-    draw_picture(texture, Rect(left, bottom, left + texture.width, bottom + texture.height))
+        room = 4 * self.gap
+        self.taken.append(Rect(center_x - room, center_y - room, center_x + room, center_y + room))
