@@ -34,8 +34,9 @@ def remember(key: Hashable, make: Callable[[], Value]) -> Value:
         return value
 
 
-def is_remembered(key: Hashable) -> bool:
-    return key in _kept
+def recall(key: Hashable) -> Any:
+    """The value kept under `key`, or None."""
+    return _kept.get(key)
 
 
 def forget_all() -> None:

@@ -1,6 +1,7 @@
 """The settings of a sampler and of an overlay. Importing this module loads no numpy."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from .errors import InputError
 from .options import Settings, option
@@ -96,3 +97,4 @@ class Side:
     overlay: str
     shading: Shading
     title: str = ""
+    stand_ins: tuple[tuple[Any, Any], ...] = ()  # (source, shipped) textures

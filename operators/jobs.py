@@ -10,6 +10,7 @@ import bpy
 from ..core.errors import EXPECTED, InputError, explain
 from ..core.tasks import Job, Progress, advance, drain
 from .compiler import COMPILER
+from .settings import chosen_image
 
 REDRAW_SECONDS = 0.2
 WINDOW_BATCH_SECONDS = 0.1  # of reading frames, between two slices
@@ -40,6 +41,8 @@ class JobOperator(bpy.types.Operator):
     """Subclasses give `start`, which gathers from the context and returns the job, and `finish`, which reports."""
 
     is_sliced = False
+    asks_for = ""  # the property that a file browser fills first
+    image_name = ""
 
     def start(self, context: Any) -> Job[Any]:
         raise NotImplementedError
@@ -62,9 +65,19 @@ class JobOperator(bpy.types.Operator):
 
     def invoke(self, context: Any, event: Any) -> set[str]:
         self.is_sliced = True
+        self._note_image(context)
+        if self.asks_for and not self.properties.is_property_set(self.asks_for) and not bpy.app.background:
+            context.window_manager.fileselect_add(self)
+            return {"RUNNING_MODAL"}
         return self.execute(context)
 
+    def _note_image(self, context: Any) -> None:
+        """Now, since a file browser or a timer has another context."""
+        if not self.image_name and (image := chosen_image(context)):
+            self.image_name = image.name
+
     def execute(self, context: Any) -> set[str]:
+        self._note_image(context)
         if self.is_sliced and not bpy.app.background:
             Running.job = self._running = self._job()
             Running.progress, self._redrawn = Progress(self.bl_label, 0.0), 0.0
@@ -122,12 +135,7 @@ class JobOperator(bpy.types.Operator):
 class FolderJobOperator(JobOperator):
     """A job that writes to a folder, which the user picks first."""
 
-    def invoke(self, context: Any, event: Any) -> set[str]:
-        if self.properties.is_property_set("directory") or bpy.app.background:
-            return super().invoke(context, event)
-        self.is_sliced = True
-        context.window_manager.fileselect_add(self)
-        return {"RUNNING_MODAL"}
+    asks_for = "directory"
 
     def folder(self) -> Path:
         if not self.directory:

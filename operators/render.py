@@ -2,10 +2,12 @@
 
 from typing import Any
 
+import bpy
+
 from ..core.overlays.catalog import OVERLAYS
 from ..core.tasks import Job
 from .jobs import WINDOW_BATCH_SECONDS, FolderJobOperator, JobOperator, folder_property
-from .settings import camera_size, sides_of
+from .settings import camera_size
 
 
 def camera_shots(operator: JobOperator, scene: Any, camera: str = "", frames: range | None = None) -> Any:
@@ -15,6 +17,12 @@ def camera_shots(operator: JobOperator, scene: Any, camera: str = "", frames: ra
     if operator.is_sliced:
         shots.batch_seconds = WINDOW_BATCH_SECONDS
     return shots
+
+
+def main_side(scene: Any, shot: Any) -> Any:
+    from .previews import previewed_sides
+
+    return previewed_sides(scene, shot.snapshot)[0]
 
 
 def scene_frames(scene: Any) -> range:
@@ -31,7 +39,7 @@ class MIPSCOPE_OT_render_image(JobOperator):
         from ..core.jobs.render import render_plate
 
         (shot,) = camera_shots(self, context.scene)
-        side = sides_of(context.scene)[0]
+        side = main_side(context.scene, shot)
         self._name = f"Mipscope {OVERLAYS[side.overlay].label}"
         return render_plate(shot, side)
 
@@ -53,7 +61,7 @@ class MIPSCOPE_OT_render_animation(FolderJobOperator):
         from ..core.jobs.render import render_sequence
 
         shots = camera_shots(self, context.scene, frames=scene_frames(context.scene))
-        return render_sequence(shots, len(shots), sides_of(context.scene)[0], self.folder())
+        return render_sequence(shots, len(shots), lambda shot: main_side(bpy.context.scene, shot), self.folder())
 
     def finish(self, context: Any, result: Any) -> None:
         self.report({"INFO"}, f"Wrote {result} frames to {self.folder()}")

@@ -3,6 +3,8 @@
 from dataclasses import replace
 from typing import Any, TypeVar
 
+import bpy
+
 from ..core.options import Settings
 from ..core.overlays.catalog import OVERLAYS
 from ..core.settings import Sampler, Shading, Side
@@ -33,6 +35,8 @@ def sides_of(scene: Any) -> tuple[Side, ...]:
         return (left,)
     if settings.split_with == "reference":
         return left, Side("reference", shading, OVERLAYS["reference"].label)
+    if settings.split_with == "source":
+        return left, replace(left, title="Source")
     other = sampler_from(settings.other_sampler)
     if other.title == left.title:
         left = replace(left, title=f"{left.title}, {shading.sampler.model}, bias {shading.sampler.bias:+.2g}")
@@ -59,3 +63,8 @@ def target_size(scene: Any, width: float, height: float) -> tuple[int, int]:
 
 def camera_size(scene: Any) -> tuple[int, int]:
     return target_size(scene, *render_size(scene))
+
+
+def chosen_image(context: Any) -> Any:
+    """The Image Editor's image, or else the one chosen in the sidebar."""
+    return getattr(context, "edit_image", None) or bpy.data.images.get(context.scene.mipscope.export_image)

@@ -15,6 +15,7 @@ from bpy.props import (
     StringProperty,
 )
 
+from ..core.export.settings import ExportSettings, ImageChoices
 from ..core.options import Choices, Option, Settings
 from ..core.overlays.catalog import OVERLAYS
 from ..core.settings import SLOTS, Sampler, Shading
@@ -37,7 +38,8 @@ def switch(label: str, description: str, default: bool = False) -> Any:
 
 
 def text(label: str, description: str, subtype: str = "NONE") -> Any:
-    return StringProperty(name=label, description=description, subtype=subtype, update=_redraw, options=set())
+    options = {"PATH_SUPPORTS_BLEND_RELATIVE"} if subtype != "NONE" and bpy.app.version >= (4, 5) else set()
+    return StringProperty(name=label, description=description, subtype=subtype, update=_redraw, options=options)
 
 
 def _property(option: Option) -> Any:
@@ -87,7 +89,22 @@ _SLOT_CHOICES = {
 _SPLIT_CHOICES = {
     "sampler": ("Sampler", "The same overlay under another sampler"),
     "reference": ("Reference", "The true color"),
+    "source": ("Source", "The source images, beside the compressed ones"),
 }
+_PREVIEW_CHOICES = {
+    "source": ("Source", "The images as they are"),
+    "exported": ("Exported", "Really encoded and decoded under the export settings, or their shipped files"),
+}
+
+
+class MipscopeExport(bpy.types.PropertyGroup):
+    __annotations__ = properties_of(ExportSettings, without=("role",))
+
+
+class MipscopeImage(bpy.types.PropertyGroup):
+    __annotations__ = properties_of(ImageChoices) | {
+        "shipped": text("Shipped File", dict(ImageChoices.options())["shipped"].description, "FILE_PATH")
+    }
 
 
 class MipscopeSettings(bpy.types.PropertyGroup):
@@ -122,5 +139,10 @@ class MipscopeSettings(bpy.types.PropertyGroup):
         "show_table": switch("Filter Table", "Show each filter's reads and error for this view"),
         "show_chain": switch("Mip Chain", "Show the levels of the probed texture, or of the most visible one"),
         "use_large_text": switch("Large Text", "Enlarge legends and cards for a projector"),
+        "preview": choice("Images", "Which form of the textures is sampled", _PREVIEW_CHOICES, "source"),
+        "export": PointerProperty(type=MipscopeExport),
+        "export_image": text("Image", "The image whose choices and formats are shown"),
+        "source_folder": text("Source Folder", "A folder of image files to export", "DIR_PATH"),
+        "rules": text("Rules", "A TOML file of choices by image name", "FILE_PATH"),
         "lecture_image": text("Image", "The image for a new floor or wall; a checker if empty"),
     }

@@ -7,16 +7,23 @@ from typing import Any
 
 import bpy
 
-from ..operators import render
+from ..operators import export, render
 from ..operators.lecture import operators as lecture
 from . import properties
+from .panels import export as export_panel
 from .panels import lecture as lecture_panel
 from .panels import overlay as overlay_panel
 from .viewport import hooks, tools
 
 CLASSES = (
     properties.MipscopeSampler,
+    properties.MipscopeExport,
+    properties.MipscopeImage,
     properties.MipscopeSettings,
+    export.MIPSCOPE_OT_export,
+    export.MIPSCOPE_OT_compare_formats,
+    export.MIPSCOPE_OT_import_shipped,
+    export.MIPSCOPE_OT_preview_export,
     render.MIPSCOPE_OT_render_image,
     render.MIPSCOPE_OT_render_animation,
     lecture.MIPSCOPE_OT_add_lesson_scene,
@@ -36,11 +43,14 @@ CLASSES = (
     overlay_panel.MIPSCOPE_PT_split,
     overlay_panel.MIPSCOPE_PT_probe,
     overlay_panel.MIPSCOPE_PT_render,
+    *export_panel.PANELS,
     lecture_panel.MIPSCOPE_PT_lecture,
 )
-STORED = (("Scene", properties.MipscopeSettings),)
+STORED = (("Scene", properties.MipscopeSettings), ("Image", properties.MipscopeImage))
 ENTRIES: tuple[tuple[str, Callable[[Any, Any], None]], ...] = (
     ("VIEW3D_PT_overlay", overlay_panel.draw_in_overlays_popover),
+    ("TOPBAR_MT_file_export", export_panel.draw_in_export_menu),
+    ("TOPBAR_MT_file_import", export_panel.draw_in_import_menu),
 )
 _undo = ExitStack()
 
@@ -52,6 +62,8 @@ def _run_command(argv: Sequence[str]) -> int:
 
 
 def register() -> None:
+    if hasattr(bpy.types.Scene, "mipscope"):
+        return
     for each in CLASSES:
         bpy.utils.register_class(each)
         _undo.callback(bpy.utils.unregister_class, each)

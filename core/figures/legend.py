@@ -5,7 +5,7 @@ from PIL import Image, ImageDraw
 
 from ..overlays.catalog import Overlay
 from ..overlays.paint import ramp_table
-from .text import FAINT_INK, INK, PAPER, write
+from .text import FAINT_INK, INK, PAPER, ink_on, write
 
 ASPECT = 0.15
 
@@ -28,6 +28,6 @@ def legend(overlay: Overlay, width: int) -> Image.Image:
         write(pen, (x, height * 0.85), label, size, anchor="mm")
     for value, word in ramp.words:
         behind = table[round(ramp.position(value) * (len(table) - 1))]
-        color = (0, 0, 0) if behind @ (0.3, 0.6, 0.1) > 125 else (255, 255, 255)
-        write(pen, (left + ramp.position(value) * length, top + thickness / 2), word, size, color, "mm")
+
+        write(pen, (left + ramp.position(value) * length, top + thickness / 2), word, size, ink_on(behind), "mm")
     return image

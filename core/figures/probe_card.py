@@ -6,17 +6,20 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from ..arrays import Array
+from ..codecs.explain import Block
 from ..jobs.probe import Probe
+from ..mips.transfer import from_linear
 from ..overlays.measures import error
 from ..sampling.filtering import filter_texels
 from ..sampling.rows import DU_DX, DV_DY, Lookups, U, V
 from .cards import LINE, MARGIN, Card, shown
-from .text import FAINT_INK, INK
+from .text import FAINT_INK, INK, ink_on, write
 
 INSET, LANE, SWATCH = 164, 27, 34
 WIDTH = 436
 FOOTPRINT_COLOR, FINER_COLOR, COARSER_COLOR = (255, 214, 51), (64, 190, 255), (255, 110, 60)
 COVERED_COLOR, HELPER_COLOR = (71, 114, 179), (52, 52, 52)
+BLOCK_SIDE = 76
 SUPERSAMPLING = 2
 
 
@@ -78,6 +81,34 @@ def _swatches(card: Card, probe: Probe, left: float) -> None:
     card.lines([f"Error {error(surface)[0] * 255:.1f}/255"], INK, left + 2 * SWATCH + 8)
 
 
+def _block(card: Card, block: Block) -> None:
+    """The decoded block; for BC1's color block also each texel's index and the palette."""
+    top, left = card.y + 6, 2 * MARGIN + BLOCK_SIDE
+    texels = block.texels if block.texels.dtype == np.uint8 else from_linear(block.texels, np.uint8, True)
+    cell = BLOCK_SIDE / max(texels.shape[:2])
+    for row, column in np.ndindex(texels.shape[:2]):
+        box = card.box(MARGIN + column * cell, top + row * cell, cell - 1, cell - 1)
+        label = "" if block.indices is None else str(block.indices[row, column])
+        _swatch(card, box, texels[row, column], label, (column, row) == block.texel)
+    card.y = top - 3
+    card.lines([f"{block.format.label} block of level {block.level}"], INK, left)
+    card.lines([block.data.hex(" ", 4)], FAINT_INK, left)
+    for index, color in enumerate(() if block.palette is None else block.palette):
+        _swatch(card, card.box(left + index * 22, card.y + 4, 20, 30), color, str(index), False)
+    if block.palette is not None:
+        card.lines(
+            [f"Endpoint {index}: {', '.join(map(str, block.palette[index, :3]))}" for index in (0, 1)], INK, left + 98
+        )
+    card.y = top + BLOCK_SIDE + 4
+
+
+def _swatch(card: Card, box: list[int], rgba: Array, label: str, is_probed: bool) -> None:
+    card.pen.rectangle(
+        box, tuple(rgba[:3].tolist()), FOOTPRINT_COLOR if is_probed else None, max(1, round(2 * card.scale))
+    )
+    write(card.pen, ((box[0] + box[2]) / 2, (box[1] + box[3]) / 2), label, 11 * card.scale, ink_on(rgba), "mm")
+
+
 def probe_card(probe: Probe, scale: float) -> Array:
     card, texture = Card(scale, WIDTH), probe.surface.use.texture
     card.heading(f"Pixel {probe.x}, {probe.y}", f"{probe.surface.sampler.title} · {probe.object_name}")
@@ -98,4 +129,6 @@ def probe_card(probe: Probe, scale: float) -> Array:
     for words, color in keys[: 1 + len({tap.level for tap in probe.taps})]:
         x += card.write(x, words, color) + 16
     card.y += LINE
+    if probe.block and probe.block.format.family != "plain":
+        _block(card, probe.block)
     return card.finished()

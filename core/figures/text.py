@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from PIL import ImageDraw, ImageFont
 
@@ -23,6 +24,11 @@ def _font(name: str, size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
         return ImageFont.load_default(size)
     # Pillow's other engine binds to Blender's own HarfBuzz on Linux, and then measures nonsense.
     return ImageFont.truetype(_font_folder / name, size, layout_engine=ImageFont.Layout.BASIC)
+
+
+def ink_on(color: Any) -> tuple[int, int, int]:
+    """Black or white, whichever reads better."""
+    return (0, 0, 0) if 0.3 * color[0] + 0.6 * color[1] + 0.1 * color[2] > 125 else (255, 255, 255)
 
 
 def write(

@@ -4,11 +4,11 @@ import errno
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import OpenImageIO as oiio
 
 from ..arrays import Array
 from ..errors import InputError
@@ -27,19 +27,25 @@ class Header(NamedTuple):
     dtype: type
 
 
+def _library() -> Any:
+    """Imported on use: it comes with Blender, and the rest of the core works without."""
+    return import_module("OpenImageIO")
+
+
 @contextmanager
 def _opened(source: Path | bytes, name: str) -> Iterator[tuple[Any, Header]]:
     if isinstance(source, bytes):
         # The library's Python side reads from paths only; the suffix names formats without a signature.
         with tempfile.TemporaryDirectory() as folder:
             suffix = Path(name).suffix.lower()
-            path = Path(folder, "packed" + (suffix if suffix in IMAGE_SUFFIXES else ""))
+            path = Path(folder, "packed" + (suffix if suffix in (*IMAGE_SUFFIXES, ".dds") else ""))
             path.write_bytes(source)
             with _opened(path, name) as opened:
                 yield opened
         return
     if not source.is_file():
         raise InputError(f'"{source}" is missing. Restore the file or correct its path')
+    oiio = _library()
     config = oiio.ImageSpec()
     config.attribute("oiio:UnassociatedAlpha", 1)
     file = oiio.ImageInput.open(str(source), config)
@@ -76,7 +82,7 @@ def read_pixels(source: Path | bytes, name: str) -> Array:
 
 
 def _write(path: Path, kind: str, pixels: Array, attributes: dict[str, Any]) -> None:
-    height, width, channels = pixels.shape
+    oiio, (height, width, channels) = _library(), pixels.shape
     spec = oiio.ImageSpec(width, height, channels, pixels.dtype.name.replace("32", ""))
     for name, value in attributes.items():
         spec.attribute(name, value)

@@ -1,16 +1,20 @@
 """Files are written whole or not at all, under names that stay inside their folder."""
 
+import csv
+import io
 import json
 import os
 import re
 import secrets
-from collections.abc import Iterable, Iterator
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 _UNSAFE = re.compile(r'[\x00-\x1f<>:"/\\|?*]|^[. ]+|[. ]+$')
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 LONGEST_NAME_BYTES = 200
 
 
@@ -27,6 +31,15 @@ def whole_file(path: Path) -> Iterator[Path]:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise OSError(error.errno, f"cannot be written ({error.strerror or error})", str(path)) from error
+
+
+def check_folder(folder: Path) -> None:
+    """Fail now rather than after the work."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise OSError(error.errno, f"cannot be written to ({error.strerror})", str(folder)) from error
 
 
 def write_bytes(path: Path, pieces: Iterable[Any]) -> None:
@@ -55,11 +68,19 @@ class UniqueNames:
     def __init__(self) -> None:
         self._taken: set[str] = set()
 
-    def take(self, name: str, folder: str = "") -> str:
-        stem = candidate = folder + safe_name(name)
+    def take(self, name: str) -> str:
+        stem = candidate = safe_name(name)
         number = 1
         while candidate.casefold() in self._taken:
             number += 1
             candidate = f"{stem}-{number}"
         self._taken.add(candidate.casefold())
         return candidate
+
+
+def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe; the BOM tells it of UTF-8."""
+    text = io.StringIO()
+    safe = ([f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row] for row in rows)
+    csv.writer(text).writerows([header, *safe])
+    write_text(path, text.getvalue(), "utf-8-sig")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..arrays import Array
+from ..codecs.explain import Block, block_at
 from ..overlays.catalog import GEOMETRY, TEXELS
 from ..overlays.measures import MEASURES, helper_share
 from ..raster.fill import NOTHING
@@ -32,6 +33,7 @@ class Probe:
     covered: Array  # (2, 2) bool: the quad's lanes that are not helpers
     surface: Surface
     taps: list[Tap]
+    block: Block | None  # of a compressed texture
 
     @property
     def uv(self) -> Array:
@@ -79,7 +81,9 @@ class Probe:
 
 
 def _figure(value: float) -> str:
-    return (f"{value:.0f}" if abs(value) >= 1000 else f"{round(float(value), 2 + (abs(value) < 0.01)) + 0:.3g}").replace("-", "−")
+    return (
+        f"{value:.0f}" if abs(value) >= 1000 else f"{round(float(value), 2 + (abs(value) < 0.01)) + 0:.3g}"
+    ).replace("-", "−")
 
 
 def _shown_piece(drawn: Drawn, x: int, y: int) -> tuple[Use, Patch] | str:
@@ -133,7 +137,17 @@ def probe_pixel(drawn: Drawn, x: int, y: int) -> Job[Probe | str]:
     quad = frame.triangle_ids[y & -2 : (y | 1) + 1, x & -2 : (x | 1) + 1] == frame.triangle_ids[y, x]
     covered[: quad.shape[0], : quad.shape[1]] = quad
     name = frame.snapshot.parts[frame.parts_of(patch.runs["triangle"])[0]].name
-    return Probe(x, y, name, covered, surface, read_log(log))
+    taps, block = read_log(log), None
+    if use.texture.shipped:
+        spot = surface.lookups[U : V + 1][:, 0].tolist()
+        folded = (
+            {"repeat": at % 1, "mirror": abs((at + 1) % 2 - 1)}.get(wrap, min(max(at, 0), 1))
+            for at, wrap in zip(spot, use.wraps, strict=True)
+        )
+        block = block_at(
+            (yield from use.texture.shipped.blocks()), max(taps, key=lambda tap: tap.weight).level, *folded
+        )
+    return Probe(x, y, name, covered, surface, taps, block)
 
 
 def next_quad(frame: Frame, x: int, y: int) -> tuple[int, int]:

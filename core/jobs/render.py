@@ -1,6 +1,6 @@
 """Writes one view's overlays as PNGs with legends, raw EXRs and a summary."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -45,8 +45,9 @@ def render_plate(shot: Shot, side: Side) -> Job[Array]:
     return np.asarray(plate(drawn.picture, side.shading))
 
 
-def render_sequence(shots: Iterable[Shot], count: int, side: Side, folder: Path) -> Job[int]:
+def render_sequence(shots: Iterable[Shot], count: int, side_of: Callable[[Shot], Side], folder: Path) -> Job[int]:
     for index, shot in enumerate(shots):
+        side = side_of(shot)
         pixels = yield from nth(render_plate(shot, side), index, count, f"Frame {shot.frame}")
         write_png(folder / f"{side.overlay}_{shot.frame:04d}.png", pixels)
     return count

@@ -26,8 +26,10 @@ class Drawn(NamedTuple):
 def draw_sides(
     snapshot: Snapshot, camera: Camera, sides: Sequence[Side], show_draft: Callable[[list[Drawn]], None] | None = None
 ) -> Job[list[Drawn]]:
+    source = snapshot
     frames: list[Frame] = []
     for side in sides:
+        snapshot = source.with_textures(dict(side.stand_ins))
         # Only an alpha test makes what is visible depend on the sampler.
         if frames and not any(material.opacity.uses for material in snapshot.materials):
             frames.append(replace(frames[0], snapshot=snapshot))

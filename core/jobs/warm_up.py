@@ -7,6 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from ..export.settings import ExportSettings
+from ..export.shipment import Order, prepare
+from ..export.source import Source, Usage
 from ..overlays.catalog import OVERLAYS
 from ..scene.camera import framing
 from ..scene.material import CUTOUT, Material, Opacity, Use
@@ -41,6 +44,11 @@ def _draw(dtype: Any, names: list[str], shading: Shading = Shading(), is_cut_out
     frame.patches[0].keep(np.ones(frame.patches[0].count, bool))
 
 
+def _export(dtype: Any, role: str) -> None:
+    texture = Texture("", "", "", 8, 8, True, True, True, lambda: np.zeros((8, 8, 4), dtype))
+    drain(prepare(Order(Source(texture, Usage()), ExportSettings(role=role, format="bc7"))).encode())
+
+
 def _steps() -> Iterator[Callable[[], Any]]:
     yield partial(_draw, np.uint8, [])
     yield lambda: drain(unroll(_tiny_scene(np.uint8), [()]))
@@ -50,6 +58,8 @@ def _steps() -> Iterator[Callable[[], Any]]:
     for dtype in np.uint16, np.float32:
         yield partial(_draw, dtype, ["error"])
         yield partial(_draw, dtype, ["filtered"], Shading(Sampler("ewa")))
+    for depth in np.uint8, np.uint16:
+        yield partial(_export, depth, "blend")
 
 
 def warm_up() -> Job[None]:

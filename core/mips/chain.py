@@ -30,7 +30,7 @@ class MipChain:
         """Make every level down to 1×1 with a box filter in linear light."""
         levels = [_checked(pixels)]
         for size in level_sizes(levels[0].shape[1], levels[0].shape[0])[1:]:
-            levels.append(_box_filtered(levels[-1], size, srgb))
+            levels.append(box_filtered(levels[-1], size, srgb))
         return cls(tuple(levels), bool(srgb))
 
     @classmethod
@@ -77,7 +77,7 @@ def _checked(pixels: Any) -> Array:
     return np.require(level, np.dtype(np.float32) if level.dtype.kind == "f" else level.dtype, ["C", "W"])
 
 
-def _box_filtered(source: Array, size: tuple[int, int], srgb: bool) -> Array:
+def box_filtered(source: Array, size: tuple[int, int], srgb: bool) -> Array:
     if source.dtype == np.uint8 and source.shape[:2] == (2 * size[1], 2 * size[0]):
         return halve(source, srgb)
     target = np.empty((size[1], size[0], source.shape[2]), source.dtype)

@@ -105,3 +105,12 @@ def as_rgba(pixels: Array) -> Array:
 def full_scale(dtype: Any) -> int:
     """The stored value that means 1."""
     return 1 if np.dtype(dtype).kind == "f" else int(np.iinfo(dtype).max)
+
+
+def unpremultiply(pixels: Array) -> Array:
+    """Divide color by alpha, in place."""
+    full = full_scale(pixels.dtype)
+    alpha = pixels[..., -1:] / np.float32(full)
+    color = pixels[..., :-1] / np.where(alpha > 0, alpha, 1)
+    pixels[..., :-1] = color if full == 1 else np.minimum(color + 0.5, full)
+    return pixels

@@ -12,6 +12,8 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
+from ..files.output import check_folder
+
 CORE = Path(__file__).resolve().parents[1]
 _RELATIVE_IMPORT = re.compile(rb"^from (\.+)([\w.]*) import (\w*)", re.MULTILINE)
 _chosen_root: Path | None = None
@@ -38,8 +40,7 @@ def _user_cache() -> Path:
 @cache
 def _writable(folder: Path) -> Path:
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
+        check_folder(folder)
     except OSError:
         print(
             f'Mipscope cannot write to "{folder}", so it compiles on every start. '

@@ -123,6 +123,9 @@ OVERLAYS = {
     "reference": Overlay("Reference", "The true color: 256 rays through every pixel", RAYS),
     "error": _difference("Error", "How far the sampler's color is from the true color", RAYS),
     "shimmer": _difference("Shimmer", "Flicker under a half-pixel camera move, beyond the true change", RAYS),
+    "compression": _difference(
+        "Compression Error", "How far the exported texture is from its source on screen", TEXELS
+    ),
     "reads": Overlay(
         "Texel Reads",
         "What each pixel costs the texture unit",

@@ -75,5 +75,6 @@ MEASURES: dict[str, Callable[[Surface], Array]] = {
     "reference": lambda surface: surface.reference,
     "error": error,
     "shimmer": shimmer,
+    "compression": lambda surface: color_difference(surface.filtered, surface.original.filtered, surface.is_color),
     "reads": lambda surface: surface.reads,
 }

@@ -3,12 +3,24 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from ..arrays import Array
-from ..memo import is_remembered, remember
+from ..codecs.stored import Stored
+from ..memo import recall, remember
 from ..mips.chain import MipChain
 from ..mips.sizes import level_count
 from ..sampling.texels import Texels, widen
+from ..tasks import Job
+
+
+class Shipped(NamedTuple):
+    """The blocks that an engine would hold in place of a source texture."""
+
+    source: "Texture"
+    level_count: int
+    blocks: Callable[[], Job[Stored]]  # may have to encode
+    decode: Callable[[], MipChain]
 
 
 @dataclass(frozen=True)
@@ -25,23 +37,30 @@ class Texture:
     tile: int = 0  # its UDIM number, if it is a tile
     fault: str = ""  # why its pixels are not to be had, if so
 
+    shipped: "Shipped | None" = field(default=None, compare=False)  # set if it stands in for another
+
     @property
     def level_count(self) -> int:
-        return level_count(self.width, self.height)
+        return self.shipped.level_count if self.shipped else level_count(self.width, self.height)
+
+    @property
+    def original(self) -> "Texture":
+        return self.shipped.source if self.shipped else self
 
     @property
     def title(self) -> str:
         return f"{self.name} ({self.tile})" if self.tile else self.name
 
     def chain(self) -> MipChain:
-        return remember(("chain", self), lambda: MipChain.build(self.read(), self.srgb))
+        make = self.shipped.decode if self.shipped else lambda: MipChain.build(self.read(), self.srgb)
+        return remember(("chain", self), make)
 
     def texels(self) -> Texels:
         return remember(("texels", self), lambda: widen(self.chain()))
 
     @property
     def is_loaded(self) -> bool:
-        return is_remembered(("texels", self))
+        return recall(("texels", self)) is not None
 
     @property
     def loaded_bytes(self) -> int:

@@ -1,12 +1,13 @@
 """Reads textures ahead of their use: side by side, and no more at once than the cache holds."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 
 from ..errors import InputError
 from ..memo import BUDGET_BYTES
 from ..scene.texture import Texture
-from ..tasks import Job, fan_out
+from ..tasks import Job, fan_out, nth
 
 
 def _fault_of(texture: Texture) -> str:
@@ -20,6 +21,10 @@ def _fault_of(texture: Texture) -> str:
 def load_textures(textures: Iterable[Texture]) -> Job[dict[Texture, Texture]]:
     """Return a stand-in that names the fault for each texture that turns out to be damaged."""
     waiting = [texture for texture in dict.fromkeys(textures) if not texture.fault and not texture.is_loaded]
+    for index, texture in enumerate(waiting):
+        if texture.shipped:  # here, where encoding can be done in slices
+            with suppress(InputError):
+                yield from nth(texture.shipped.blocks(), index, len(waiting))
     faults = yield from fan_out("Reading images", _fault_of, waiting)
     return {texture: replace(texture, fault=fault) for texture, fault in zip(waiting, faults, strict=True) if fault}
 

@@ -105,8 +105,15 @@ class Surface:
         return self._ewa[1] if self.state.filter == EWA else self.footprints.reads
 
     @cached_property
+    def original(self) -> "Surface":
+        """The same pixels with the source image, where this one shows its compressed stand-in."""
+        return replace(self, use=replace(self.use, texture=self.use.texture.original))
+
+    @cached_property
     def reference(self) -> Array:
         """(n, 4) linear RGBA."""
+        if self.use.texture.shipped:
+            return self.original.reference
         nearest = self.use.closest or self.shading.nearest_reference
         state = self.state_of(sampler_for(Sampler(filter="bilinear"), self.use.wraps, nearest))
         return reference_color(self.use.texture.texels(), self.planes, state, self.shading.rays_per_side)

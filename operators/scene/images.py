@@ -14,7 +14,7 @@ from ...core.arrays import Array
 from ...core.errors import InputError
 from ...core.files.images import read_header, read_pixels
 from ...core.limits import check_image_size
-from ...core.mips.transfer import full_scale
+from ...core.mips.transfer import full_scale, unpremultiply
 from ...core.scene.texture import Texture, file_key
 
 
@@ -71,15 +71,7 @@ def _straight_pixels(source: Path | bytes, name: str, alpha_mode: str) -> Array:
     pixels = read_pixels(source, name)
     if alpha_mode == "NONE":
         return pixels[..., :-1]
-    return _unpremultiplied(pixels) if alpha_mode == "PREMUL" else pixels
-
-
-def _unpremultiplied(pixels: Array) -> Array:
-    full = full_scale(pixels.dtype)
-    alpha = pixels[..., -1:] / np.float32(full)
-    color = pixels[..., :-1] / np.where(alpha > 0, alpha, 1)
-    pixels[..., :-1] = color if full == 1 else np.minimum(color + 0.5, full)
-    return pixels
+    return unpremultiply(pixels) if alpha_mode == "PREMUL" else pixels
 
 
 def _from_memory(image: Any, texture: Texture) -> Texture:
@@ -94,7 +86,7 @@ def _from_memory(image: Any, texture: Texture) -> Texture:
         pixels *= 255
         pixels = np.rint(pixels, out=pixels).astype(np.uint8)
     elif image.channels == 4 and texture.is_color and image.alpha_mode in ("STRAIGHT", "PREMUL"):
-        _unpremultiplied(pixels)
+        unpremultiply(pixels)
     return replace(
         texture,
         key=f"{texture.name}|{hashlib.sha256(pixels.data).hexdigest()}",

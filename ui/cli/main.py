@@ -16,8 +16,10 @@ def main(argv: Sequence[str]) -> int:
     try:
         arguments = build_parser().parse_args(argv)
         from ...operators.host import prepare
+        from ..registration import register
 
         prepare(arguments.cache_dir)
+        register()  # so that the choices saved in a .blend can be read
         set_thread_limit(arguments.threads)
         return int(import_module(f".{arguments.module}", __package__).run(arguments))
     except EXPECTED as error:

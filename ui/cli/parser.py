@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
+from ...core.export.settings import FORMAT_CHOICES, ExportSettings
 from ...core.overlays.catalog import OVERLAYS
 from ...core.settings import Shading
 from ...core.version import VERSION
@@ -19,7 +20,9 @@ def _threads(text: str) -> int:
 
 
 def _command(commands: Any, name: str, summary: str) -> argparse.ArgumentParser:
-    parser: argparse.ArgumentParser = commands.add_parser(name, help=summary, description=summary.capitalize())
+    parser: argparse.ArgumentParser = commands.add_parser(
+        name, help=summary, description=summary[0].upper() + summary[1:]
+    )
     parser.set_defaults(module=name.replace("-", "_"))
     group = parser.add_argument_group("resources")
     group.add_argument("--threads", type=_threads, default=0, metavar="N", help="default: all cores")
@@ -46,14 +49,38 @@ def _add_render(commands: Any) -> None:
     parser.add_argument("--overlay", type=comma_list, default=["mip-level"], metavar="A,B,…", help=words)
     parser.add_argument("--raw", action="store_true", help="also write each overlay's values as a float EXR")
     add_options(parser, Shading, ("texture", "density_target"), texture="SLOT|IMAGE")
+    words = "sample the textures really encoded in this format; auto lets each role pick"
+    parser.add_argument("--compress", choices=FORMAT_CHOICES, metavar="FORMAT", help=words)
+    add_options(parser, ExportSettings, ("quality",))
+    _add_rules(parser)
     add_view(parser)
     add_sampler(parser)
+
+
+def _add_rules(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--rules", type=Path, metavar="FILE", help="a TOML file of choices by image name")
+
+
+def _add_export(commands: Any) -> None:
+    parser = _command(commands, "export", "write compressed mip chains")
+    words = "images, folders of images, or scenes; under Blender, the open file by default"
+    parser.add_argument("inputs", nargs="*", type=Path, metavar="INPUT", help=words)
+    parser.add_argument("--out", required=True, type=Path, metavar="DIR", help="the folder to write to")
+    add_options(parser, ExportSettings, dict(ExportSettings.options()))
+    _add_rules(parser)
+
+
+def _add_inspect(commands: Any) -> None:
+    parser = _command(commands, "inspect", "describe a DDS or KTX2 file")
+    parser.add_argument("file", type=Path, metavar="FILE")
+    parser.add_argument("--json", action="store_true", help="print JSON instead of a table")
+    parser.add_argument("--extract", type=Path, metavar="DIR", help="write every level here as PNG or EXR")
 
 
 def build_parser() -> Parser:
     parser = Parser(prog="mipscope", description="See what a GPU will do with a scene's textures.")
     parser.add_argument("--version", action="version", version=f"Mipscope {VERSION}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for add in _add_lesson, _add_render:
+    for add in _add_lesson, _add_render, _add_export, _add_inspect:
         add(commands)
     return parser

@@ -1,19 +1,34 @@
 """`mipscope render`."""
 
 from argparse import Namespace
+from pathlib import Path
 
+from ...core.export.preview import stand_ins
+from ...core.export.rules import read_rules
+from ...core.export.settings import AUTO, ExportSettings
+from ...core.export.shipment import Order
+from ...core.jobs.render import render_shot
 from ...core.overlays.catalog import check_overlays
-from ...operators.render_views import render_views
-from ...operators.scene.files import open_scene
-from ...operators.scene.shots import Shots
-from .arguments import shading_from
-from .console import DONE, run_job, say
+from ...core.scene.snapshot import Shot
+from ...core.tasks import Job
+from ...operators.scene.sources import material_sources
+from .arguments import settings_from, shading_from
+from .console import DONE, say
+from .views import for_each_view
 
 
 def run(arguments: Namespace) -> int:
     check_overlays(arguments.overlay)
-    shading = shading_from(arguments)
-    shots = Shots(open_scene(arguments.scene), arguments.camera, arguments.frames, arguments.size)
-    say(*run_job(render_views(shots, arguments.overlay, shading, arguments.out, arguments.raw)))
-    say(f"Wrote {', '.join(arguments.overlay)} for {len(shots)} view{'s' * (len(shots) > 1)} to {arguments.out}")
+    shading, rules = shading_from(arguments), read_rules(arguments.rules)
+    export = settings_from(arguments, ExportSettings, format=arguments.compress or AUTO)
+
+    def render(shot: Shot, folder: Path) -> Job[list[str]]:
+        if arguments.compress or "compression" in arguments.overlay:
+            swaps = stand_ins(Order(source, export) for source in material_sources(shot.snapshot.materials, rules))
+            shot = shot._replace(snapshot=shot.snapshot.with_textures(dict(swaps)))
+        summary = yield from render_shot(shot, arguments.overlay, shading, folder, arguments.raw)
+        return summary["problems"] + [f'Camera "{shot.camera.name}" sees no mesh'] * (not summary["pixels"])
+
+    count = for_each_view(arguments, render)
+    say(f"Wrote {', '.join(arguments.overlay)} for {count} view{'s' * (count > 1)} to {arguments.out}")
     return DONE

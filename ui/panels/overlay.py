@@ -39,6 +39,7 @@ class MIPSCOPE_PT_overlay(SidebarPanel):
         column.prop(settings, "slot")
         if settings.slot == "image":
             column.prop_search(settings, "image", bpy.data, "images")
+        column.prop(settings, "preview")
         column.prop(settings, "target")
         column.prop(settings, "opacity")
         column.prop(settings, "show_legend")

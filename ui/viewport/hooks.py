@@ -6,7 +6,9 @@ import bpy
 from bpy.app.handlers import persistent
 
 from ...operators.compiler import COMPILER
+from ...operators.export import COMPARISONS
 from ...operators.jobs import Running, redraw
+from ..panels.roles import forget_roles
 
 if TYPE_CHECKING:
     from .session import Session
@@ -52,6 +54,7 @@ def _work() -> float | None:
 
 @persistent  # type: ignore[untyped-decorator]
 def _note_updates(scene: Any, depsgraph: Any) -> None:
+    forget_roles()
     if _session and not any(each.mipscope.show for each in bpy.data.scenes):
         forget_scene()
     elif _session and depsgraph:
@@ -67,6 +70,8 @@ def forget_scene() -> None:
 def _start_afresh(*_: Any) -> None:
     """Undo and loading replace all data, so nothing that was read or begun still holds."""
     Running.cancel()
+    COMPARISONS.clear()
+    forget_roles()
     forget_scene()
 
 

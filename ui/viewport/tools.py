@@ -8,8 +8,7 @@ from ...core.tasks import Job
 from ...operators.compiler import COMPILER
 from ...operators.jobs import JobOperator, redraw
 from ...operators.lecture.operators import write_text
-from ...operators.render import camera_shots
-from ...operators.settings import sides_of
+from ...operators.render import camera_shots, main_side
 from .hooks import current_session, forget_scene, is_showing
 
 GRIP_PIXELS = 12
@@ -118,7 +117,7 @@ class MIPSCOPE_OT_explain_pixel(JobOperator):
         from ...core.jobs.probe import explain_pixel
 
         (shot,) = camera_shots(self, context.scene)
-        return explain_pixel(shot, sides_of(context.scene)[0], *context.scene.mipscope.probe)
+        return explain_pixel(shot, main_side(context.scene, shot), *context.scene.mipscope.probe)
 
     def finish(self, context: Any, result: Any) -> None:
         self.report({"INFO"}, f'The explanation is in the text "{write_text("Mipscope Probe", result).name}"')

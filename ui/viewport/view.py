@@ -10,7 +10,7 @@ from ...core.scene.camera import Camera
 from ...core.scene.snapshot import Snapshot
 from ...core.settings import Side
 from ...core.shading.choice import Node, wanted_node
-from ...operators.settings import sides_of
+from ...operators.previews import previewed_sides
 from .blit import Rect, Style, draw_picture, upload
 from .live import LiveScene
 from .region_camera import region_camera
@@ -64,13 +64,14 @@ class View:
 
     def update(self, context: Any, watcher: Watcher) -> None:
         self.camera, self.rect = camera, _ = region_camera(context)
-        self.sides = sides = sides_of(context.scene)
+
         is_playing = context.screen.is_animation_playing
         self.changed_at = max(self.changed_at, watcher.changed_at)
         self.snapshot = snapshot = watcher.snapshot(context, may_wait=self.is_moving and not is_playing)
         if snapshot is None:
             self.picture.drop()
             return
+        self.sides = sides = previewed_sides(context.scene, snapshot)
         if self.picture.want(
             (snapshot, camera.key, sides), lambda: draw_sides(snapshot, camera, sides, self._show_draft)
         ):
@@ -81,7 +82,11 @@ class View:
         if self.drawn:
             self.last_drawn = self.drawn
             self._remember_fit(self.drawn[0])
-        self._want_geometry(snapshot, sides[0])
+        if sides[0].overlay in LIVE_OVERLAYS:
+            swaps = sides[0].stand_ins
+            self._want_geometry(
+                self.kept("shipped", (snapshot, swaps), lambda: snapshot.with_textures(dict(swaps))), sides[0]
+            )
 
     def _show_draft(self, drawn: list[Drawn]) -> None:
         self.picture.result = drawn
@@ -94,8 +99,6 @@ class View:
             }
 
     def _want_geometry(self, snapshot: Snapshot, side: Side) -> None:
-        if side.overlay not in LIVE_OVERLAYS:
-            return
         choices = self._fit_choices if side.overlay == "fit" and not side.shading.texture else {}
 
         def choose() -> list[Node]:
@@ -117,6 +120,9 @@ class View:
     def clip_of(self, index: int, split: float) -> tuple[float, float]:
         return (0.0, 2.0) if len(self.sides) == 1 else (split, 2.0) if index else (0.0, split)
 
+    def _is_live(self, side: Side) -> bool:
+        return side.overlay in LIVE_OVERLAYS and side.stand_ins == self.sides[0].stand_ins
+
     def draw(self, settings: Any) -> None:
         dims_after = tuple(settings.probe) if settings.show_probe and settings.is_stepping else None
         for index, side in enumerate(self.sides):
@@ -125,7 +131,7 @@ class View:
                 picture = self.drawn[index].picture
                 texture = self.kept(f"side {index}", picture, lambda: upload(picture.rgba))  # noqa: B023
                 draw_picture(texture, self.rect, style._replace(has_grid=settings.show_probe, dims_after=dims_after))
-            elif side.overlay in LIVE_OVERLAYS and self.geometry.result and self.snapshot and self.camera:
+            elif self._is_live(side) and self.geometry.result and self.snapshot and self.camera:
                 scene = self.kept("scene", self.geometry.key, lambda: LiveScene(self.geometry.result))
                 shrink = min(
                     1, LARGEST_LIVE_SIDE / max(self.rect.width, self.rect.height), self.camera.width / self.rect.width

@@ -1,0 +1,63 @@
+"""One image on its way to a file: planned and filtered, ready to be encoded."""
+
+from dataclasses import dataclass, replace
+
+from ..arrays import Array
+from ..codecs.encode import LevelEncoder, encode_levels
+from ..codecs.formats import Format
+from ..codecs.stored import Stored
+from ..errors import InputError
+from ..tasks import Job
+from .levels import build_levels, for_encoder
+from .recipe import Recipe, make_recipe, remarks
+from .settings import ExportSettings
+from .source import Source
+
+
+@dataclass(frozen=True)
+class Order:
+    """Everything that decides an exported file."""
+
+    source: Source
+    settings: ExportSettings
+    dropped: int = 0  # levels, at least
+
+
+@dataclass(frozen=True, eq=False)
+class Shipment:
+    order: Order
+    recipe: Recipe
+    levels: list[Array]  # as `build_levels` gives them
+    notes: list[str]
+
+    @property
+    def nbytes(self) -> int:
+        return sum(level.nbytes for level in self.levels)
+
+    def in_format(self, format: Format) -> "Shipment":
+        return replace(self, recipe=replace(self.recipe, format=format))
+
+    def encoder(self, level: int) -> LevelEncoder:
+        recipe = self.recipe
+        return LevelEncoder(
+            for_encoder(self.levels[level], recipe), recipe.format, recipe.stores_srgb, self.order.settings.quality
+        )
+
+    def encoders(self) -> list[LevelEncoder]:
+        return [self.encoder(level) for level in range(len(self.levels))]
+
+    def stored(self, blocks: list[Array]) -> Stored:
+        return Stored(self.recipe.format, self.recipe.stores_srgb, *self.recipe.size, tuple(blocks))
+
+    def encode(self) -> Job[Stored]:
+        return self.stored((yield from encode_levels(self.encoders(), f"Encoding {self.order.source.texture.title}")))
+
+
+def prepare(order: Order) -> Shipment:
+    """Read and filter. Raises InputError for an image that cannot be read."""
+    source, settings = order.source, order.settings
+    if source.texture.fault:
+        raise InputError(source.texture.fault)
+    pixels = source.texture.read()
+    recipe = make_recipe(source, settings, pixels, order.dropped)
+    return Shipment(order, recipe, build_levels(pixels, recipe), remarks(source, recipe, pixels, settings))
