@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from .checker.contract import MAP_FORMATS
 from .errors import InputError
 from .options import Settings, option
 
@@ -29,6 +30,17 @@ DERIVATIVES = {
     "fine": ("Fine", "From the pixel's own row and column of its quad"),
     "exact": ("Exact", "The true slope at the pixel's center"),
 }
+WIDTH_METHODS = {
+    "derivatives": ("Derivatives", "The largest component of the two derivatives"),
+    "filter-map": ("filterMap", "What sampling a filterMap reports"),
+    "per-axis": ("Per Axis", "A width for each axis, from its own derivatives"),
+}
+CHECKER_FILTERS = {
+    "point": ("Point", "One sample at the pixel's center"),
+    **{name: (f"Box, {label}", description) for name, (label, description) in WIDTH_METHODS.items()},
+}
+MAP_SIZES = {str(2**power): (str(2**power), f"Widths from 1/{2**power}") for power in range(1, 13)}
+CHECKER_SLOTS = {"checker": "Checker Texture", "uv-checker": "UV Checker"}
 SLOTS = {
     "base-color": "Base Color",
     "normal": "Normal",
@@ -54,6 +66,7 @@ class Sampler(Settings):
     max_lod: float = option(16.0, "Max Level", "Coarsest level that may be read", low=0, high=16)
     wrap_u: str = option("repeat", "Wrap U", "What lies past the left and right edges", WRAPS)
     wrap_v: str = option("repeat", "Wrap V", "What lies past the top and bottom edges", WRAPS)
+    checker_filter: str = option("per-axis", "Checker Filter", "How a procedural checker is filtered", CHECKER_FILTERS)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -85,6 +98,26 @@ class Shading(Settings):
         "Diverging Lanes",
         "Sample inside a branch that only some lanes of a quad take, which breaks the derivatives",
     )
+    width_method: str = option("derivatives", "Width", "How a checker's filter width is found", WIDTH_METHODS)
+    checker_squares: float = option(8.0, "Squares", "Squares of the UV checker across the UV map", low=0.001, high=1e6)
+    uv_map: str = option("", "UV Map", "The UV checker's UV map; by default the one that renders use")
+    map_size: str = option("512", "Map Size", "The side of the simulated filterMap", MAP_SIZES)
+    map_format: str = option("r8", "Map Format", "How it is stored", {**MAP_FORMATS, "bc1": ("BC1", "Not exact")})
+    map_fallback: bool = option(True, "Fallback", "Take a second lookup for widths past the top level")
+    prefilter: float = option(1.0, "Prefilter", "The share of the width that the box filter covers", low=0, high=4)
+
+
+@dataclass(frozen=True)
+class WidthBake(Settings):
+    space: str = option(
+        "screen",
+        "Space",
+        "How the map is laid out",
+        {"screen": ("Screen", "As the view"), "uv": ("UV", "On an object's UV map")},
+    )
+    object: str = option("", "Object", "Whose UV map; by default the first with a Checker Texture")
+    map_side: int = option(1024, "Size", "The side of a map in UV space", low=4, high=8192)
+    margin: int = option(4, "Margin", "Texels by which UV islands are grown", low=0, high=64)
 
 
 LESSON = Shading(Sampler(model="textbook"), nearest_reference=True)

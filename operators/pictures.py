@@ -1,4 +1,4 @@
-"""Puts results into Blender images, and shows them."""
+"""Puts results into Blender images."""
 
 from typing import Any
 
@@ -24,16 +24,3 @@ def result_image(name: str, pixels: Array, is_data: bool = False, replaces: bool
     if replaces:
         image[OURS] = name
     return image
-
-
-def show_image(context: Any, image: Any) -> None:
-    """Use an open Image Editor, or open one in a new window."""
-    if bpy.app.background:
-        return
-    windows = context.window_manager.windows
-    editors = [area for window in windows for area in window.screen.areas if area.ui_type == "IMAGE_EDITOR"]
-    if not editors:
-        bpy.ops.wm.window_new()
-        editors = [windows[-1].screen.areas[0]]
-        editors[0].ui_type = "IMAGE_EDITOR"
-    editors[0].spaces.active.image = image

@@ -6,14 +6,18 @@ import bpy
 
 from ..core.overlays.catalog import OVERLAYS
 from ..core.tasks import Job
+from .editors import show_in_editor
 from .jobs import WINDOW_BATCH_SECONDS, FolderJobOperator, JobOperator, folder_property
-from .settings import camera_size
+from .settings import camera_size, shading_of
 
 
-def camera_shots(operator: JobOperator, scene: Any, camera: str = "", frames: range | None = None) -> Any:
+def camera_shots(operator: JobOperator, scene: Any, frames: range | None = None, overlay: str = "") -> Any:
+    """The active camera at the target's size, read for `overlay` or for the one that is shown."""
+    from ..core.scene.checker import virtual_checker_for
     from .scene.shots import Shots
 
-    shots = Shots(scene, camera, frames, camera_size(scene))
+    checker = virtual_checker_for([overlay or scene.mipscope.overlay], shading_of(scene))
+    shots = Shots(scene, "", frames, camera_size(scene), checker)
     if operator.is_sliced:
         shots.batch_seconds = WINDOW_BATCH_SECONDS
     return shots
@@ -44,10 +48,10 @@ class MIPSCOPE_OT_render_image(JobOperator):
         return render_plate(shot, side)
 
     def finish(self, context: Any, result: Any) -> None:
-        from .pictures import result_image, show_image
+        from .pictures import result_image
 
         image = result_image(self._name, result)
-        show_image(context, image)
+        show_in_editor(context, "IMAGE_EDITOR", image=image)
         self.report({"INFO"}, f'Rendered "{image.name}"')
 
 

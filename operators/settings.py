@@ -1,13 +1,14 @@
 """Turns the settings stored in a scene into the core's records."""
 
 from dataclasses import replace
+from itertools import compress
 from typing import Any, TypeVar
 
 import bpy
 
 from ..core.options import Settings
 from ..core.overlays.catalog import OVERLAYS
-from ..core.settings import Sampler, Shading, Side
+from ..core.settings import CHECKER_FILTERS, MODELS, Sampler, Shading, Side
 from ..core.targets import TARGETS, fitted
 
 Record = TypeVar("Record", bound=Settings)
@@ -38,12 +39,18 @@ def sides_of(scene: Any) -> tuple[Side, ...]:
     if settings.split_with == "source":
         return left, replace(left, title="Source")
     other = sampler_from(settings.other_sampler)
-    if other.title == left.title:
-        left = replace(left, title=f"{left.title}, {shading.sampler.model}, bias {shading.sampler.bias:+.2g}")
-        return left, Side(
-            left.overlay, replace(shading, sampler=other), f"{other.model}, bias {other.bias:+.2g}".capitalize()
-        )
-    return left, Side(left.overlay, replace(shading, sampler=other), other.title)
+    titles = _telling_titles(shading.sampler, other)
+    return replace(left, title=titles[0]), Side(left.overlay, replace(shading, sampler=other), titles[1])
+
+
+def _telling_titles(*samplers: Sampler) -> list[str]:
+    """Name each sampler by whatever sets it apart."""
+    traits = [
+        (each.title, CHECKER_FILTERS[each.checker_filter][0], MODELS[each.model][0], f"Bias {each.bias:+.2g}")
+        for each in samplers
+    ]
+    differs = [ours != theirs for ours, theirs in zip(*traits, strict=True)]
+    return [" · ".join(compress(each, differs)) or each[0] for each in traits]
 
 
 def render_size(scene: Any) -> tuple[int, int]:

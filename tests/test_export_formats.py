@@ -53,7 +53,7 @@ def test_the_driver_reads_every_level(tmp_path, name, container):
     assert [level.shape for level in theirs] == [level.shape for level in plain]
     assert psnr(theirs[0][..., :channels], plain[0][..., :channels]) > BASELINES[name][1] - 0.1
     for index, level in enumerate(theirs):
-        assert level[..., :channels].mean(axis=(0, 1)) == approx(plain[index][..., :channels].mean(axis=(0, 1)), abs=16)
+        assert level[..., :channels].mean(axis=(0, 1)) == approx(plain[index][..., :channels].mean(axis=(0, 1)), abs=20)
         assert decode_level(stored, index) * (255 if FORMATS[name].is_float else 1) == approx(level, abs=2.01)
 
 

@@ -15,10 +15,11 @@ from bpy.props import (
     StringProperty,
 )
 
-from ..core.export.settings import ExportSettings, ImageChoices
+from ..core.checker.contract import FilterMap
+from ..core.export.settings import CONTAINERS, ExportSettings, ImageChoices
 from ..core.options import Choices, Option, Settings
 from ..core.overlays.catalog import OVERLAYS
-from ..core.settings import SLOTS, Sampler, Shading
+from ..core.settings import CHECKER_SLOTS, SLOTS, Sampler, Shading, WidthBake
 from ..core.targets import TARGETS
 from ..operators.jobs import redraw
 
@@ -84,6 +85,8 @@ def _apply_target(settings: Any, context: Any) -> None:
 _SLOT_CHOICES = {
     "auto": ("Automatic", "The base color; for Fit, each material's worst-fitting image"),
     **{slot: (label, f"The image that feeds {label}") for slot, label in SLOTS.items()},
+    "checker": (CHECKER_SLOTS["checker"], "The material's Checker Texture node, or else a checker on its UVs"),
+    "uv-checker": (CHECKER_SLOTS["uv-checker"], "A procedural checker on any mesh's UVs"),
     "image": ("One Image", "Only the image chosen below"),
 }
 _SPLIT_CHOICES = {
@@ -99,6 +102,21 @@ _PREVIEW_CHOICES = {
 
 class MipscopeExport(bpy.types.PropertyGroup):
     __annotations__ = properties_of(ExportSettings, without=("role",))
+
+
+class MipscopeFilterMap(bpy.types.PropertyGroup):
+    __annotations__ = properties_of(FilterMap) | {
+        "size": choice(
+            "Size", "The map's side", {str(2**k): (str(2**k), "") for k in range(1, 16)}, str(FilterMap().size)
+        ),
+        "container": choice(
+            "Container", "The kind of file", {each: CONTAINERS[each] for each in ("dds", "ktx2")}, "dds"
+        ),
+    }
+
+
+class MipscopeWidthBake(bpy.types.PropertyGroup):
+    __annotations__ = properties_of(WidthBake, without=("object",))
 
 
 class MipscopeImage(bpy.types.PropertyGroup):
@@ -141,6 +159,8 @@ class MipscopeSettings(bpy.types.PropertyGroup):
         "use_large_text": switch("Large Text", "Enlarge legends and cards for a projector"),
         "preview": choice("Images", "Which form of the textures is sampled", _PREVIEW_CHOICES, "source"),
         "export": PointerProperty(type=MipscopeExport),
+        "filter_map": PointerProperty(type=MipscopeFilterMap),
+        "width_bake": PointerProperty(type=MipscopeWidthBake),
         "export_image": text("Image", "The image whose choices and formats are shown"),
         "source_folder": text("Source Folder", "A folder of image files to export", "DIR_PATH"),
         "rules": text("Rules", "A TOML file of choices by image name", "FILE_PATH"),

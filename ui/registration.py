@@ -7,10 +7,11 @@ from typing import Any
 
 import bpy
 
-from ..operators import export, render
+from ..operators import bake, export, render
 from ..operators.lecture import operators as lecture
 from . import properties
 from .panels import export as export_panel
+from .panels import filter_width as width_panel
 from .panels import lecture as lecture_panel
 from .panels import overlay as overlay_panel
 from .viewport import hooks, tools
@@ -18,6 +19,8 @@ from .viewport import hooks, tools
 CLASSES = (
     properties.MipscopeSampler,
     properties.MipscopeExport,
+    properties.MipscopeFilterMap,
+    properties.MipscopeWidthBake,
     properties.MipscopeImage,
     properties.MipscopeSettings,
     export.MIPSCOPE_OT_export,
@@ -27,10 +30,16 @@ CLASSES = (
     render.MIPSCOPE_OT_render_image,
     render.MIPSCOPE_OT_render_animation,
     lecture.MIPSCOPE_OT_add_lesson_scene,
+    lecture.MIPSCOPE_OT_add_checker_scene,
+    lecture.MIPSCOPE_OT_run_experiment,
     lecture.MIPSCOPE_OT_add_floor,
     lecture.MIPSCOPE_OT_add_wall,
     lecture.MIPSCOPE_OT_add_camera_move,
     lecture.MIPSCOPE_OT_compute_table,
+    bake.MIPSCOPE_OT_bake_filter_map,
+    bake.MIPSCOPE_OT_filter_map_strip,
+    bake.MIPSCOPE_OT_bake_widths,
+    bake.MIPSCOPE_OT_add_filtered_checker,
     tools.MIPSCOPE_OT_probe,
     tools.MIPSCOPE_OT_next_quad,
     tools.MIPSCOPE_OT_explain_pixel,
@@ -44,6 +53,9 @@ CLASSES = (
     overlay_panel.MIPSCOPE_PT_probe,
     overlay_panel.MIPSCOPE_PT_render,
     *export_panel.PANELS,
+    width_panel.MIPSCOPE_PT_filter_width,
+    width_panel.MIPSCOPE_PT_filter_map,
+    width_panel.MIPSCOPE_PT_width_map,
     lecture_panel.MIPSCOPE_PT_lecture,
 )
 STORED = (("Scene", properties.MipscopeSettings), ("Image", properties.MipscopeImage))

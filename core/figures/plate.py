@@ -4,8 +4,9 @@ from PIL import Image, ImageDraw
 
 from ..arrays import Array
 from ..jobs.overlay import Picture
-from ..overlays.catalog import GEOMETRY
-from ..settings import Shading
+from ..overlays.catalog import CHECKERS, GEOMETRY
+from ..scene.checker import Checker
+from ..settings import CHECKER_FILTERS, WIDTH_METHODS, Shading
 from .legend import legend
 from .text import FAINT_INK, PAPER, SKY, write
 
@@ -24,6 +25,14 @@ def settings_line(picture: Picture, shading: Shading) -> str:
     height, width = picture.packed.shape
     sampler = shading.sampler
     words = [sampler.title, f"{sampler.model} model", *[f"bias {sampler.bias:+g}"] * bool(sampler.bias)]
+    if picture.overlay.shows == CHECKERS:
+        words = [
+            WIDTH_METHODS[shading.width_method][0]
+            if picture.name == "filter-width"
+            else f"filterMap {shading.map_size}"
+        ]
+    elif picture.textures and all(isinstance(each, Checker) for each in picture.textures):
+        words = [CHECKER_FILTERS[sampler.checker_filter][0]]
     return " · ".join([*words * (picture.overlay.needs != GEOMETRY), f"{width}×{height}"])
 
 

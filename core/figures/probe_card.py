@@ -1,17 +1,18 @@
 """The card on which a pixel explains itself."""
 
-from dataclasses import replace
-
 import numpy as np
 from PIL import Image, ImageDraw
 
 from ..arrays import Array
+from ..checker.surface import CheckerSurface
 from ..codecs.explain import Block
 from ..jobs.probe import Probe
 from ..mips.transfer import from_linear
 from ..overlays.measures import error
 from ..sampling.filtering import filter_texels
 from ..sampling.rows import DU_DX, DV_DY, Lookups, U, V
+from ..settings import Sampler
+from ..shading.surface import sampler_for
 from .cards import LINE, MARGIN, Card, shown
 from .text import FAINT_INK, INK, ink_on, write
 
@@ -23,28 +24,36 @@ BLOCK_SIDE = 76
 SUPERSAMPLING = 2
 
 
-def _inset(probe: Probe, side: int) -> Image.Image:
-    """The texture around the sample, under the pixel's outline and a circle for each tap."""
+def _surroundings(probe: Probe, side: int, reach: float) -> Array:
+    """Return (side², 4) colors out to `reach` texels from the sample."""
     surface, texture = probe.surface, probe.surface.use.texture
-    size = np.array([texture.width, texture.height])
-    outline = (probe.outline - probe.uv) * size
-    spots = (np.array([(tap.u, tap.v) for tap in probe.taps]) - probe.uv) * size
-    radii = np.array([2.0**tap.level / 2 for tap in probe.taps])
-    reach = max(np.abs(outline).max(), (np.abs(spots) + radii[:, None]).max(), 2) * 1.25
-    steps = ((np.arange(side) + 0.5) / side * 2 - 1) * reach
+    size, steps = np.array([texture.width, texture.height]), ((np.arange(side) + 0.5) / side * 2 - 1) * reach
+    uv = np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2) / size + probe.uv
+    if isinstance(surface, CheckerSurface):
+        cells_away = (np.floor(uv) - np.floor(probe.uv)).sum(axis=1)
+        return surface.colors(((surface.odd_share("point") + cells_away) % 2).astype(np.float32))
     lookups = Lookups.empty(side * side)
     lookups[:][:] = 0
-    lookups[U : V + 1][:] = (np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2) / size + probe.uv).T
+    lookups[U : V + 1][:] = uv.T
     lookups[DU_DX][:], lookups[DV_DY][:] = 2 * reach / side / size
-    plain = replace(
-        surface.sampler, filter="nearest" if 2 * reach < side else "trilinear", bias=0.0, min_lod=0.0, max_lod=16.0
-    )
-    colors = filter_texels(texture.texels(), lookups, surface.state_of(plain))
+    plain = sampler_for(Sampler("trilinear"), surface.use.wraps, 2 * reach < side)
+    return filter_texels(texture.texels(), lookups, surface.state_of(plain))
+
+
+def _inset(probe: Probe, side: int) -> Image.Image:
+    """The texture around the sample, under the pixel's outline and a circle for each tap."""
+    texture = probe.surface.use.texture
+    size = np.array([texture.width, texture.height])
+    outline = (probe.outline - probe.uv) * size
+    spots = (np.reshape([(tap.u, tap.v) for tap in probe.taps], (-1, 2)) - probe.uv) * size
+    radii = np.array([2.0**tap.level / 2 for tap in probe.taps])
+    reach = max(np.abs(outline).max(), (np.abs(spots) + radii[:, None]).max(initial=0), 2) * 1.25
+    colors = _surroundings(probe, side, reach)
     large = side * SUPERSAMPLING
     image = shown(colors.reshape(side, side, 4), texture.is_color).resize((large, large), Image.Resampling.NEAREST)
     pen, stroke, zoom = ImageDraw.Draw(image), max(2, large // 130), large / 2 / reach
     corners = (outline[[0, 1, 2, 3, 0]] * (zoom, -zoom) + large / 2).ravel().tolist()
-    finest = min(tap.level for tap in probe.taps)
+    finest = min((tap.level for tap in probe.taps), default=0)
     for is_halo in True, False:
         for tap, spot, radius in zip(probe.taps, spots * (zoom, -zoom) + large / 2, radii * zoom, strict=True):
             color = (0, 0, 0) if is_halo else FINER_COLOR if tap.level == finest else COARSER_COLOR
@@ -111,8 +120,8 @@ def _swatch(card: Card, box: list[int], rgba: Array, label: str, is_probed: bool
 
 def probe_card(probe: Probe, scale: float) -> Array:
     card, texture = Card(scale, WIDTH), probe.surface.use.texture
-    card.heading(f"Pixel {probe.x}, {probe.y}", f"{probe.surface.sampler.title} · {probe.object_name}")
-    card.lines([f"{texture.title}, {texture.width}×{texture.height}"], FAINT_INK)
+    card.heading(f"Pixel {probe.x}, {probe.y}", f"{probe.filter_title} · {probe.object_name}")
+    card.lines([texture.caption], FAINT_INK)
     top, left = card.y + 4, 2 * MARGIN + INSET
     card.paste(_inset(probe, round(INSET * scale)), MARGIN, top)
     card.y = top

@@ -5,6 +5,7 @@ from collections import Counter
 from ..arrays import Array
 from ..figures.cards import chain_card, label_card, table_card
 from ..figures.probe_card import probe_card
+from ..scene.checker import Checker
 from ..shading.loading import load_textures
 from ..shading.surfaces import chosen_nodes
 from ..tasks import Job
@@ -30,7 +31,8 @@ def make_chain_card(drawn: Drawn, pixel: tuple[int, int] | None, scale: float) -
     for patch in drawn.frame.patches:
         pixels[patch.material] += patch.count
     uses = [use for material, _ in pixels.most_common() for use in nodes[material] if use.is_measurable]
-    textures = [use.texture for use in ([probe.surface.use] if isinstance(probe, Probe) else uses[:1])]
+    uses = [probe.surface.use, *uses] if isinstance(probe, Probe) else uses
+    textures = [use.texture for use in uses if not isinstance(use.texture, Checker)][:1]
     if not textures or (yield from load_textures(textures)):
-        return label_card("No texture in view", scale)
+        return label_card("No image in view", scale)
     return chain_card(textures[0], scale)

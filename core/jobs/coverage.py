@@ -9,7 +9,7 @@ from ..raster.frame import Frame
 from ..scene.texture import Texture
 from ..settings import Shading
 from ..shading.surface import Surface
-from ..shading.surfaces import all_pieces, chosen_nodes, pieces_of, visit
+from ..shading.surfaces import Piece, visit
 from ..tasks import Job
 
 
@@ -50,9 +50,7 @@ def _of_surface(surface: Surface) -> tuple[Texture, Coverage]:
     return texture, Coverage(surface.patch.count, int(magnified), int(beyond), Tally.of(lod), stretch)
 
 
-def measure_coverage(frame: Frame, shading: Shading, every_image: bool) -> Job[dict[Texture, Coverage]]:
-    """Measure the image that overlays show on each material, or every image."""
-    pieces = all_pieces(frame) if every_image else pieces_of(frame, chosen_nodes(frame, shading))
+def measure_coverage(frame: Frame, pieces: list[Piece], shading: Shading) -> Job[dict[Texture, Coverage]]:
     parts: dict[Texture, list[Coverage]] = {}
     for texture, coverage in (yield from visit("Measuring", frame, pieces, shading, _of_surface, False)):
         parts.setdefault(texture, []).append(coverage)

@@ -5,13 +5,15 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from ..figures.columns import columns
+from ..overlays.catalog import PATTERNS
 from ..overlays.tally import Tally
 from ..raster.frame import Frame
+from ..scene.checker import Checker
 from ..scene.snapshot import Shot
-from ..settings import Shading
+from ..settings import CHECKER_FILTERS, Shading
 from ..shading.difference import color_difference
 from ..shading.surface import Surface
-from ..shading.surfaces import chosen_nodes, pieces_of, visit
+from ..shading.surfaces import Piece, chosen_nodes, for_rays, pieces_of, visit
 from ..shading.visibility import see
 from ..tasks import Job, portion
 from .coverage import Coverage, measure_coverage
@@ -55,7 +57,9 @@ def with_filter(shading: Shading, name: str) -> Shading:
     return replace(shading, sampler=replace(shading.sampler, filter=name))
 
 
-def compare(frame: Frame, shading: Shading, variants: Mapping[str, Shading]) -> Job[dict[str, tuple[float, float]]]:
+def _compare(
+    frame: Frame, pieces: list[Piece], shading: Shading, variants: Mapping[str, Shading]
+) -> Job[dict[str, tuple[float, float]]]:
     """Return each variant's mean reads and error. The reference is computed once, under `shading`."""
 
     def measure(surface: Surface) -> list[tuple[Tally, Tally]]:
@@ -63,7 +67,6 @@ def compare(frame: Frame, shading: Shading, variants: Mapping[str, Shading]) -> 
         errors = [color_difference(each.filtered, surface.reference, surface.is_color) for each in tried]
         return [(Tally.of(each.reads), Tally.of(error)) for each, error in zip(tried, errors, strict=True)]
 
-    pieces = pieces_of(frame, chosen_nodes(frame, shading), for_rays=True)
     parts = yield from visit("Comparing filters", frame, pieces, shading, measure)
     return {
         name: (Tally.joined(part[i][0] for part in parts).mean, Tally.joined(part[i][1] for part in parts).mean)
@@ -72,11 +75,26 @@ def compare(frame: Frame, shading: Shading, variants: Mapping[str, Shading]) -> 
 
 
 def filter_table(frame: Frame, shading: Shading) -> Job[FilterTable]:
-    coverages = yield from portion(measure_coverage(frame, with_filter(shading, "trilinear"), False), 0, 0.05)
-    variants = {name: with_filter(shading, name) for name in LESSON_FILTERS}
-    figures = yield from portion(compare(frame, shading, variants), 0.05, 1)
-    rows = {name: Row(variants[name].sampler.title, *figures[name]) for name in variants}
-    return FilterTable(Coverage.joined(list(coverages.values())), rows, shading.sampler.model)
+    """Compare the checker's filters if checkers fill most of the view, and the sampler's otherwise."""
+    pieces = pieces_of(frame, chosen_nodes(frame, shading, PATTERNS))
+    checkers = [piece for piece in pieces if isinstance(piece[0].texture, Checker)]
+    checker_pixels = sum(patch.count for _, patch in checkers)
+    if 2 * checker_pixels > sum(patch.count for _, patch in pieces):
+        pieces, coverage = checkers, Coverage.joined([])._replace(pixels=checker_pixels)
+        variants = {
+            name: replace(shading, sampler=replace(shading.sampler, checker_filter=name)) for name in CHECKER_FILTERS
+        }
+        titles = {name: label for name, (label, _) in CHECKER_FILTERS.items()}
+    else:
+        pieces = [piece for piece in pieces if not isinstance(piece[0].texture, Checker)]
+        coverages = yield from portion(measure_coverage(frame, pieces, with_filter(shading, "trilinear")), 0, 0.05)
+        coverage, variants = (
+            Coverage.joined(list(coverages.values())),
+            {name: with_filter(shading, name) for name in LESSON_FILTERS},
+        )
+        titles = {name: variant.sampler.title for name, variant in variants.items()}
+    figures = yield from portion(_compare(frame, for_rays(pieces), shading, variants), 0.05, 1)
+    return FilterTable(coverage, {name: Row(titles[name], *figures[name]) for name in variants}, shading.sampler.model)
 
 
 def table_of_shot(shot: Shot, shading: Shading) -> Job[FilterTable]:

@@ -17,7 +17,7 @@ from ..scene.texture import Texture
 from ..settings import Shading
 from ..shading.choice import Node
 from ..shading.surface import Surface
-from ..shading.surfaces import chosen_nodes, pieces_of, visit
+from ..shading.surfaces import chosen_nodes, for_rays, pieces_of, visit
 from ..tasks import Job, fan_out, nth, portion
 
 
@@ -49,12 +49,12 @@ def draw_overlays(
 ) -> Job[list[Picture]]:
     """Overlays that look at the same images share their work. `raw` keeps the values; `tally` sums them up."""
     pictures = [_blank(frame, name, shading, raw) for name in dict.fromkeys(names)]
-    passes: dict[tuple[bool, bool], list[Picture]] = {}
+    passes: dict[tuple[bool, int], list[Picture]] = {}
     for picture in pictures:
-        passes.setdefault((picture.overlay.needs == GEOMETRY, picture.name == "fit"), []).append(picture)
-    for index, ((is_geometry, is_fit), group) in enumerate(passes.items()):
+        passes.setdefault((picture.overlay.needs == GEOMETRY, picture.overlay.shows), []).append(picture)
+    for index, ((is_geometry, shows), group) in enumerate(passes.items()):
         painter = _Painter(frame, group, shading, tally)
-        yield from nth(painter.geometry() if is_geometry else painter.surfaces(is_fit), index, len(passes))
+        yield from nth(painter.geometry() if is_geometry else painter.surfaces(shows), index, len(passes))
     return pictures
 
 
@@ -77,10 +77,11 @@ class _Painter:
 
         yield from fan_out(self.label, paint, self.frame.patches)
 
-    def surfaces(self, worst_fitting: bool) -> Job[None]:
+    def surfaces(self, shows: int) -> Job[None]:
         frame, needs = self.frame, max(OVERLAYS[picture.name].needs for picture in self.pictures)
-        nodes = chosen_nodes(frame, self.shading, worst_fitting)
-        pieces = pieces_of(frame, nodes, for_rays=needs == RAYS or self.shading.sampler.filter == "ewa")
+        nodes = chosen_nodes(frame, self.shading, shows)
+        pieces = pieces_of(frame, nodes)
+        pieces = for_rays(pieces) if needs == RAYS or self.shading.sampler.filter == "ewa" else pieces
         reads_texels = needs >= TEXELS or any(picture.name == "reads" for picture in self.pictures)
         painted = yield from portion(visit(self.label, frame, pieces, self.shading, self._paint, reads_texels), 0, 0.98)
         missing: dict[int, int] = {}

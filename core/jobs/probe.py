@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..arrays import Array
+from ..checker.surface import CheckerSurface
 from ..codecs.explain import Block, block_at
 from ..overlays.catalog import GEOMETRY, TEXELS
 from ..overlays.measures import MEASURES, helper_share
@@ -17,10 +18,11 @@ from ..sampling.state import ANISOTROPIC, BILINEAR, NEAREST_MIP
 from ..sampling.taps import Tap, new_log, read_log
 from ..scene.material import Use
 from ..scene.snapshot import Shot
-from ..settings import Side
+from ..settings import CHECKER_FILTERS, Side
 from ..shading.choice import wanted_node
 from ..shading.loading import load_textures
 from ..shading.surface import Surface, split_by_use
+from ..shading.surfaces import surface_of
 from ..tasks import Job
 from .view import Drawn, draw_sides
 
@@ -47,6 +49,11 @@ class Probe:
         depth = np.maximum(1 + corners @ plane[[Q_DX, Q_DY]], 0.1)  # a corner may lie past the horizon
         return plane[U : V + 1] + corners @ plane[DU_DX : DV_DY + 1].reshape(2, 2) / depth[:, None]
 
+    @property
+    def filter_title(self) -> str:
+        sampler = self.surface.sampler
+        return CHECKER_FILTERS[sampler.checker_filter][0] if isinstance(self.surface, CheckerSurface) else sampler.title
+
     def derivative_lines(self) -> list[str]:
         texture = self.surface.use.texture
         ux, vx, uy, vy = self.surface.lookups[DU_DX : DV_DY + 1][:, 0] * ((texture.width, texture.height) * 2)
@@ -54,6 +61,16 @@ class Probe:
 
     def level_lines(self) -> list[str]:
         """The formula for λ with its numbers, and what was read."""
+        if isinstance(self.surface, CheckerSurface):
+            widths = self.surface.widths
+            return [
+                f"Per axis: {', '.join(map(_figure, widths.per_axis[:, 0]))}",
+                f"Largest component: {_figure(widths.largest[0])} squares",
+                f"filterMap: {_figure(widths.from_map.width[0])} squares",
+                ("Below its range", "Within its range", "From its fallback", "Above its range")[
+                    int(widths.from_map.clamp[0]) + 1
+                ],
+            ]
         state, sampler, footprints = self.surface.state, self.surface.sampler, self.surface.footprints
         major, minor, lod = float(footprints.major[0]), float(footprints.minor[0]), float(footprints.lod[0])
         lines = [f"{'Ellipse' if state.hardware else 'Sides'}: long {_figure(major)}, short {_figure(minor)} texels"]
@@ -113,12 +130,12 @@ def reading_at(drawn: Drawn, x: int, y: int) -> str:
     texture = piece[0].texture
     if overlay.needs >= TEXELS and not texture.is_loaded:
         return texture.title
-    value = MEASURES[drawn.picture.name](Surface(frame, piece[1], piece[0], drawn.side.shading))[0]
+    value = MEASURES[drawn.picture.name](surface_of(frame, *piece, drawn.side.shading))[0]
     if overlay.ramp is None:
         words = " ".join(f"{channel:.3f}" for channel in value[:3])
     else:
         words = overlay.reading.format(value * overlay.reading_scale) if np.isfinite(value) else "UVs without area"
-    return f"{words.replace('-', '−')} · {texture.title}, {texture.width}×{texture.height}"
+    return f"{words.replace('-', '−')} · {texture.caption}"
 
 
 def probe_pixel(drawn: Drawn, x: int, y: int) -> Job[Probe | str]:
@@ -129,10 +146,11 @@ def probe_pixel(drawn: Drawn, x: int, y: int) -> Job[Probe | str]:
     use, patch = piece
     for damaged in (yield from load_textures([use.texture])).values():
         return damaged.fault
-    surface, log = Surface(frame, patch, use, drawn.side.shading), new_log()
+    surface, log = surface_of(frame, use, patch, drawn.side.shading), new_log()
     if not np.isfinite(surface.planes[:][: Q_DY + 1]).all():
         return "The UVs here are not numbers"
-    filter_texels(use.texture.texels(), surface.lookups, surface.state, log)
+    if not isinstance(surface, CheckerSurface):
+        filter_texels(use.texture.texels(), surface.lookups, surface.state, log)
     covered = np.zeros((2, 2), bool)
     quad = frame.triangle_ids[y & -2 : (y | 1) + 1, x & -2 : (x | 1) + 1] == frame.triangle_ids[y, x]
     covered[: quad.shape[0], : quad.shape[1]] = quad
@@ -162,13 +180,13 @@ def next_quad(frame: Frame, x: int, y: int) -> tuple[int, int]:
 
 
 def explain_pixel(shot: Shot, side: Side, x: int, y: int) -> Job[list[str]]:
-    (drawn,) = yield from draw_sides(shot.snapshot, shot.camera, [replace(side, overlay="lod")])
+    (drawn,) = yield from draw_sides(shot.snapshot, shot.camera, [replace(side, overlay="filtered")])
     probe = yield from probe_pixel(drawn, x, y)
     if isinstance(probe, str):
         return [probe]
     surface, helpers = probe.surface, int((~probe.covered).sum())
     return [
-        f"Pixel {x}, {y} on {probe.object_name}: {surface.use.texture.title}, {surface.sampler.title}",
+        f"Pixel {x}, {y} on {probe.object_name}: {surface.use.texture.title}, {probe.filter_title}",
         f"Helper lanes in its quad: {helpers}",
         *probe.derivative_lines(),
         *probe.level_lines(),

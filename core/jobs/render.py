@@ -18,6 +18,7 @@ from ..scene.snapshot import Shot
 from ..scene.texture import Texture
 from ..settings import Shading, Side
 from ..shading.choice import check_wanted
+from ..shading.surfaces import all_pieces
 from ..shading.visibility import see
 from ..tasks import Job, fan_out, nth, portion
 from .coverage import Coverage, measure_coverage
@@ -32,7 +33,7 @@ def render_shot(shot: Shot, names: Sequence[str], shading: Shading, folder: Path
     check_wanted(shot.snapshot, shading.texture)
     frame = yield from portion(see(shot.snapshot, shot.camera, shading), 0, 0.15)
     pictures = yield from portion(draw_overlays(frame, names, shading, raw, tally=True), 0.15, 0.8)
-    coverages = yield from portion(measure_coverage(frame, shading, every_image=True), 0.8, 0.85)
+    coverages = yield from portion(measure_coverage(frame, all_pieces(frame), shading), 0.8, 0.85)
     yield from portion(fan_out("Writing", partial(_write, shading, folder), pictures), 0.85, 1)
     summary = _summary(frame, shot.frame, shading, pictures, coverages)
     write_json(folder / "summary.json", summary)

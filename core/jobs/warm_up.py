@@ -12,6 +12,7 @@ from ..export.shipment import Order, prepare
 from ..export.source import Source, Usage
 from ..overlays.catalog import OVERLAYS
 from ..scene.camera import framing
+from ..scene.checker import virtual_checker
 from ..scene.material import CUTOUT, Material, Opacity, Use
 from ..scene.meshes import Mesh, MeshPool
 from ..scene.snapshot import Part, Snapshot
@@ -33,7 +34,9 @@ def _tiny_scene(dtype: Any, is_cut_out: bool = False) -> Snapshot:
         {"": corners[:, ::2].copy()},
     )
     use = Use(Texture(f"warm-up {dtype}", "", "", 6, 6, True, True, True, lambda: np.ones((6, 6, 4), dtype)))
-    material = Material("", (use,), Opacity(CUTOUT, (use,), cutoff=0.0) if is_cut_out else Opacity())
+    material = Material(
+        "", (use,), Opacity(CUTOUT, (use,), cutoff=0.0) if is_cut_out else Opacity(), checkers=(virtual_checker("", 8),)
+    )
     return Snapshot(MeshPool([mesh]), (Part("", 0, (0,)),), (material,), np.array([0], np.int32), np.eye(4)[None])
 
 
@@ -58,6 +61,7 @@ def _steps() -> Iterator[Callable[[], Any]]:
     for dtype in np.uint16, np.float32:
         yield partial(_draw, dtype, ["error"])
         yield partial(_draw, dtype, ["filtered"], Shading(Sampler("ewa")))
+    yield partial(_draw, np.uint8, ["error"], Shading(texture="checker"))
     for depth in np.uint8, np.uint16:
         yield partial(_export, depth, "blend")
 

@@ -17,6 +17,8 @@ DIVERGING = "A50026 DD3D2D F67E4B FDB366 EAECCC C2E4EF 6EA6CD 4A7BB7 364B9A"
 
 # What an overlay needs beyond the rasterized frame, from least to most.
 GEOMETRY, DERIVATIVES, TEXELS, RAYS = range(4)
+# Which of a material's textures it looks at.
+IMAGES, WORST_FITTING, PATTERNS, CHECKERS = range(4)
 
 
 @dataclass(frozen=True)
@@ -55,13 +57,23 @@ class Overlay:
     ramp: Ramp | None = None  # none for the overlays that show color
     reading: str = "{:.2f}"  # formats one value
     reading_scale: float = 1.0
+    shows: int = IMAGES
 
 
 _ERROR = Ramp(MAGMA, 1 / 255, 128 / 255, _ticks((2**k / 255 for k in range(8)), lambda v: f"{v * 255:.0f}"), log=True)
 
 
 def _difference(label: str, description: str, needs: int) -> Overlay:
-    return Overlay(label, description, needs, "Mean RGB difference, in 1/255", _ERROR, "{:.1f}/255", 255)
+    return Overlay(
+        label,
+        description,
+        needs,
+        "Mean RGB difference, in 1/255",
+        _ERROR,
+        "{:.1f}/255",
+        255,
+        PATTERNS if needs == RAYS else IMAGES,
+    )
 
 
 OVERLAYS = {
@@ -78,6 +90,7 @@ OVERLAYS = {
             words=((-2.5, "Too small"), (0.5, "Right"), (3.3, "Wasted")),
         ),
         "{:+.1f} levels",
+        shows=WORST_FITTING,
     ),
     "mip-level": Overlay(
         "Mip Level",
@@ -119,8 +132,8 @@ OVERLAYS = {
         Ramp(DIVERGING, 1 / 16, 16, (), log=True),
         "{:.0f} texels/m",
     ),
-    "filtered": Overlay("Filtered", "The color that the sampler returns", TEXELS),
-    "reference": Overlay("Reference", "The true color: 256 rays through every pixel", RAYS),
+    "filtered": Overlay("Filtered", "The color that the sampler returns", TEXELS, shows=PATTERNS),
+    "reference": Overlay("Reference", "The true color: 256 rays through every pixel", RAYS, shows=PATTERNS),
     "error": _difference("Error", "How far the sampler's color is from the true color", RAYS),
     "shimmer": _difference("Shimmer", "Flicker under a half-pixel camera move, beyond the true change", RAYS),
     "compression": _difference(
@@ -141,6 +154,52 @@ OVERLAYS = {
         "Share of shaded lanes thrown away",
         Ramp(MAGMA, 0, 0.75, _ticks((0, 0.25, 0.5, 0.75), "{:.0%}".format)),
         "{:.0%} helpers",
+    ),
+    "filter-width": Overlay(
+        "Filter Width",
+        "How many squares of a procedural checker each pixel spans",
+        DERIVATIVES,
+        "Width, in checker squares",
+        Ramp(
+            VIRIDIS,
+            1 / 256,
+            16,
+            _ticks((4.0**k for k in range(-4, 3)), lambda v: f"1/{1 / v:g}" if v < 1 else f"{v:g}"),
+            log=True,
+        ),
+        "{:.3g} squares",
+        shows=CHECKERS,
+    ),
+    "width-ratio": Overlay(
+        "Width Ratio",
+        "The filterMap's width over the width from derivatives",
+        DERIVATIVES,
+        "filterMap width over derivative width",
+        Ramp(
+            DIVERGING,
+            1 / 4,
+            4,
+            _ticks(2.0**k for k in range(-2, 3)),
+            log=True,
+            words=((0.4, "Aliases"), (2.5, "Blurs")),
+        ),
+        "{:.2f}×",
+        shows=CHECKERS,
+    ),
+    "width-clamp": Overlay(
+        "filterMap Range",
+        "Where the filterMap runs out of levels, at either end",
+        DERIVATIVES,
+        "The width against the filterMap's range",
+        Ramp(
+            "4A7BB7 EAECCC FDB366 A50026",
+            -1,
+            2,
+            ((-1, "Below"), (0, "Within"), (1, "Fallback"), (2, "Above")),
+            banded=True,
+        ),
+        "{:+.0f} (0 is within range)",
+        shows=CHECKERS,
     ),
 }
 

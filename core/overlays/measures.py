@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from ..arrays import Array
+from ..checker.surface import CheckerSurface
 from ..native.jit import kernel
 from ..raster.frame import Frame
 from ..raster.runs import Patch
@@ -28,6 +30,12 @@ def _density(surface: Surface) -> Array:
     texture, per_unit = surface.use.texture, surface.planes[UV_PER_UNIT]
     scale = (texture.width * texture.height) ** 0.5 / surface.frame.snapshot.meters_per_unit
     return np.where((per_unit > 0) & (per_unit < np.inf), per_unit * np.float32(scale), np.float32(np.nan))
+
+
+def _width_ratio(checker: CheckerSurface) -> Array:
+    return checker.widths.from_map.width / np.where(
+        checker.widths.largest > 0, checker.widths.largest, np.float32(np.nan)
+    )
 
 
 def error(surface: Surface) -> Array:
@@ -64,7 +72,7 @@ def helper_share(frame: Frame, patch: Patch) -> Array:
     return shares
 
 
-MEASURES: dict[str, Callable[[Surface], Array]] = {
+MEASURES: dict[str, Callable[[Any], Array]] = {
     "fit": _lod,
     "lod": _lod,
     "mip-level": lambda surface: _with_area(surface, surface.footprints.level),
@@ -77,4 +85,7 @@ MEASURES: dict[str, Callable[[Surface], Array]] = {
     "shimmer": shimmer,
     "compression": lambda surface: color_difference(surface.filtered, surface.original.filtered, surface.is_color),
     "reads": lambda surface: surface.reads,
+    "filter-width": lambda checker: checker.widths.single(checker.shading.width_method),
+    "width-ratio": _width_ratio,
+    "width-clamp": lambda checker: checker.widths.from_map.clamp,
 }

@@ -64,6 +64,7 @@ class Material:
     uses: tuple[Use, ...] = ()
     opacity: Opacity = Opacity()
     culls_back: bool = False
+    checkers: tuple[Use, ...] = ()  # procedural; the virtual one comes last
 
     @cached_property
     def nodes(self) -> list[tuple[Use, ...]]:
@@ -76,9 +77,10 @@ class Material:
     @cached_property
     def attributes(self) -> frozenset[str]:
         """The mesh attributes that it reads."""
-        names = (use.coordinates.attribute for use in self.uses if not use.obstacle)
+        names = (use.coordinates.attribute for use in self.uses + self.checkers if not use.obstacle)
         return frozenset(name for name in names if name is not None)
 
     def with_uses(self, change: Callable[[Use], Use]) -> "Material":
         masks = tuple(use for use in map(change, self.opacity.uses) if use.is_measurable)
-        return replace(self, uses=tuple(map(change, self.uses)), opacity=replace(self.opacity, uses=masks))
+        uses, checkers = tuple(map(change, self.uses)), tuple(map(change, self.checkers))
+        return replace(self, uses=uses, checkers=checkers, opacity=replace(self.opacity, uses=masks))

@@ -55,8 +55,9 @@ class Snapshot:
         """Everything that is left unmeasured, and why."""
         faults = (f'Image "{use.texture.title}": {use.texture.fault}' for _, use in self.uses() if use.texture.fault)
         obstacles = (
-            f'Image "{use.texture.name}" in "{material.name}": {use.obstacle}'
-            for material, use in self.uses()
+            f'Texture "{use.texture.name}" in "{material.name}": {use.obstacle}'
+            for material in self.materials
+            for use in material.uses + material.checkers
             if use.obstacle
         )
         return list(dict.fromkeys([*faults, *obstacles, *self.problems]))

@@ -51,6 +51,10 @@ class Texture:
     def title(self) -> str:
         return f"{self.name} ({self.tile})" if self.tile else self.name
 
+    @property
+    def caption(self) -> str:
+        return f"{self.title}, {self.width}×{self.height}"
+
     def chain(self) -> MipChain:
         make = self.shipped.decode if self.shipped else lambda: MipChain.build(self.read(), self.srgb)
         return remember(("chain", self), make)

@@ -5,11 +5,13 @@ from pathlib import PurePath
 import numpy as np
 
 from ..errors import InputError
+from ..overlays.catalog import CHECKERS, IMAGES, PATTERNS
 from ..raster.frame import Frame
 from ..raster.runs import Patch
+from ..scene.checker import VIRTUAL
 from ..scene.material import Material, Use
 from ..scene.snapshot import Snapshot
-from ..settings import SLOTS, Shading
+from ..settings import CHECKER_SLOTS, SLOTS, Shading
 from .surface import Surface, split_by_use
 
 Node = tuple[Use, ...]
@@ -20,9 +22,18 @@ def _is_wanted(use: Use, wanted: str) -> bool:
     return wanted in (*use.slots, use.texture.name, PurePath(use.texture.file).name)
 
 
-def wanted_node(material: Material, wanted: str) -> Node:
+def wanted_node(material: Material, wanted: str, shows: int = IMAGES) -> Node:
     """Return the slot's or the image's node; by default the base color's, or else any. Empty if none."""
     nodes = [node for node in material.nodes if _is_wanted(node[0], wanted or "base-color")]
+    if shows == CHECKERS or (shows == PATTERNS and (wanted in CHECKER_SLOTS or not (wanted or nodes))):
+        takes_virtual = shows == CHECKERS or wanted in CHECKER_SLOTS
+        checkers = [
+            use
+            for use in material.checkers
+            if (takes_virtual if use.texture.name == VIRTUAL else wanted != "uv-checker")
+        ]
+        if checkers or takes_virtual:
+            return tuple(checkers[:1])
     return max(
         nodes or ([] if wanted else material.nodes),
         key=lambda node: (node[0].is_measurable, node[0].texture.width * node[0].texture.height),
@@ -31,7 +42,7 @@ def wanted_node(material: Material, wanted: str) -> Node:
 
 
 def check_wanted(snapshot: Snapshot, wanted: str) -> None:
-    if wanted and not any(_is_wanted(use, wanted) for _, use in snapshot.uses()):
+    if wanted and wanted not in CHECKER_SLOTS and not any(_is_wanted(use, wanted) for _, use in snapshot.uses()):
         slots = [slot for slot in SLOTS if any(slot in use.slots for _, use in snapshot.uses())]
         names = slots + list(dict.fromkeys(texture.name for texture in snapshot.textures))
         choices = f"Use one of {', '.join(names[:12])}{', …' * (len(names) > 12)}" if names else "It has no images"

@@ -6,6 +6,7 @@ import bpy
 
 from ...core.settings import LESSON
 from ...core.tasks import Job
+from ..editors import show_text
 from ..jobs import JobOperator
 from ..render import camera_shots
 from ..settings import shading_of
@@ -66,6 +67,21 @@ class MIPSCOPE_OT_add_lesson_scene(PropOperator):
         return {"FINISHED"}
 
 
+class MIPSCOPE_OT_add_checker_scene(PropOperator):
+    """Create a new scene with a procedural checker on the floor: point-sampled beside filtered by a filterMap"""
+
+    bl_idname, bl_label = "mipscope.add_checker_scene", "Add Checker Scene"
+
+    def execute(self, context: Any) -> set[str]:
+        from . import props
+
+        settings = open_lesson_scene(context, props.checker_material())
+        settings.other_sampler.filter = settings.sampler.filter
+        settings.sampler.checker_filter, settings.other_sampler.checker_filter = "point", "filter-map"
+        settings.use_split = settings.show_table = True
+        return {"FINISHED"}
+
+
 def _chosen_material(scene: Any) -> tuple[Any, float]:
     """Return a material with the lecture's image, and that image's height over its width."""
     from . import props
@@ -120,11 +136,19 @@ class MIPSCOPE_OT_add_camera_move(CameraPropOperator):
         return {"FINISHED"}
 
 
-def write_text(name: str, lines: list[str]) -> Any:
-    """Put lines in a new text for the Text Editor."""
-    text = bpy.data.texts.new(name)
-    text.from_string("\n".join(lines) + "\n")
-    return text
+class MIPSCOPE_OT_run_experiment(JobOperator):
+    """Compare the two filter widths over views, scales, maps and prefilters, and create a text with the table"""
+
+    bl_idname, bl_label = "mipscope.run_experiment", "Experiment to Text"
+    bl_options = {"UNDO"}
+
+    def start(self, context: Any) -> Job[Any]:
+        from ...core.jobs.experiment import run_experiment
+
+        return run_experiment()
+
+    def finish(self, context: Any, result: Any) -> None:
+        show_text(self, context, "Mipscope Experiment", result.lines())
 
 
 class MIPSCOPE_OT_compute_table(JobOperator):
@@ -140,4 +164,4 @@ class MIPSCOPE_OT_compute_table(JobOperator):
         return table_of_shot(shot, shading_of(context.scene))
 
     def finish(self, context: Any, result: Any) -> None:
-        self.report({"INFO"}, f'The table is in the text "{write_text("Mipscope Filters", result.lines()).name}"')
+        show_text(self, context, "Mipscope Filters", result.lines())

@@ -44,6 +44,18 @@ def image_material(image: Any) -> Any:
     return material
 
 
+def checker_material(squares: float = TEXTURE_SIDE / SQUARE_SIDE, uv_map: str = "") -> Any:
+    """A Checker Texture on the UVs; by default with the lesson's squares."""
+    material, checker = textured_material("Checker", "ShaderNodeTexChecker")
+    coordinates = material.node_tree.nodes.new("ShaderNodeUVMap")
+    coordinates.uv_map = uv_map
+    coordinates.location = checker.location.x - 200, checker.location.y
+    material.node_tree.links.new(coordinates.outputs["UV"], checker.inputs["Vector"])
+    checker.inputs["Scale"].default_value = squares
+    checker.inputs["Color1"].default_value, checker.inputs["Color2"].default_value = (*[DARK] * 3, 1), (*[LIGHT] * 3, 1)
+    return material
+
+
 def add_quad(scene: Any, name: str, corners: Sequence[Sequence[float]], uvs: Any, material: Any) -> Any:
     mesh = bpy.data.meshes.new(name)
     mesh.from_pydata(corners, [], [range(4)])

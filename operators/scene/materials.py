@@ -7,7 +7,8 @@ from typing import Any
 import bpy
 
 from ...core.errors import InputError
-from ...core.scene.material import Material, Use
+from ...core.scene.checker import checker_use
+from ...core.scene.material import Coordinates, Material, Use
 from ...core.scene.texture import Texture
 from .coordinates import FieldReader
 from .graph import Graph, ObstacleError, Port
@@ -43,6 +44,7 @@ class _MaterialReader:
         self.graph, self.read_image = Graph(), read_image
         self.fields = FieldReader(self.graph)
         self.slots: dict[Port, tuple[dict[str, None], dict[str, None]]] = {}  # of a node's color and alpha
+        self.checkers: dict[Port, None] = {}
 
     def find_images(self, roots: list[Port]) -> None:
         pending = [(port, SHADER_SLOTS.get(port.socket.name, "other")) for port in reversed(roots)]
@@ -55,6 +57,8 @@ class _MaterialReader:
             seen.add((source, slot))
             if len(seen) > MAX_VISITS:
                 raise ObstacleError(f"its groups unfold to more than {MAX_VISITS:,} nodes. Simplify them")
+            if source.node.type == "TEX_CHECKER":
+                self.checkers[_first_output(source)] = None
             if source.node.type in IMAGE_NODES:
                 slots = self.slots.setdefault(_first_output(source), ({}, {}))
                 slots[source.socket.identifier == "Alpha"][slot] = None
@@ -72,6 +76,17 @@ class _MaterialReader:
         if kind in IMAGE_NODES or (kind in ("MIX", "MIX_RGB") and name in ("Fac", "Factor")):
             return "other"
         return {("NORMAL_MAP", "Color"): "normal", ("BUMP", "Height"): "displacement"}.get((kind, name), downstream)
+
+    def checker_of(self, port: Port) -> Use:
+        name, inputs = port.node.label or port.node.name, port.node.inputs
+        colors: list[Any] = [(*inputs[key].default_value[:3], 1.0) for key in ("Color1", "Color2")]
+        try:
+            field, scale = self.fields.of_texture_node(port, "generated"), self.fields.read(port.input("Scale"))
+            if scale.source or any(field.wraps):
+                raise ObstacleError(f'node "{name}" has a varying scale or wrapped coordinates, which we cannot follow')
+        except ObstacleError as obstacle:
+            return replace(checker_use(name, Coordinates(), 1), obstacle=str(obstacle))
+        return checker_use(name, field.coordinates(), scale.matrix[0, 3], *colors)
 
     def uses_of(self, port: Port) -> list[Use]:
         node = port.node
@@ -114,7 +129,7 @@ def read_material(material: Any, read_image: Callable[[Any], list[Texture]]) -> 
     except ObstacleError as obstacle:
         raise InputError(f'Material "{material.name_full}": {obstacle}') from None
     uses = dict.fromkeys(use for port in reader.slots for use in reader.uses_of(port))
-    return replace(plain, uses=tuple(uses), opacity=opacity)
+    return replace(plain, uses=tuple(uses), opacity=opacity, checkers=tuple(map(reader.checker_of, reader.checkers)))
 
 
 def _uses_nodes(material: Any) -> bool:

@@ -35,7 +35,8 @@ class _Entry(NamedTuple):
 
 
 class SceneReader:
-    def __init__(self) -> None:
+    def __init__(self, virtual_checker: Use | None = None) -> None:
+        self.virtual_checker = virtual_checker  # added to every material
         self._images: dict[str, list[Texture]] = {}
         self._materials: dict[tuple[str, frozenset[str]], Material] = {}
         self._entries: dict[tuple[int, str], _Entry] = {}  # by evaluated mesh and object name
@@ -63,12 +64,11 @@ class SceneReader:
     def material(self, material: Any, lacking: frozenset[str] = frozenset()) -> Material:
         """Read a material, as it is on a mesh without the UV maps in `lacking`."""
         key = material.name_full if material else "", lacking
-        if key not in self._materials:
-            self._materials[key] = (
-                self.material(material).with_uses(lambda use: _hindered(use, lacking))
-                if lacking
-                else read_material(material, self.textures_of)
-            )
+        if key not in self._materials and lacking:
+            self._materials[key] = self.material(material).with_uses(lambda use: _hindered(use, lacking))
+        elif key not in self._materials:
+            found = read_material(material, self.textures_of)
+            self._materials[key] = replace(found, checkers=tuple(filter(None, (*found.checkers, self.virtual_checker))))
         return self._materials[key]
 
     def read(self, depsgraph: Any, is_shown: Callable[[Any], bool] | None = None) -> Snapshot:

@@ -9,6 +9,7 @@ import bpy
 
 from ...core.errors import InputError
 from ...core.scene.camera import framing
+from ...core.scene.material import Use
 from ...core.scene.snapshot import Shot
 from ..settings import render_size
 from .cameras import camera_names, read_camera
@@ -31,12 +32,13 @@ class Shots:
         camera: str = "",
         frames: Sequence[int] | None = None,
         size: tuple[int, int] | None = None,
+        virtual_checker: Use | None = None,
     ) -> None:
         self.scene_name, self.cameras = scene.name, camera_names(scene, camera)
         self.frames = [scene.frame_current] if frames is None else frames
         self.size = size or render_size(scene)
         self.batch_seconds = 5.0
-        self._reader = SceneReader()
+        self._reader = SceneReader(virtual_checker)
         self._framed: Any = None
 
     def __len__(self) -> int:

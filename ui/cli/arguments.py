@@ -18,21 +18,23 @@ class Parser(argparse.ArgumentParser):
         raise InputError(f"{message}. See {self.prog} --help")
 
 
-def add_options(parser: Any, record: type[Settings], names: Iterable[str], **metavars: str) -> None:
+def add_options(parser: Any, record: type[Settings], names: Iterable[str], flag: str = "", **metavars: str) -> None:
+    """Each option's flag is its name, unless `flag` gives another."""
     options = dict(record.options())
     for name in names:
-        option, flag = options[name], "--" + name.replace("_", "-")
+        option, spelling = options[name], flag or "--" + name.replace("_", "-")
         words = option.description[0].lower() + option.description[1:].replace("%", "%%")
         if isinstance(option.default, bool):
-            parser.add_argument(flag, action="store_true", help=words)
+            parser.add_argument(spelling, dest=name, action="store_true", help=words)
             continue
         choices = f": {', '.join(option.choices)}" if option.choices else ""
         default = (
             f" (default: {option.default:g})" if isinstance(option.default, float) else f" (default: {option.default})"
         )
         parser.add_argument(
-            flag,
-            type=_checked(option, flag),
+            spelling,
+            dest=name,
+            type=_checked(option, spelling),
             default=option.default,
             metavar=metavars.get(name, "NAME" if isinstance(option.default, str) else "N"),
             help=words + choices + default * bool(option.default),

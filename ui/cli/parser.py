@@ -4,9 +4,10 @@ import argparse
 from pathlib import Path
 from typing import Any
 
+from ...core.checker.contract import FilterMap
 from ...core.export.settings import FORMAT_CHOICES, ExportSettings
 from ...core.overlays.catalog import OVERLAYS
-from ...core.settings import Shading
+from ...core.settings import Sampler, Shading, WidthBake
 from ...core.version import VERSION
 from .arguments import Parser, add_options, add_sampler, add_view, comma_list
 
@@ -55,6 +56,7 @@ def _add_render(commands: Any) -> None:
     _add_rules(parser)
     add_view(parser)
     add_sampler(parser)
+    add_options(_add_checker(parser), Sampler, ["checker_filter"])
 
 
 def _add_rules(parser: argparse.ArgumentParser) -> None:
@@ -77,10 +79,39 @@ def _add_inspect(commands: Any) -> None:
     parser.add_argument("--extract", type=Path, metavar="DIR", help="write every level here as PNG or EXR")
 
 
+def _add_checker(parser: argparse.ArgumentParser) -> Any:
+    group = parser.add_argument_group("procedural checkers")
+    add_options(group, Shading, ["width_method"], flag="--method")
+    add_options(group, Shading, ("checker_squares", "uv_map", "map_size"), map_size="N")
+    return group
+
+
+def _add_bake(commands: Any) -> None:
+    kinds = commands.add_parser("bake", help="bake a filterMap or filter widths").add_subparsers(
+        required=True, metavar="KIND"
+    )
+    parser = _command(kinds, "filter-map", "bake a filterMap with its contract and shaders")
+    parser.add_argument("--out", required=True, type=Path, metavar="FILE", help="a .dds or .ktx2 file")
+    add_options(parser, FilterMap, ("size", "format"))
+    parser = _command(kinds, "filter-width", "bake a checker's filter widths as a camera sees them")
+    _add_scene(parser)
+    parser.add_argument("--raw", action="store_true", help="also write the widths as a float EXR")
+    add_options(parser, WidthBake, dict(WidthBake.options()))
+    add_options(parser, Sampler, ["model"])
+    add_options(parser, Shading, ["derivatives"])
+    _add_checker(parser)
+    add_view(parser)
+
+
+def _add_experiment(commands: Any) -> None:
+    parser = _command(commands, "experiment", "compare the two filter widths of GPU Gems, chapter 25")
+    parser.add_argument("--json", action="store_true", help="print JSON instead of a table")
+
+
 def build_parser() -> Parser:
     parser = Parser(prog="mipscope", description="See what a GPU will do with a scene's textures.")
     parser.add_argument("--version", action="version", version=f"Mipscope {VERSION}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for add in _add_lesson, _add_render, _add_export, _add_inspect:
+    for add in _add_lesson, _add_render, _add_export, _add_inspect, _add_bake, _add_experiment:
         add(commands)
     return parser

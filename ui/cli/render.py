@@ -9,6 +9,7 @@ from ...core.export.settings import AUTO, ExportSettings
 from ...core.export.shipment import Order
 from ...core.jobs.render import render_shot
 from ...core.overlays.catalog import check_overlays
+from ...core.scene.checker import virtual_checker_for
 from ...core.scene.snapshot import Shot
 from ...core.tasks import Job
 from ...operators.scene.sources import material_sources
@@ -29,6 +30,6 @@ def run(arguments: Namespace) -> int:
         summary = yield from render_shot(shot, arguments.overlay, shading, folder, arguments.raw)
         return summary["problems"] + [f'Camera "{shot.camera.name}" sees no mesh'] * (not summary["pixels"])
 
-    count = for_each_view(arguments, render)
+    count = for_each_view(arguments, virtual_checker_for(arguments.overlay, shading), render)
     say(f"Wrote {', '.join(arguments.overlay)} for {count} view{'s' * (count > 1)} to {arguments.out}")
     return DONE

@@ -14,6 +14,7 @@ class MIPSCOPE_PT_lecture(SidebarPanel):
         settings, layout = context.scene.mipscope, self.layout
         column = layout.column(align=True)
         column.operator("mipscope.add_lesson_scene", icon="SCENE_DATA")
+        column.operator("mipscope.add_checker_scene", icon="TEXTURE")
         column.operator("mipscope.add_camera_move", icon="VIEW_CAMERA")
         column = layout.column(align=True)
         column.prop_search(settings, "lecture_image", bpy.data, "images", text="")
@@ -28,4 +29,6 @@ class MIPSCOPE_PT_lecture(SidebarPanel):
         column = layout.column(align=True)
         for name in "show_table", "show_chain", "diverge", "nearest_reference", "use_large_text":
             column.prop(settings, name)
-        layout.operator("mipscope.compute_table", icon="TEXT")
+        column = layout.column(align=True)
+        column.operator("mipscope.compute_table", icon="TEXT")
+        column.operator("mipscope.run_experiment", icon="TEXT")

@@ -71,6 +71,7 @@ def _draw_sampler(layout: Any, sampler: Any) -> None:
     row.prop(sampler, "max_anisotropy")
     column.prop(sampler, "model")
     column.prop(sampler, "bias")
+    column.prop(sampler, "checker_filter", text="Checker")
 
 
 class MIPSCOPE_PT_sampler(SidebarPanel):

@@ -6,8 +6,8 @@ import bpy
 
 from ...core.tasks import Job
 from ...operators.compiler import COMPILER
+from ...operators.editors import show_text
 from ...operators.jobs import JobOperator, redraw
-from ...operators.lecture.operators import write_text
 from ...operators.render import camera_shots, main_side
 from .hooks import current_session, forget_scene, is_showing
 
@@ -120,7 +120,7 @@ class MIPSCOPE_OT_explain_pixel(JobOperator):
         return explain_pixel(shot, main_side(context.scene, shot), *context.scene.mipscope.probe)
 
     def finish(self, context: Any, result: Any) -> None:
-        self.report({"INFO"}, f'The explanation is in the text "{write_text("Mipscope Probe", result).name}"')
+        show_text(self, context, "Mipscope Probe", result)
 
 
 class MIPSCOPE_OT_refresh(bpy.types.Operator):

@@ -1,0 +1,121 @@
+"""Bakes filterMaps and filter-width maps."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array
+from ..checker.contract import FilterMap
+from ..checker.filter_map import decoded_values, stored_map
+from ..checker.shader_source import LANGUAGES, shader_source
+from ..checker.surface import CheckerSurface
+from ..checker.uv_bake import add_margin, bake_uv_widths
+from ..errors import InputError
+from ..files.containers import read_container
+from ..files.dds import dds_pieces
+from ..files.ktx2 import ktx2_pieces
+from ..files.output import whole_file, write_json, write_text
+from ..overlays.catalog import CHECKERS, OVERLAYS
+from ..overlays.paint import pack_values
+from ..scene.checker import VIRTUAL
+from ..scene.snapshot import Shot
+from ..settings import Shading, WidthBake
+from ..shading.choice import wanted_node
+from ..shading.surface import Surface
+from ..shading.surfaces import chosen_nodes, pieces_of, visit
+from ..shading.visibility import see
+from ..tasks import Job, Progress, portion
+from .overlay import Picture
+
+WRITERS = {".dds": dds_pieces, ".ktx2": ktx2_pieces}
+STRIP_CELL = 32
+
+
+def bake_filter_map(contract: FilterMap, path: Path) -> Job[list[Path]]:
+    """Write the map, its contract and its shaders, and return their paths."""
+    if path.suffix.lower() not in WRITERS:
+        raise InputError(f'"{path}" names no container. End it in .dds or .ktx2')
+    yield Progress("Baking the filterMap", 0.0)
+    with whole_file(path) as draft:
+        with draft.open("wb") as file:
+            file.writelines(WRITERS[path.suffix.lower()](stored_map(contract.size, contract.format)))
+        found = decoded_values(read_container(draft))
+        if found != contract.level_values or found != sorted(set(found), reverse=True):
+            raise InputError(f"The levels decode to {found}, not {contract.level_values}. Use the format r8")
+    described = contract.as_json() | {"file": path.name}
+    write_json(path.with_suffix(".json"), described)
+    for language in LANGUAGES:
+        write_text(path.with_suffix(f".{language}"), shader_source(described, language))
+    return [path, *(path.with_suffix(f".{suffix}") for suffix in ("json", *LANGUAGES))]
+
+
+def filter_map_strip(contract: FilterMap) -> Array:
+    """The levels side by side as squares, the finest first."""
+    return np.tile(np.repeat(np.array(contract.level_values, np.uint8), STRIP_CELL)[:, None], (STRIP_CELL, 1, 1))
+
+
+class WidthMap(NamedTuple):
+    widths: Array  # (H, W) float32 from the top, or (H, W, 3) for the three axes; NaN where there is none
+    notes: list[str]
+
+    def picture(self) -> Picture:
+        overlay, largest = OVERLAYS["filter-width"], self.widths if self.widths.ndim == 2 else self.widths.max(axis=2)
+        assert overlay.ramp is not None
+        return Picture(
+            "filter-width", overlay, pack_values(largest.ravel(), overlay.ramp).reshape(largest.shape), largest
+        )
+
+
+def _screen_widths(shot: Shot, shading: Shading) -> Job[WidthMap]:
+    frame = yield from portion(see(shot.snapshot, shot.camera, shading), 0, 0.5)
+    is_per_axis = shading.width_method == "per-axis"
+    baked = np.full((shot.camera.height, shot.camera.width, *[3] * is_per_axis), np.nan, np.float32)
+
+    def fill(surface: Surface) -> str:
+        assert isinstance(surface, CheckerSurface)
+        surface.patch.scatter(
+            surface.widths.per_axis.T if is_per_axis else surface.widths.single(shading.width_method), baked
+        )
+        return surface.use.texture.name
+
+    pieces = pieces_of(frame, chosen_nodes(frame, shading, CHECKERS))
+    names = yield from portion(visit("Baking widths", frame, pieces, shading, fill, False), 0.5, 1)
+    return WidthMap(baked, _virtual_note(VIRTUAL in names, shading))
+
+
+def _virtual_note(applies: bool, shading: Shading) -> list[str]:
+    note = f"Materials without a Checker Texture got {shading.checker_squares:g} squares across their UVs"
+    return [note] * (applies and not shading.texture)
+
+
+def _uv_widths(shot: Shot, shading: Shading, settings: WidthBake) -> Job[WidthMap]:
+    snapshot = shot.snapshot
+    unwrapped = {
+        index: [wanted_node(snapshot.materials[each], shading.texture, CHECKERS) for each in part.materials]
+        for index, part in sorted(enumerate(snapshot.parts), key=lambda each: each[1].name)
+        if shading.uv_map in snapshot.pool.meshes[part.mesh].attributes and settings.object in ("", part.name)
+    }
+    if not unwrapped:
+        which = f'object "{settings.object}"' if settings.object else "object"
+        layout = f'the UV map "{shading.uv_map}"' if shading.uv_map else "a UV map"
+        raise InputError(f"No {which} that renders has {layout}. Unwrap it, or name another")
+    part = min(unwrapped, key=lambda index: all(node[0].texture.name == VIRTUAL for node in unwrapped[index] if node))
+    checkers = [node[0] if node and node[0].is_measurable else None for node in unwrapped[part]]
+    instance = int(np.argmax(snapshot.instance_parts == part))
+    baked = yield from portion(
+        bake_uv_widths(shot, instance, checkers, shading.uv_map, settings.map_side, shading), 0, 0.6
+    )
+    if not np.isfinite(baked).any():
+        raise InputError(
+            f'"{snapshot.parts[part].name}" has no checker on UVs between 0 and 1. Pack its UVs, or name another UV map'
+        )
+    yield from portion(add_margin(baked, settings.margin), 0.6, 1)
+    notes = _virtual_note(any(use and use.texture.name == VIRTUAL for use in checkers), shading)
+    notes += [f'Baked "{snapshot.parts[part].name}", the first of several objects'] * (len(unwrapped) > 1)
+    return WidthMap(baked if shading.width_method == "per-axis" else baked[..., 0], notes)
+
+
+def bake_widths(shot: Shot, shading: Shading, settings: WidthBake) -> Job[WidthMap]:
+    """The shot must have been read with a virtual checker."""
+    return _uv_widths(shot, shading, settings) if settings.space == "uv" else _screen_widths(shot, shading)
