@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
 Value = TypeVar("Value")
-BUDGET_BYTES = 4 * 10**9
+BUDGET_BYTES = 6 * 10**9
 
 _lock = threading.Lock()
 _kept: OrderedDict[Hashable, Any] = OrderedDict()
@@ -37,6 +37,11 @@ def remember(key: Hashable, make: Callable[[], Value]) -> Value:
 def recall(key: Hashable) -> Any:
     """The value kept under `key`, or None."""
     return _kept.get(key)
+
+
+def forget(key: Hashable) -> None:
+    with _lock:
+        _kept.pop(key, None)
 
 
 def forget_all() -> None:

@@ -73,6 +73,10 @@ class Sampler(Settings):
         if self.min_lod > self.max_lod:
             raise InputError(f"min_lod {self.min_lod:g} is above max_lod {self.max_lod:g}. Swap them")
 
+    def as_json(self) -> dict[str, Any]:
+        """Less the wrap modes, which a scene's materials decide."""
+        return {name: getattr(self, name) for name, _ in self.options() if not name.startswith("wrap")}
+
     @property
     def title(self) -> str:
         stretches = self.filter in ("anisotropic", "ewa")

@@ -47,6 +47,8 @@ class MIPSCOPE_OT_export(FolderJobOperator):
         if self.scope == "IMAGE":
             found = sources.image_sources(_required_image(self, context), rules)
         elif self.scope == "FOLDER":
+            if not settings.source_folder:
+                raise InputError("No source folder is set. Choose one under Export > Options")
             found = sources.with_rules(
                 folder_sources(Path(bpy.path.abspath(settings.source_folder)), self.folder()), rules
             )

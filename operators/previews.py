@@ -8,10 +8,11 @@ from ..core.export.settings import ExportSettings
 from ..core.export.shipment import Order
 from ..core.scene.snapshot import Snapshot
 from ..core.settings import Side
+from .audit import Latest
 from .scene.sources import material_sources, scene_rules
 from .settings import record_from, sides_of
 
-TITLES = {"exported": "Exported"}
+TITLES = {"exported": "Exported", "recommended": "Recommended"}
 
 
 def previewed_sides(scene: Any, snapshot: Snapshot) -> tuple[Side, ...]:
@@ -21,7 +22,10 @@ def previewed_sides(scene: Any, snapshot: Snapshot) -> tuple[Side, ...]:
     if preview == "source":
         return sides
     export = record_from(settings.export, ExportSettings)
-    swaps = stand_ins(Order(source, export) for source in material_sources(snapshot.materials, scene_rules(scene)))
+    if preview == "recommended":
+        swaps = stand_ins(finding.advice for finding in (Latest.audit.findings if Latest.audit else ()))
+    else:
+        swaps = stand_ins(Order(source, export) for source in material_sources(snapshot.materials, scene_rules(scene)))
     if settings.use_split and settings.split_with == "source":
         return replace(sides[0], stand_ins=swaps, title=TITLES[preview]), sides[1]
     return tuple(replace(side, stand_ins=swaps) for side in sides)

@@ -67,7 +67,10 @@ def test_encoding_and_difference_follow_the_srgb_curve():
 def test_ramps_stay_apart_for_color_blind_eyes(eye):
     for name, overlay in OVERLAYS.items():
         if overlay.ramp:
-            colors = ramp_table(overlay.ramp)[:: 1000 // overlay.ramp.colors.count(" ") if overlay.ramp.banded else 250, :3] / 255
+            colors = (
+                ramp_table(overlay.ramp)[:: 1000 // overlay.ramp.colors.count(" ") if overlay.ramp.banded else 250, :3]
+                / 255
+            )
             seen = naive.srgb_encoded(np.clip(naive.srgb_decoded(colors) @ np.transpose(eye), 0, 1))
             assert np.linalg.norm(np.diff(seen, axis=0), axis=1).min() > 0.1, name
 

@@ -7,8 +7,8 @@ from mipscope.core.raster.derive import derive
 from mipscope.core.raster.fill import NOTHING
 from mipscope.core.scene.camera import Camera, look_at
 from mipscope.core.scene.material import BLENDED, Coordinates, Material, Opacity
-from mipscope.core.scene.meshes import Mesh, MeshPool
-from mipscope.core.scene.snapshot import Part, Snapshot
+from mipscope.core.scene.meshes import Mesh
+from mipscope.core.scene.snapshot import Snapshot
 from mipscope.core.settings import Sampler, Shading
 from mipscope.core.shading.visibility import see
 from mipscope.core.tasks import drain, set_thread_limit
@@ -19,12 +19,7 @@ VEIL = Material("veil", opacity=Opacity(BLENDED, scale=0.0, offset=0.5))
 
 
 def soup(corners, material=Material("")):
-    """A snapshot of (n, 3, 3) triangles."""
-    positions = np.array(corners, np.float32).reshape(-1, 3)
-    count = len(positions)
-    triangles = np.arange(count, dtype=np.uint32).reshape(-1, 3)
-    mesh = Mesh(positions, np.arange(count, dtype=np.int32), triangles, np.zeros(count // 3, np.int32), {})
-    return Snapshot(MeshPool([mesh]), (Part("soup", 0, (0,)),), (material,), np.zeros(1, np.int32), np.eye(4)[None])
+    return Snapshot.of_mesh(Mesh.of_triangles(np.array(corners)), material)
 
 
 def pixel_camera(width, height):

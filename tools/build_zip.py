@@ -19,7 +19,7 @@ PLATFORMS = {
     "macos-arm64": ["macosx_14_0_arm64"],
     "macos-x64": ["macosx_13_0_x86_64"],
 }
-SOURCES = "__init__.py", "LICENSE", "README.md", "core/**/*.py", "operators/**/*.py", "ui/**/*.py"
+SOURCES = "__init__.py", "LICENSE", "README.md", "core/**/*.py", "core/**/*.css", "operators/**/*.py", "ui/**/*.py"
 
 
 def download_wheels(platform: str, folder: Path) -> list[Path]:

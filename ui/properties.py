@@ -15,13 +15,16 @@ from bpy.props import (
     StringProperty,
 )
 
+from ..core.audit.settings import AuditSettings
 from ..core.checker.contract import FilterMap
 from ..core.export.settings import CONTAINERS, ExportSettings, ImageChoices
 from ..core.options import Choices, Option, Settings
 from ..core.overlays.catalog import OVERLAYS
 from ..core.settings import CHECKER_SLOTS, SLOTS, Sampler, Shading, WidthBake
 from ..core.targets import TARGETS
+from ..operators.findings import show_finding
 from ..operators.jobs import redraw
+from .panels.audit import SORT_KEYS
 
 
 def _redraw(self: Any, context: Any) -> None:
@@ -97,6 +100,7 @@ _SPLIT_CHOICES = {
 _PREVIEW_CHOICES = {
     "source": ("Source", "The images as they are"),
     "exported": ("Exported", "Really encoded and decoded under the export settings, or their shipped files"),
+    "recommended": ("Recommended", "At the sizes and formats of the last audit"),
 }
 
 
@@ -117,6 +121,43 @@ class MipscopeFilterMap(bpy.types.PropertyGroup):
 
 class MipscopeWidthBake(bpy.types.PropertyGroup):
     __annotations__ = properties_of(WidthBake, without=("object",))
+
+
+_VIEW_CHOICES = {
+    "turntable": ("Turntable", "From all around, and squarely onto each material, as close as players get"),
+    "camera": ("Active Camera", "The scene's camera on this frame"),
+    "cameras": ("All Cameras", "Every camera on this frame"),
+    "path": ("Camera Path", "The scene's camera over the frame range"),
+}
+_SCREEN_CHOICES = {"auto": ("Platform's", "1080p, or a phone for Mobile")} | {
+    name: (target.label, target.description) for name, target in TARGETS.items() if target.size or name == "scene"
+}
+
+
+class MipscopeAudit(bpy.types.PropertyGroup):
+    __annotations__ = properties_of(AuditSettings) | {
+        "views": choice("Views", "Where the textures are seen from", _VIEW_CHOICES, "turntable"),
+        "screen": choice("Screen", "The resolution to judge for", _SCREEN_CHOICES, "auto"),
+        "distance": FloatProperty(
+            name="Closest Distance", description="How close players get, in meters", default=2, min=0.01, max=1e6
+        ),
+    }
+
+
+class MipscopeRow(bpy.types.PropertyGroup):
+    """Only its name is used."""
+
+
+class MipscopeListing(bpy.types.PropertyGroup):
+    """The audit's list, which is not saved."""
+
+    __annotations__ = {
+        "rows": bpy.props.CollectionProperty(type=MipscopeRow),
+        "active_row": IntProperty(
+            name="Texture", description="Select its users and go to the view that decided", update=show_finding
+        ),
+        "sort_by": choice("Sort By", "What comes first", {name: (name.title(), "") for name in SORT_KEYS}, "saving"),
+    }
 
 
 class MipscopeImage(bpy.types.PropertyGroup):
@@ -161,6 +202,7 @@ class MipscopeSettings(bpy.types.PropertyGroup):
         "export": PointerProperty(type=MipscopeExport),
         "filter_map": PointerProperty(type=MipscopeFilterMap),
         "width_bake": PointerProperty(type=MipscopeWidthBake),
+        "audit": PointerProperty(type=MipscopeAudit),
         "export_image": text("Image", "The image whose choices and formats are shown"),
         "source_folder": text("Source Folder", "A folder of image files to export", "DIR_PATH"),
         "rules": text("Rules", "A TOML file of choices by image name", "FILE_PATH"),

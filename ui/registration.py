@@ -7,9 +7,10 @@ from typing import Any
 
 import bpy
 
-from ..operators import bake, export, render
+from ..operators import audit, bake, export, findings, render
 from ..operators.lecture import operators as lecture
 from . import properties
+from .panels import audit as audit_panel
 from .panels import export as export_panel
 from .panels import filter_width as width_panel
 from .panels import lecture as lecture_panel
@@ -21,6 +22,9 @@ CLASSES = (
     properties.MipscopeExport,
     properties.MipscopeFilterMap,
     properties.MipscopeWidthBake,
+    properties.MipscopeAudit,
+    properties.MipscopeRow,
+    properties.MipscopeListing,
     properties.MipscopeImage,
     properties.MipscopeSettings,
     export.MIPSCOPE_OT_export,
@@ -40,6 +44,11 @@ CLASSES = (
     bake.MIPSCOPE_OT_filter_map_strip,
     bake.MIPSCOPE_OT_bake_widths,
     bake.MIPSCOPE_OT_add_filtered_checker,
+    audit.MIPSCOPE_OT_audit,
+    audit.MIPSCOPE_OT_export_recommended,
+    audit.MIPSCOPE_OT_write_report,
+    audit.MIPSCOPE_OT_preview_recommended,
+    findings.MIPSCOPE_OT_select_bleeding,
     tools.MIPSCOPE_OT_probe,
     tools.MIPSCOPE_OT_next_quad,
     tools.MIPSCOPE_OT_explain_pixel,
@@ -52,13 +61,20 @@ CLASSES = (
     overlay_panel.MIPSCOPE_PT_split,
     overlay_panel.MIPSCOPE_PT_probe,
     overlay_panel.MIPSCOPE_PT_render,
+    audit_panel.MIPSCOPE_UL_findings,
+    audit_panel.MIPSCOPE_PT_audit,
+    audit_panel.MIPSCOPE_PT_audit_limits,
     *export_panel.PANELS,
     width_panel.MIPSCOPE_PT_filter_width,
     width_panel.MIPSCOPE_PT_filter_map,
     width_panel.MIPSCOPE_PT_width_map,
     lecture_panel.MIPSCOPE_PT_lecture,
 )
-STORED = (("Scene", properties.MipscopeSettings), ("Image", properties.MipscopeImage))
+STORED = (
+    ("Scene", properties.MipscopeSettings),
+    ("Image", properties.MipscopeImage),
+    ("WindowManager", properties.MipscopeListing),
+)
 ENTRIES: tuple[tuple[str, Callable[[Any, Any], None]], ...] = (
     ("VIEW3D_PT_overlay", overlay_panel.draw_in_overlays_popover),
     ("TOPBAR_MT_file_export", export_panel.draw_in_export_menu),

@@ -6,13 +6,13 @@ import numpy as np
 
 from ..arrays import Array
 from ..raster.derive import derive
+from ..raster.flat import unit_square
 from ..raster.frame import Frame
 from ..raster.runs import Patch
 from ..sampling.rows import Lookups
-from ..scene.camera import Camera
 from ..scene.material import Coordinates, Material, Use
-from ..scene.meshes import Mesh, MeshPool
-from ..scene.snapshot import Part, Shot, Snapshot
+from ..scene.meshes import Mesh
+from ..scene.snapshot import Shot, Snapshot
 from ..settings import Shading
 from ..shading.visibility import see
 from ..tasks import Job, Progress, fan_out, portion
@@ -55,7 +55,7 @@ def _flattened(shot: Shot, instance: int, uv_map: str, checkers: list[Use | None
     flat = replace(
         mesh, positions=positions, corner_vertices=np.arange(len(positions), dtype=np.int32), attributes=layers
     )
-    return Snapshot(MeshPool([flat]), (Part("", 0, (0,)),), (Material(""),), np.zeros(1, np.int32), np.eye(4)[None])
+    return Snapshot.of_mesh(flat, Material(""))
 
 
 def _widths(frame: Frame, patch: Patch, shading: Shading) -> Widths:
@@ -75,8 +75,9 @@ def bake_uv_widths(
     shot: Shot, instance: int, checkers: list[Use | None], uv_map: str, side: int, shading: Shading
 ) -> Job[Array]:
     """Return (side, side, 3) widths from the top, NaN off the layout. `checkers` are by material slot."""
-    square = Camera("", side, side, np.eye(4), np.array([[2.0, 0, 0, -1], [0, 2, 0, -1], [0, 0, -1, 0], [0, 0, 0, 1]]))
-    frame = yield from portion(see(_flattened(shot, instance, uv_map, checkers), square, shading), 0, 0.3)
+    frame = yield from portion(
+        see(_flattened(shot, instance, uv_map, checkers), unit_square(side, side), shading), 0, 0.3
+    )
     baked = np.full((side, side, 3), np.nan, np.float32)
 
     def fill(patch: Patch) -> None:

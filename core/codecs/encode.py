@@ -56,8 +56,9 @@ class LevelEncoder:
     def encode_rows(self, rows: slice) -> Array:
         return self.encode(self._padded(self.level[rows]))
 
-    def encode_chosen(self, chosen: Array) -> Array:
-        return self.encode(pick_blocks(self._padded(self.level), chosen, self.format.block))
+    def encode_chosen(self, padded: Array, chosen: Array) -> Array:
+        """Encode some blocks of the level, given as RGBA in whole blocks."""
+        return self.encode(pick_blocks(padded, chosen, self.format.block))
 
     def encode(self, rgba: Array) -> Array:
         """Return (blocks, bytes) for a contiguous RGBA image in whole blocks."""

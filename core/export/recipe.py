@@ -30,6 +30,7 @@ class Recipe:
     has_mips: bool
     flips_green: bool
     cutoff: float
+    is_cut: bool  # a material really tests alpha against the cutoff
     mask_channel: int
     has_alpha: bool
     format: Format = FORMATS["rgba8"]
@@ -119,6 +120,13 @@ def format_ladder(source: Source, settings: ExportSettings, recipe: Recipe) -> l
     return [FORMATS[each] for each in names if each in loadable] or [FORMATS[plain]]
 
 
+def usual_format(source: Source, settings: ExportSettings, recipe: Recipe) -> Format:
+    """The best, but for ASTC the block that engines start from, as its best is as large as BC7."""
+    ladder = format_ladder(source, settings, recipe)
+    is_astc = len(ladder) > 1 and settings.target.ladders is ASTC_LADDERS and recipe.role != "normal"
+    return FORMATS["astc-6x6"] if is_astc else ladder[-1]
+
+
 def make_recipe(source: Source, settings: ExportSettings, pixels: Array, dropped: int = 0) -> Recipe:
     usage, texture = source.usage, source.texture
     has_alpha = pixels.shape[2] % 2 == 0 and not pixels[..., -1].min() >= full_scale(pixels.dtype)
@@ -143,13 +151,11 @@ def make_recipe(source: Source, settings: ExportSettings, pixels: Array, dropped
         not source.choices.no_mips,
         settings.flip_green and role == "normal",
         usage.cutoff or 0.5,
+        usage.cutoff > 0,
         usage.mask_channel if is_mask else 3,
         has_alpha,
     )
-    ladder = format_ladder(source, settings, recipe)
-    # Unasked, ASTC takes the block that engines start from, as its best is as large as BC7.
-    is_usual = len(ladder) > 1 and settings.target.ladders is ASTC_LADDERS and role != "normal"
-    return replace(recipe, format=FORMATS["astc-6x6"] if is_usual else ladder[-1])
+    return replace(recipe, format=usual_format(source, settings, recipe))
 
 
 def remarks(source: Source, recipe: Recipe, pixels: Array, settings: ExportSettings) -> list[str]:

@@ -22,6 +22,9 @@ class Order:
     settings: ExportSettings
     dropped: int = 0  # levels, at least
 
+    def choosing(self, format: str, dropped: int) -> "Order":
+        return Order(replace(self.source, choices=replace(self.source.choices, format=format)), self.settings, dropped)
+
 
 @dataclass(frozen=True, eq=False)
 class Shipment:
@@ -53,11 +56,11 @@ class Shipment:
         return self.stored((yield from encode_levels(self.encoders(), f"Encoding {self.order.source.texture.title}")))
 
 
-def prepare(order: Order) -> Shipment:
-    """Read and filter. Raises InputError for an image that cannot be read."""
+def prepare(order: Order, pixels: Array | None = None) -> Shipment:
+    """Filter the pixels, read if not given. Raises InputError for an image that cannot be read."""
     source, settings = order.source, order.settings
     if source.texture.fault:
         raise InputError(source.texture.fault)
-    pixels = source.texture.read()
+    pixels = source.texture.read() if pixels is None else pixels
     recipe = make_recipe(source, settings, pixels, order.dropped)
     return Shipment(order, recipe, build_levels(pixels, recipe), remarks(source, recipe, pixels, settings))

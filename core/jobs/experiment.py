@@ -17,8 +17,8 @@ from ..overlays.tally import Tally
 from ..scene.camera import look_at
 from ..scene.checker import virtual_checker
 from ..scene.material import Material
-from ..scene.meshes import Mesh, MeshPool
-from ..scene.snapshot import Part, Snapshot
+from ..scene.meshes import Mesh
+from ..scene.snapshot import Snapshot
 from ..settings import Sampler, Shading
 from ..shading.difference import color_difference
 from ..shading.surface import Surface
@@ -92,7 +92,7 @@ def _floor(trial: Trial) -> Snapshot:
         np.stack([x, y, 0 * x], axis=1), np.arange(len(x)), triangles, np.zeros(len(triangles), np.int32), {"": uv}
     )
     material = Material("", checkers=(virtual_checker("", trial.squares),))
-    return Snapshot(MeshPool([mesh]), (Part("Floor", 0, (0,)),), (material,), np.zeros(1, np.int32), np.eye(4)[None])
+    return Snapshot.of_mesh(mesh, material)
 
 
 def _measure(surface: Surface) -> list[Tally]:

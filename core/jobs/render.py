@@ -1,7 +1,6 @@
 """Writes one view's overlays as PNGs with legends, raw EXRs and a summary."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -84,7 +83,7 @@ def _summary(
         "camera": camera.name,
         "frame": number,
         "size": [camera.width, camera.height],
-        "sampler": {name: value for name, value in asdict(shading.sampler).items() if "wrap" not in name},
+        "sampler": shading.sampler.as_json(),
         "derivatives": shading.derivatives,
         "triangles": snapshot.triangle_count,
         "pixels": sum(patch.count for patch in frame.patches),

@@ -7,6 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from ..audit.measure import sight_of
+from ..audit.reads import reads_of
+from ..audit.sight import loss_between
 from ..export.settings import ExportSettings
 from ..export.shipment import Order, prepare
 from ..export.source import Source, Usage
@@ -14,10 +17,11 @@ from ..overlays.catalog import OVERLAYS
 from ..scene.camera import framing
 from ..scene.checker import virtual_checker
 from ..scene.material import CUTOUT, Material, Opacity, Use
-from ..scene.meshes import Mesh, MeshPool
-from ..scene.snapshot import Part, Snapshot
+from ..scene.meshes import Mesh
+from ..scene.snapshot import Snapshot
 from ..scene.texture import Texture
 from ..settings import Sampler, Shading
+from ..shading.surface import Surface
 from ..shading.visibility import see
 from ..tasks import Job, Progress, drain
 from .overlay import draw_overlays
@@ -26,18 +30,12 @@ from .unroll import unroll
 
 def _tiny_scene(dtype: Any, is_cut_out: bool = False) -> Snapshot:
     corners = np.array([(0, 0, 0), (1, 0, 0), (0, 0, 1)], np.float32)
-    mesh = Mesh(
-        corners,
-        np.array([0, 1, 2], np.int32),
-        np.array([[0, 1, 2]], np.uint32),
-        np.array([0], np.int32),
-        {"": corners[:, ::2].copy()},
-    )
+    mesh = Mesh.of_triangles(corners[None], {"": corners[:, ::2] / 2})
     use = Use(Texture(f"warm-up {dtype}", "", "", 6, 6, True, True, True, lambda: np.ones((6, 6, 4), dtype)))
     material = Material(
         "", (use,), Opacity(CUTOUT, (use,), cutoff=0.0) if is_cut_out else Opacity(), checkers=(virtual_checker("", 8),)
     )
-    return Snapshot(MeshPool([mesh]), (Part("", 0, (0,)),), (material,), np.array([0], np.int32), np.eye(4)[None])
+    return Snapshot.of_mesh(mesh, material)
 
 
 def _draw(dtype: Any, names: list[str], shading: Shading = Shading(), is_cut_out: bool = False) -> None:
@@ -52,6 +50,14 @@ def _export(dtype: Any, role: str) -> None:
     drain(prepare(Order(Source(texture, Usage()), ExportSettings(role=role, format="bc7"))).encode())
 
 
+def _audit() -> None:
+    snapshot = _tiny_scene(np.uint8)
+    frame = drain(see(snapshot, framing(snapshot.outline_points(), (16, 16)), Shading()))
+    surface = Surface(frame, frame.patches[0], snapshot.materials[0].uses[0], Shading())
+    recipe = prepare(Order(Source(surface.use.texture, Usage()), ExportSettings())).recipe
+    loss_between(sight_of(surface, int(reads_of(surface).finest.min())), recipe, surface.filtered, surface.filtered)
+
+
 def _steps() -> Iterator[Callable[[], Any]]:
     yield partial(_draw, np.uint8, [])
     yield lambda: drain(unroll(_tiny_scene(np.uint8), [()]))
@@ -62,6 +68,7 @@ def _steps() -> Iterator[Callable[[], Any]]:
         yield partial(_draw, dtype, ["error"])
         yield partial(_draw, dtype, ["filtered"], Shading(Sampler("ewa")))
     yield partial(_draw, np.uint8, ["error"], Shading(texture="checker"))
+    yield _audit
     for depth in np.uint8, np.uint16:
         yield partial(_export, depth, "blend")
 

@@ -8,6 +8,7 @@ import numpy as np
 from ..arrays import Array
 from ..native.jit import kernel
 
+SRGB_KNEE = 0.0031308
 STEPS = 65535  # linear light is looked up at 16 bits, a twentieth of the darkest 8-bit sRGB step
 
 
@@ -16,7 +17,7 @@ def srgb_to_linear(encoded: Array) -> Array:
 
 
 def linear_to_srgb(linear: Array) -> Array:
-    return np.where(linear <= 0.0031308, linear * 12.92, 1.055 * np.maximum(linear, 0) ** (1 / 2.4) - 0.055)
+    return np.where(linear <= SRGB_KNEE, linear * 12.92, 1.055 * np.maximum(linear, 0) ** (1 / 2.4) - 0.055)
 
 
 def color_channels(channels: int) -> int:

@@ -139,6 +139,7 @@ OVERLAYS = {
     "compression": _difference(
         "Compression Error", "How far the exported texture is from its source on screen", TEXELS
     ),
+    "bleed": _difference("Bleed", "Where the levels that are read mix foreign color into a UV island", TEXELS),
     "reads": Overlay(
         "Texel Reads",
         "What each pixel costs the texture unit",

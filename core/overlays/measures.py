@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array
+from ..audit.bleed import bleed
 from ..checker.surface import CheckerSurface
 from ..native.jit import kernel
 from ..raster.frame import Frame
@@ -26,7 +27,7 @@ def _lod(surface: Surface) -> Array:
     return _with_area(surface, surface.footprints.lod)
 
 
-def _density(surface: Surface) -> Array:
+def density(surface: Surface) -> Array:
     texture, per_unit = surface.use.texture, surface.planes[UV_PER_UNIT]
     scale = (texture.width * texture.height) ** 0.5 / surface.frame.snapshot.meters_per_unit
     return np.where((per_unit > 0) & (per_unit < np.inf), per_unit * np.float32(scale), np.float32(np.nan))
@@ -78,12 +79,13 @@ MEASURES: dict[str, Callable[[Any], Array]] = {
     "mip-level": lambda surface: _with_area(surface, surface.footprints.level),
     "footprint": lambda surface: _with_area(surface, surface.footprints.major),
     "anisotropy": lambda surface: _with_area(surface, surface.footprints.major / surface.footprints.minor),
-    "density": _density,
+    "density": density,
     "filtered": lambda surface: surface.filtered,
     "reference": lambda surface: surface.reference,
     "error": error,
     "shimmer": shimmer,
     "compression": lambda surface: color_difference(surface.filtered, surface.original.filtered, surface.is_color),
+    "bleed": bleed,
     "reads": lambda surface: surface.reads,
     "filter-width": lambda checker: checker.widths.single(checker.shading.width_method),
     "width-ratio": _width_ratio,

@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from ..arrays import Array
-from ..mips.transfer import linear_to_srgb
+from ..mips.transfer import SRGB_KNEE, linear_to_srgb
 from ..native import simd
 from ..native.jit import kernel
 from ..native.simd import LANES, dot
@@ -25,8 +25,7 @@ DIMMEST = 0.62  # shading shows the shapes, yet must not pass for another color 
 LIGHT_GAIN = 1.25
 
 # The sRGB curve as a polynomial in the square root: within 0.1/255, and far cheaper than the power.
-_KNEE = 0.0031308
-_roots = np.cos(np.linspace(0, np.pi, 64)) * (1 - _KNEE**0.5) / 2 + (1 + _KNEE**0.5) / 2
+_roots = np.cos(np.linspace(0, np.pi, 64)) * (1 - SRGB_KNEE**0.5) / 2 + (1 + SRGB_KNEE**0.5) / 2
 _C5, _C4, _C3, _C2, _C1, _C0 = map(float, np.polyfit(_roots, linear_to_srgb(_roots**2) * 255 + 0.5, 5))
 _IS_ALPHA = np.array([0, 0, 0, 255] * LANES, np.int32)
 
@@ -68,7 +67,7 @@ def _encode(colors: Array, is_color: bool, packed: Array) -> None:
         if is_color:
             root = simd.sqrt(value)
             curve = _C0 + root * (_C1 + root * (_C2 + root * (_C3 + root * (_C4 + root * _C5))))
-            value = simd.where(value > _KNEE, curve, value * (12.92 * 255) + 0.5)
+            value = simd.where(value > SRGB_KNEE, curve, value * (12.92 * 255) + 0.5)
         else:
             value = value * 255 + 0.5
         simd.store(packed, first, simd.to_uint8(simd.clamp(simd.to_int32(value) | alpha, 0, 255)))

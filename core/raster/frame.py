@@ -54,7 +54,7 @@ Alpha = Callable[[Frame, Patch], Array]  # gives the (count,) opacity of a see-t
 
 
 def rasterize(snapshot: Snapshot, camera: Camera, alpha: Alpha, layered: bool = False) -> Job[Frame]:
-    """Find what every pixel shows. If `layered`, patches overlap where a blended surface lets light through."""
+    """Find what every pixel shows. If `layered`, patches overlap where a surface lets light through."""
     frame = Frame(snapshot, camera, gather_draws(snapshot, camera), Buffers.empty(camera.width, camera.height))
     rasterizer = _Rasterizer(frame, alpha, layered)
     present = {material.opacity.kind for material in snapshot.materials}
@@ -69,6 +69,7 @@ def rasterize(snapshot: Snapshot, camera: Camera, alpha: Alpha, layered: bool = 
 class _Band:
     rows: slice
     is_cleared: bool = False
+    layers: list[Patch] = field(default_factory=list)
     patches: list[Patch] = field(default_factory=list)
 
 
@@ -111,19 +112,26 @@ class _Rasterizer:
             runs = np.empty(GROUP_RUNS + QUEUED_RUNS, RUN)
             fill_band(projected, 0, band.rows.start, band.rows.stop, self.frame.buffers, True, runs)
         else:
-            self._draw_see_through(projected, self.layered and kind == BLENDED, band)
+            self._draw_see_through(projected, kind, band)
         if is_last:
+            band.patches = [patch for patch in map(self._unhidden, band.layers) if patch.count]
             band.patches += by_material(visible_runs(self.frame.draws, self.frame.buffers, band.rows), len(self.flags))
 
-    def _draw_see_through(self, projected: Projected, as_layers: bool, band: _Band) -> None:
+    def _draw_see_through(self, projected: Projected, kind: int, band: _Band) -> None:
         runs, start = np.empty(GROUP_RUNS + FRAGMENT_RUNS, RUN), 0
         while start < len(projected.tags):
             start, count = fill_band(projected, start, band.rows.start, band.rows.stop, self.frame.buffers, False, runs)
             for patch in by_material(runs[:count], len(self.flags)):
-                alpha = self.alpha(self.frame, patch)
-                cutoff = SOLID if as_layers else self.frame.snapshot.materials[patch.material].opacity.cutoff
-                depth_test(patch.runs, self.frame.buffers, True, alpha >= cutoff)
-                if as_layers:
-                    veiling = (alpha >= FAINT) & (alpha < cutoff)
-                    depth_test(patch.runs, self.frame.buffers, False, veiling)
-                    band.patches += [patch.keep(veiling)] if veiling.any() else []
+                alpha, cutoff = (
+                    self.alpha(self.frame, patch),
+                    self.frame.snapshot.materials[patch.material].opacity.cutoff,
+                )
+                is_solid = alpha >= (SOLID if self.layered and kind == BLENDED else cutoff)
+                depth_test(patch.runs, self.frame.buffers, True, is_solid.copy())
+                if self.layered:  # a cut-out's holes count too: they read the texture, and may close
+                    band.layers.append(patch.keep(~is_solid & (alpha >= FAINT) if kind == BLENDED else ~is_solid))
+
+    def _unhidden(self, patch: Patch) -> Patch:
+        passing = np.ones(patch.count, bool)
+        depth_test(patch.runs, self.frame.buffers, False, passing)
+        return patch.keep(passing)

@@ -38,6 +38,11 @@ class Patch:
             Patch(runs, int(runs["length"].sum()), self.material) for runs in np.split(self.runs, ends) if len(runs)
         ]
 
+    def thinned(self, step: int) -> "Patch":
+        """Every so many runs, as a sample."""
+        runs = self.runs[::step].copy()
+        return Patch(runs, int(runs["length"].sum()), self.material)
+
     def pixels(self) -> tuple[Array, Array]:
         """Return each pixel's x and y."""
         lengths = self.runs["length"]

@@ -18,6 +18,13 @@ class Mesh:
     slots: Array  # (triangles,) int32 material slot
     attributes: Mapping[str, Array]  # UV maps are (corners, 2) float32; GENERATED is (vertices, 3)
 
+    @classmethod
+    def of_triangles(cls, corners: Array, attributes: Mapping[str, Array] | None = None) -> "Mesh":
+        """From (triangles, 3, 3) positions that share no vertex."""
+        numbers = np.arange(corners.size // 3, dtype=np.int32)
+        triangles, slots = numbers.view(np.uint32).reshape(-1, 3), np.zeros(len(corners), np.int32)
+        return cls(corners.reshape(-1, 3).astype(np.float32), numbers, triangles, slots, attributes or {})
+
     @property
     def arrays(self) -> list[Array]:
         return [self.positions, self.corner_vertices, self.triangles, self.slots, *self.attributes.values()]
@@ -55,6 +62,7 @@ def _bound(positions: Array, starts: Array, bounds: Array, broken: Array) -> Non
 class MeshPool:
     def __init__(self, meshes: Sequence[Mesh]) -> None:
         self.meshes = tuple(meshes)
+        self.identity = object()  # stands for the pool in cache keys, without keeping its arrays alive
         self.positions, self.vertex_starts = _joined([mesh.positions for mesh in meshes], (3,), np.float32)
         self.corner_vertices, self.corner_starts = _joined([mesh.corner_vertices for mesh in meshes], (), np.int32)
         self.triangles, self.triangle_starts = _joined([mesh.triangles for mesh in meshes], (3,), np.uint32)

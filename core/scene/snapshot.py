@@ -10,7 +10,7 @@ import numpy as np
 from ..arrays import Array
 from .camera import Camera
 from .material import Material, Use
-from .meshes import MeshPool
+from .meshes import Mesh, MeshPool
 from .texture import Texture
 
 # The columns of Snapshot.part_table.
@@ -36,6 +36,12 @@ class Snapshot:
     problems: tuple[str, ...] = ()
     meters_per_unit: float = 1.0
     shown_unit: tuple[str, float] = ("m", 1.0)  # the scene's unit of length, and its meters
+
+    @classmethod
+    def of_mesh(cls, mesh: Mesh, material: Material) -> "Snapshot":
+        return cls(
+            MeshPool([mesh]), (Part(material.name, 0, (0,)),), (material,), np.zeros(1, np.int32), np.eye(4)[None]
+        )
 
     def with_uses(self, change: Callable[[Use], Use]) -> "Snapshot":
         return replace(self, materials=tuple(material.with_uses(change) for material in self.materials))

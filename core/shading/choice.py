@@ -7,7 +7,7 @@ import numpy as np
 from ..errors import InputError
 from ..overlays.catalog import CHECKERS, IMAGES, PATTERNS
 from ..raster.frame import Frame
-from ..raster.runs import Patch
+from ..raster.runs import Patch, merged
 from ..scene.checker import VIRTUAL
 from ..scene.material import Material, Use
 from ..scene.snapshot import Snapshot
@@ -15,7 +15,7 @@ from ..settings import CHECKER_SLOTS, SLOTS, Shading
 from .surface import Surface, split_by_use
 
 Node = tuple[Use, ...]
-FITTING_RUNS = 256  # of each patch, to judge the fit by
+FITTING_PIXELS = 1024  # of each patch, to judge the fit by
 
 
 def _is_wanted(use: Use, wanted: str) -> bool:
@@ -54,11 +54,12 @@ def worst_fitting_node(frame: Frame, material: Material, patches: list[Patch], s
     nodes = [node for node in material.nodes if node[0].is_measurable and not node[0].closest]
     if len(nodes) < 2:
         return nodes[0] if nodes else wanted_node(material, "")
-    runs = np.concatenate([patch.runs[:: len(patch.runs) // FITTING_RUNS + 1] for patch in patches])
-    some = Patch(runs, int(runs["length"].sum()), patches[0].material)
+    some = merged(patch.thinned(patch.count // FITTING_PIXELS + 1) for patch in patches)
 
     def misfit(node: Node) -> float:
-        surfaces = [Surface(frame, part, use, shading) for use, part in split_by_use(frame, some, node)]
+        surfaces = [
+            Surface(frame, part, use, shading) for patch in some for use, part in split_by_use(frame, patch, node)
+        ]
         lod = np.concatenate([[0.5], *(surface.footprints.lod[surface.has_area] for surface in surfaces)])
         return float(np.abs(lod - 0.5).mean())
 

@@ -13,7 +13,7 @@ NO_TRIANGLES = Mesh(
 )
 
 
-def _bulk(collection: Any, name: str, width: int, dtype: type) -> Array:
+def bulk(collection: Any, name: str, width: int, dtype: type) -> Array:
     values: Array = np.empty(len(collection) * width, dtype)
     collection.foreach_get(name, values)
     return values.reshape(-1, width) if width > 1 else values
@@ -30,17 +30,17 @@ def read_mesh(instance: Any, uv_maps: frozenset[str], has_slots: bool) -> Mesh:
 
 
 def _copy(mesh: Any, instance: Any, wanted: frozenset[str], has_slots: bool) -> Mesh:
-    triangles = _bulk(mesh.loop_triangles, "loops", 3, np.uint32)
+    triangles = bulk(mesh.loop_triangles, "loops", 3, np.uint32)
     if not len(triangles):
         return NO_TRIANGLES
     stored = mesh.attributes
-    positions = _bulk(stored["position"].data, "vector", 3, np.float32)
-    corner_vertices = _bulk(stored[".corner_vert"].data, "value", 1, np.int32)
+    positions = bulk(stored["position"].data, "vector", 3, np.float32)
+    corner_vertices = bulk(stored[".corner_vert"].data, "value", 1, np.int32)
     by_face = stored.get("material_index") if has_slots else None
     if by_face is None or (by_face.domain, by_face.data_type) != ("FACE", "INT"):
         slots = np.zeros(len(triangles), np.int32)
     else:
-        slots = _bulk(by_face.data, "value", 1, np.int32)[_bulk(mesh.loop_triangle_polygons, "value", 1, np.int32)]
+        slots = bulk(by_face.data, "value", 1, np.int32)[bulk(mesh.loop_triangle_polygons, "value", 1, np.int32)]
     attributes = {}
     for name in wanted:
         values = _generated(mesh, instance, positions) if name == GENERATED else _uv_map(mesh, name, corner_vertices)
@@ -57,7 +57,7 @@ def _uv_map(mesh: Any, name: str, corner_vertices: Array) -> Array | None:
     width = {"FLOAT2": 2, "FLOAT_VECTOR": 3}.get(attribute.data_type) if attribute else None
     if not width or attribute.domain not in ("CORNER", "POINT"):
         return None
-    values = _bulk(attribute.data, "vector", width, np.float32)[:, :2]
+    values = bulk(attribute.data, "vector", width, np.float32)[:, :2]
     return values if attribute.domain == "CORNER" else values[corner_vertices]
 
 
@@ -67,8 +67,19 @@ def _generated(mesh: Any, instance: Any, positions: Array) -> Array:
     is_own = original.type == "MESH" and not instance.is_from_instancer
     space = (original.data.texture_mesh or original.data) if is_own else mesh
     if is_own and (original.modifiers or original.data.shape_keys):
-        positions = _bulk(mesh.vertices, "undeformed_co", 3, np.float32)
+        positions = bulk(mesh.vertices, "undeformed_co", 3, np.float32)
     size = np.array(space.texspace_size, np.float32)
     return np.asarray(
         (positions - np.array(space.texspace_location, np.float32)) / (2 * np.where(size, size, 1)) + 0.5, np.float32
     )
+
+
+def face_uvs(mesh: Any, uv_map: str) -> tuple[Array, Array]:
+    """Return the middle of each face's UVs, NaN without such a map, and each face's material slot."""
+    starts, counts, slots = (
+        bulk(mesh.polygons, name, 1, np.int32) for name in ("loop_start", "loop_total", "material_index")
+    )
+    uv = _uv_map(mesh, uv_map, bulk(mesh.loops, "vertex_index", 1, np.int32))
+    if uv is None or not len(starts):
+        return np.full((len(starts), 2), np.nan), slots
+    return np.add.reduceat(uv, starts) / counts[:, None], slots

@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
+from ...core.audit.settings import FAULTS, AuditSettings
 from ...core.checker.contract import FilterMap
 from ...core.export.settings import FORMAT_CHOICES, ExportSettings
 from ...core.overlays.catalog import OVERLAYS
@@ -63,6 +64,26 @@ def _add_rules(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--rules", type=Path, metavar="FILE", help="a TOML file of choices by image name")
 
 
+def _fault_kinds(text: str) -> list[str]:
+    if unknown := [kind for kind in comma_list(text) if kind not in FAULTS]:
+        raise argparse.ArgumentTypeError(f'there is no fault "{unknown[0]}". Use any of {", ".join(FAULTS)}')
+    return comma_list(text)
+
+
+def _add_audit(commands: Any) -> None:
+    parser = _command(commands, "audit", "find how small and how compressed each texture can be")
+    _add_scene(parser, "*")
+    add_options(parser, AuditSettings, dict(AuditSettings.options()), distance="M")
+    parser.add_argument(
+        "--fail-on", type=_fault_kinds, default=[], metavar="A,B,…", help=f"exit 1 on any of {', '.join(FAULTS)}"
+    )
+    parser.add_argument("--export", type=Path, metavar="DIR", help="also write the textures as advised")
+    add_options(parser, ExportSettings, ("quality", "mip_filter"))
+    _add_rules(parser)
+    add_view(parser, "the preset's screen")
+    add_sampler(parser)
+
+
 def _add_export(commands: Any) -> None:
     parser = _command(commands, "export", "write compressed mip chains")
     words = "images, folders of images, or scenes; under Blender, the open file by default"
@@ -112,6 +133,6 @@ def build_parser() -> Parser:
     parser = Parser(prog="mipscope", description="See what a GPU will do with a scene's textures.")
     parser.add_argument("--version", action="version", version=f"Mipscope {VERSION}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for add in _add_lesson, _add_render, _add_export, _add_inspect, _add_bake, _add_experiment:
+    for add in _add_lesson, _add_render, _add_audit, _add_export, _add_inspect, _add_bake, _add_experiment:
         add(commands)
     return parser

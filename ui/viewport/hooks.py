@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import bpy
 from bpy.app.handlers import persistent
 
+from ...operators.audit import Latest
 from ...operators.compiler import COMPILER
 from ...operators.export import COMPARISONS
 from ...operators.jobs import Running, redraw
@@ -75,12 +76,18 @@ def _start_afresh(*_: Any) -> None:
     forget_scene()
 
 
+@persistent  # type: ignore[untyped-decorator]
+def _forget_audit(*_: Any) -> None:
+    Latest.audit = None
+
+
 _HANDLERS = (
     ("depsgraph_update_post", _note_updates),
     ("frame_change_post", _note_updates),
     ("undo_pre", _start_afresh),
     ("redo_pre", _start_afresh),
     ("load_pre", _start_afresh),
+    ("load_pre", _forget_audit),
 )
 
 
@@ -99,4 +106,5 @@ def unregister() -> None:
     if bpy.app.timers.is_registered(_work):
         bpy.app.timers.unregister(_work)
     _start_afresh()
+    _forget_audit()
     COMPILER.stop()

@@ -1,0 +1,115 @@
+"""Takes the user to a finding: its objects, the view that decided, and the faces that bleed."""
+
+from typing import Any
+
+import bpy
+from mathutils import Matrix
+
+from .audit import Latest
+from .lecture.operators import look_through_camera
+
+VIEWPORT_SENSOR = 72  # millimeters across the viewport's long side
+
+
+def select_users(context: Any, finding: Any) -> list[Any]:
+    names, layer = {name for _, name, _ in finding.case.users}, context.view_layer
+    users = [each for each in layer.objects if each.name_full in names and each.visible_get()]
+    for each in layer.objects:
+        each.select_set(each in users)
+    layer.objects.active = users[0] if users else layer.objects.active
+    return users
+
+
+def _jump_to(context: Any, view: Any) -> None:
+    scene, camera = context.scene, view.camera
+    if view.frame != scene.frame_current:
+        scene.frame_set(view.frame)
+    if scene.camera and scene.camera.name == camera.name:
+        look_through_camera(context)
+    elif context.area and context.area.type == "VIEW_3D":
+        space, to_world = context.area.spaces.active, Matrix(camera.to_world.tolist())
+        region, focal = space.region_3d, min(camera.projection[0, 0], camera.projection[1, 1])
+        space.lens = min(250, VIEWPORT_SENSOR / 2 * focal) if camera.is_perspective else space.lens
+        region.view_perspective = "PERSP" if camera.is_perspective else "ORTHO"
+        region.view_distance = (
+            max(scene.mipscope.audit.distance, 1)
+            if camera.is_perspective
+            else space.lens / focal / (VIEWPORT_SENSOR / 2)
+        )
+        region.view_rotation = to_world.to_quaternion()
+        region.view_location = to_world.translation - to_world.col[2].xyz * region.view_distance
+
+
+def show_finding(listing: Any, context: Any) -> None:
+    """Called when a row is clicked."""
+    finding = Latest.active_finding(context)
+    if finding is None:
+        return
+    if image := next((each for each in bpy.data.images if each.name_full == finding.case.texture.name), None):
+        context.scene.mipscope.export_image = image.name
+    if context.mode == "OBJECT":
+        select_users(context, finding)
+    if finding.view:
+        _jump_to(context, finding.view)
+
+
+def select_faces(mesh: Any, chosen: Any) -> None:
+    import numpy as np
+
+    from .scene.meshes import bulk
+
+    corners = np.repeat(chosen, bulk(mesh.polygons, "loop_total", 1, np.int32))
+    for elements, key in (mesh.vertices, "vertex_index"), (mesh.edges, "edge_index"):
+        selected = np.zeros(len(elements), bool)
+        selected[bulk(mesh.loops, key, 1, np.int32)[corners]] = True
+        elements.foreach_set("select", selected)
+    mesh.polygons.foreach_set("select", chosen)
+
+
+def _select_bleeding(target: Any, texture: Any, mask: Any) -> int:
+    """Faces are matched by where their UVs lie, which holds under any modifier."""
+    import numpy as np
+
+    from ..core.shading.surface import tile_coordinates
+    from .scene.meshes import face_uvs
+    from .scene.reader import SceneReader
+
+    reader, chosen = SceneReader(), np.zeros(len(target.data.polygons), bool)
+    for slot, holder in enumerate(target.material_slots):
+        for use in (use for use in reader.material(holder.material).uses if use.texture == texture):
+            uv, slots = face_uvs(target.data, use.coordinates.uv_map)
+            matrix = np.reshape(tile_coordinates(use.coordinates, texture.tile).matrix, (3, 4))
+            uv = np.nan_to_num(uv @ matrix[:2, :2].T + matrix[:2, 3])
+            column, row = np.minimum(uv % 1 * mask.shape[::-1], np.subtract(mask.shape[::-1], 1)).astype(np.intp).T
+            chosen |= (slots == slot) & mask[row, column] & ((np.floor(uv) == 0).all(axis=1) | (not texture.tile))
+    select_faces(target.data, chosen)
+    return int(chosen.sum())
+
+
+class MIPSCOPE_OT_select_bleeding(bpy.types.Operator):
+    """Select the faces of the UV islands that bleed, and enter Edit Mode"""
+
+    bl_idname, bl_label = "mipscope.select_bleeding", "Select Faces"
+    bl_options = {"UNDO"}
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        cls.poll_message_set("Choose a texture whose islands bleed")
+        finding = Latest.active_finding(context)
+        return bool(finding and finding.bleed)
+
+    def execute(self, context: Any) -> set[str]:
+        finding = Latest.active_finding(context)
+        assert finding and finding.bleed
+        if context.mode != "OBJECT":
+            bpy.ops.object.mode_set(mode="OBJECT")
+        meshes = [each for each in select_users(context, finding) if each.type == "MESH" and each.data.is_editable]
+        count = sum(_select_bleeding(each, finding.case.texture, finding.bleed.mask) for each in meshes)
+        if not count:
+            self.report({"ERROR"}, "Those faces are hidden, linked or changed since the audit. Run it again")
+            return {"CANCELLED"}
+        context.view_layer.objects.active = meshes[0]
+        context.tool_settings.mesh_select_mode = False, False, True
+        bpy.ops.object.mode_set(mode="EDIT")
+        self.report({"INFO"}, f"Selected {count} faces")
+        return {"FINISHED"}

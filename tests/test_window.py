@@ -1,0 +1,296 @@
+"""The built zip in a real Blender: first under -b, then in a window, with mouse and keys. The steps build on each other."""
+
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import building
+import checkout
+import numpy as np
+import pytest
+from mipscope.core.overlays.catalog import LEVEL_COLORS, OVERLAYS
+from pytest import approx
+from window import Window, blender
+
+LACKS = [tool for tool in ("Xvfb", "xdotool", "import") if not shutil.which(tool)]
+pytestmark = [
+    pytest.mark.standalone,
+    pytest.mark.skipif(not checkout.real_blender(), reason="No real Blender; set BLENDER to one"),
+    pytest.mark.skipif(sys.platform != "linux", reason="These drive the Linux zip"),
+]
+LEVELS = np.frombuffer(bytes.fromhex(LEVEL_COLORS), np.uint8).reshape(-1, 3).astype(int)
+SCENE = """
+sys.path.append(str(Path(__file__).parent))
+from fingerprint import fingerprint
+bpy.data.objects.remove(bpy.data.objects["Cube"])
+bpy.ops.mesh.primitive_plane_add()
+plane, material = bpy.context.object, bpy.data.materials.new("Wood")
+material.use_nodes = True
+texture = material.node_tree.nodes.new("ShaderNodeTexImage")
+texture.image = bpy.data.images.load({path!r})
+material.node_tree.links.new(texture.outputs[0], material.node_tree.nodes["Principled BSDF"].inputs[0])
+plane.data.materials.append(material)
+plane.data.uv_layers[0].data.foreach_set("uv", [0, 0, 4, 0, 4, 4, 0, 4])
+# From above, the 1080p target then has 512 pixels, and the plane 2048 texels, to the meter: level 2.
+view.view_perspective, view.view_rotation, view.view_distance = "ORTHO", (1, 0, 0, 0), 1920 / 512 * 50 / 72
+space.overlay.show_cursor = False
+settings.overlay, settings.opacity = "mip-level", 1
+"""
+
+
+@pytest.fixture(scope="module")
+def archive(tmp_path_factory):
+    command = [
+        sys.executable,
+        checkout.ROOT / "tools/build_zip.py",
+        "linux-x64",
+        "--out",
+        tmp_path_factory.mktemp("dist"),
+    ]
+    return subprocess.check_output(command, text=True).strip()
+
+
+@pytest.fixture(scope="module")
+def profile(archive, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("profile")
+    blender(folder, "--offline-mode", "-c", "extension", "install-file", "-r", "user_default", "-e", archive)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def window(profile, tmp_path_factory):
+    if LACKS:
+        pytest.skip(f"Not installed: {', '.join(LACKS)}")
+    opened = Window(profile, tmp_path_factory.mktemp("window"))
+    try:
+        opened.do(SCENE.format(path=str(building.save_png(opened.folder / "wood.png", building.noise(1024)))))
+        opened.move(0.5, 0.1)
+        opened.input("key Escape")
+        yield opened
+    finally:
+        opened.close()
+
+
+@pytest.fixture(autouse=True)
+def clean_console(request):
+    yield
+    if "window" in request.fixturenames:
+        assert "Traceback" not in request.getfixturevalue("window").log.read_text()
+
+
+def level_at(window, across=0.45, down=0.4):
+    """The level whose color the screen shows, whatever the shading; None if it shows none."""
+    color = window.color(across, down)
+    gaps = np.abs(LEVELS * (color.max() / LEVELS.max(axis=1, keepdims=True)) - color).max(axis=1)
+    return int(gaps.argmin()) if gaps.min() < 6 and color.max() > 70 else None
+
+
+def test_the_zip_is_valid_and_has_no_numpy(archive, profile):
+    blender(profile, "-c", "extension", "validate", archive)
+    wheels = [name for name in zipfile.ZipFile(archive).namelist() if name.endswith(".whl")]
+    assert not any("numpy" in name for name in wheels) and sum("numba" in name for name in wheels) == 2
+
+
+def test_the_first_overlay_compiles_in_a_child(window):
+    assert level_at(window) is None and not window.ask("'numba' in sys.modules")
+    window.ask("before = fingerprint()\nsettings.show = True\nNone")
+    window.wait_for("module('operators.compiler').COMPILER.fraction > 0")
+    assert not window.ask("'numba' in sys.modules")
+    window.do()
+    assert level_at(window) == 2
+
+
+def test_under_b_it_is_the_same_program(profile, window, cli, tmp_path):
+    blend = tmp_path / "scene.blend"
+    window.ask(f"bpy.ops.wm.save_as_mainfile(filepath={str(blend)!r}, copy=True)")
+    options = "--overlay", "lod,error", "--raw", "--size", "200x120", "--out"
+    blender(profile, "-b", blend, "-c", "mipscope", "render", *options, tmp_path / "theirs")
+    assert cli("render", blend, *options, tmp_path / "ours")[0] == 0
+    for name in "lod.exr", "error.exr":
+        assert building.read_exr(tmp_path / "theirs" / name) == approx(
+            building.read_exr(tmp_path / "ours" / name), abs=1e-4, nan_ok=True
+        )
+    assert cli("lesson")[1] in blender(profile, "-b", "-c", "mipscope", "lesson").stdout
+    assert (
+        blender(
+            profile, "-b", blend, "-c", "mipscope", "render", "--out", tmp_path, "--camera", "x", check=False
+        ).returncode
+        == 2
+    )
+    script = f"import bpy; bpy.ops.mipscope.audit(); bpy.ops.mipscope.export_recommended(directory={str(tmp_path)!r})"
+    blender(profile, "-b", blend, "--python-exit-code", 1, "--python-expr", script)
+    assert (tmp_path / "wood.dds").exists()
+    plain = blender(tmp_path / "no add-on", "-b", blend, "--python-expr", "import bpy; print(*bpy.data.objects.keys())")
+    assert "Plane" in plain.stdout and "Error" not in plain.stdout + plain.stderr
+
+
+def test_the_gpu_draws_while_the_view_moves(window):
+    window.ask(
+        "pace = module('ui.viewport.view')\npace.REST_SECONDS, pace.INSTANT_SECONDS = 999, 0\nview.view_distance *= 2\n0"
+    )
+    window.ask("bpy.ops.wm.redraw_timer(type='DRAW_WIN_SWAP', iterations=2)")
+    assert window.ask("views()[0].drawn") == [] and level_at(window) == 3
+    window.do("pace.REST_SECONDS, pace.INSTANT_SECONDS = 0.06, 0.02")
+    assert window.ask("len(views()[0].drawn)") == 1 and level_at(window) == 3
+
+
+def test_orbiting(window):
+    window.ask("kept = view.view_rotation.copy()\n0")
+    before = window.screenshot()
+    window.move(0.5, 0.5)
+    window.input("mousedown 2", "mousemove_relative -- 20 -60", "mousemove_relative -- 20 -60", "mouseup 2")
+    window.do()
+    assert (window.screenshot() != before).any(axis=2).mean() > 0.02 and window.ask("len(views()[0].drawn)") == 1
+    window.do("view.view_rotation, view.view_perspective = kept, 'ORTHO'\nview.view_distance /= 2")
+
+
+def test_the_value_under_the_cursor_and_the_probe(window):
+    window.move(0.55, 0.25)
+    window.do()
+    assert window.ask("views()[0].reading").startswith("level 2.00 · wood.png")
+    window.ask("bpy.ops.mipscope.probe('INVOKE_DEFAULT')")
+    window.input("click 1")
+    x, y = window.ask("tuple(settings.probe)")
+    window.input("key Right", "key Up")
+    window.do()
+    assert window.ask("tuple(settings.probe)") == [x + 1, y - 1] and x == approx(0.55 * 1920, abs=3)
+    is_yellow = (np.abs(window.screenshot("probe") - (255, 214, 51)).max(axis=2) < 25).sum()
+    window.input("key q", "key Escape")
+    window.do()
+    assert (
+        is_yellow > 150 and window.ask("settings.probe[0]") == (x + 1 | 1) + 1 and not window.ask("settings.show_probe")
+    )
+
+
+def test_dragging_the_split(window):
+    window.do("settings.use_split, settings.other_sampler.bias = True, 1")
+    assert (level_at(window, 0.42), level_at(window, 0.58)) == (2, 3)
+    window.move(0.5, 0.3)
+    window.input("mousedown 1")
+    for across in 0.45, 0.35:
+        window.move(across, 0.3)
+    window.input("mouseup 1")
+    window.do()
+    assert level_at(window, 0.42) == 3
+    window.do("settings.use_split = False")
+
+
+def test_every_overlay_and_panel_draws(window):
+    window.do("space.show_region_ui = True\nsettings.show_table = settings.show_chain = settings.use_big_pixels = True")
+    window.do("next(each for each in area.regions if each.type == 'UI').active_panel_category = 'Mipscope'")
+    for name in OVERLAYS:
+        window.do(f"settings.overlay = {name!r}")
+        assert window.ask("[views()[0].drawn[0].picture.name, *(task.failure for task in views()[0].tasks)]") == [
+            name,
+            *[""] * 5,
+        ]
+    window.do("settings.overlay = 'mip-level'\nsettings.audit.views, settings.export_image = 'camera', 'wood.png'")
+    window.do("bpy.ops.mipscope.audit('INVOKE_DEFAULT')")
+    window.do("bpy.ops.mipscope.compare_formats('INVOKE_DEFAULT')")
+    for panel in window.ask("[each.__name__ for each in module('ui.registration').CLASSES if '_PT_' in each.__name__]"):
+        window.move(0.3, 0.1)
+        window.do(f"bpy.ops.wm.call_panel(name={panel!r})")
+        window.input("key Escape")
+    window.do("space.show_region_ui = settings.show_table = settings.show_chain = settings.use_big_pixels = False")
+    assert window.ask("len(bpy.context.window_manager.mipscope.rows)") == 1
+
+
+def test_the_scene_is_as_it_was(window):
+    assert window.ask("fingerprint()") == window.ask("before")
+
+
+@pytest.mark.parametrize(
+    ("edit", "level"),
+    [
+        ("bpy.context.object.scale = 2, 2, 2", 1),
+        ("bpy.ops.object.mode_set(mode='EDIT')\nbpy.ops.transform.resize(value=(0.5, 0.5, 0.5))", 3),
+        (
+            "bpy.context.object.data.uv_layers[0].data.foreach_set('uv', [0, 0, 16, 0, 16, 16, 0, 16])\nbpy.context.object.data.update()",
+            4,
+        ),
+        (
+            "bpy.data.materials['Wood'].node_tree.nodes['Image Texture'].image = bpy.data.images.new('Other', 256, 256)",
+            0,
+        ),
+        ("bpy.context.object.hide_set(True)", None),
+        ("bpy.ops.object.select_all(action='INVERT')\nbpy.ops.view3d.localview(frame_selected=False)", None),
+    ],
+    ids=["object", "mesh", "uvs", "material", "hiding", "local view"],
+)
+def test_edits_and_undo(window, edit, level):
+    window.do("bpy.ops.ed.undo_push(message='Before')")
+    window.do(edit + "\nbpy.ops.ed.undo_push(message='Edit')")
+    assert level_at(window) == level
+    window.do("space.local_view and bpy.ops.view3d.localview(frame_selected=False)\nbpy.ops.ed.undo()")
+    assert level_at(window) == 2
+
+
+def test_frames_and_images_are_followed(window):
+    window.do("bpy.ops.ed.undo_push(message='Before')")
+    window.do("""
+        plane = bpy.context.object
+        plane.shape_key_add()
+        key = plane.shape_key_add()
+        for point in key.data: point.co *= 0.5
+        for frame, key.value in (2, 1), (1, 0): key.keyframe_insert("value", frame=frame)
+        bpy.context.scene.frame_set(1)""")
+    assert level_at(window) == 2
+    window.do("bpy.context.scene.frame_set(2)")
+    assert level_at(window) == 3
+    window.do("bpy.context.scene.frame_set(1)\nsettings.overlay = 'filtered'")
+    for color in (1, 0, 0, 1), (0, 0, 1, 1):
+        window.do(f"image = bpy.data.images['wood.png']\nimage.pixels = {color} * 1024**2\nimage.update_tag()")
+        assert window.color(0.45, 0.4) == approx(np.multiply(color[:3], 255), abs=2)
+    window.do("image.reload()\nsettings.overlay = 'mip-level'")
+
+
+def test_several_viewports(window):
+    window.do("bpy.ops.screen.region_quadview()")
+    assert window.ask("[len(each.drawn) for each in views()]") == [1] * 4
+    window.do("bpy.ops.screen.region_quadview()")
+
+
+@pytest.mark.parametrize("interruption", ["escape", "undo", "delete", "load"])
+def test_a_long_job_can_be_interrupted(window, interruption):
+    folder, blend = window.folder / interruption, window.folder / "saved.blend"
+    window.ask(f"bpy.ops.wm.save_as_mainfile(filepath={str(blend)!r}, copy=True)")
+    window.ask("bpy.ops.ed.undo_push(message='Before')\nbpy.ops.ed.undo_push(message='After')")
+    window.ask(
+        f"bpy.context.scene.frame_end = 9999\nbpy.ops.mipscope.render_animation('INVOKE_DEFAULT', directory={str(folder)!r})"
+    )
+    window.wait_for(f"Path({str(folder)!r}, 'mip-level_0002.png').exists()")
+    if interruption == "delete":
+        window.ask(
+            "bpy.data.objects.remove(bpy.data.objects['Light'])\nbpy.data.objects.remove(bpy.context.scene.camera)\n0"
+        )
+        window.wait_for(f"len(list(Path({str(folder)!r}).iterdir())) > 5 or is_settled()")
+    if interruption in ("escape", "delete"):
+        window.move(0.5, 0.1)
+        window.input("key Escape")
+    window.do(
+        {"undo": "bpy.ops.ed.undo()", "load": f"bpy.ops.wm.open_mainfile(filepath={str(blend)!r})"}.get(
+            interruption, ""
+        )
+    )
+    assert all(path.suffix == ".png" for path in folder.iterdir())
+    window.do(f"bpy.ops.wm.open_mainfile(filepath={str(blend)!r})")
+    assert window.ask("len(views()[0].drawn)") == 1
+
+
+def test_disabling_and_enabling(window):
+    window.do(
+        "view.view_perspective, view.view_rotation, view.view_distance = 'ORTHO', (1, 0, 0, 0), 1920 / 512 * 50 / 72"
+    )
+    window.ask(
+        "bpy.ops.preferences.addon_disable(module=PACKAGE)\nbpy.ops.wm.redraw_timer(type='DRAW_WIN_SWAP', iterations=2)"
+    )
+    assert level_at(window) is None
+    window.do("bpy.ops.preferences.addon_enable(module=PACKAGE)")
+    assert level_at(window) == 2
+
+
+def test_the_lesson_in_one_click(window):
+    window.do("bpy.ops.mipscope.add_lesson_scene()")
+    assert window.color(0.55, 0.75) == approx([31] * 3, abs=2) or window.color(0.55, 0.75) == approx([235] * 3, abs=2)
+    assert window.ask("views()[0].cards['table'].result is not None and views()[0].camera.key[:2]") == [96, 60]

@@ -1,0 +1,102 @@
+"""`mipscope audit`."""
+
+from argparse import Namespace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ...core.audit.findings import Audit
+from ...core.audit.report import write_reports
+from ...core.audit.settings import FAULTS, AuditSettings
+from ...core.errors import InputError
+from ...core.export.presets import PRESETS
+from ...core.export.rules import read_rules
+from ...core.export.settings import ExportSettings
+from ...core.figures.columns import columns
+from ...core.figures.report import megabytes
+from ...core.files.output import check_folder
+from ...core.jobs.audit import audit
+from ...core.jobs.export import export
+from ...core.targets import TARGETS
+from ...operators.scene.files import SCENE_SUFFIXES, open_scene
+from ...operators.scene.shots import Shots
+from ...operators.scene.sources import image_files
+from ...operators.scene.subject import SceneSubject
+from .arguments import settings_from, shading_from
+from .console import CHECK_FAILED, DONE, NOTHING_DONE, PARTLY_DONE, run_job, say
+from .export import report
+
+PRINTED_TEXTURES = 20
+
+
+def _scene_files(given: list[Path]) -> list[Path | None]:
+    """A folder stands for the scenes in it."""
+    files: list[Path | None] = []
+    for path in given:
+        inside = (
+            sorted(each for each in path.rglob("[!.]*") if each.suffix.lower() in SCENE_SUFFIXES)
+            if path.is_dir()
+            else []
+        )
+        files += inside or [path]
+    return list(dict.fromkeys(files)) or [None]
+
+
+def _print_summary(result: Audit) -> None:
+    rows = [
+        (
+            each.case.texture.title,
+            each.words,
+            each.advice_words,
+            megabytes(each.bytes_now),
+            megabytes(each.advised_bytes),
+        )
+        for each in result.findings[:PRINTED_TEXTURES]
+    ]
+    rows.append((f"All {len(result.findings)}", "", "", megabytes(result.bytes_now), megabytes(result.advised_bytes)))
+    print(*columns(("Texture", "Verdict", "Advice", "Now", "Advised"), rows, words=3), sep="\n")
+
+
+def _failed_checks(result: Audit, kinds: list[str]) -> list[str]:
+    budget = f"The textures take {megabytes(result.bytes_now)}, over the budget of {result.settings.budget_mb:g} MB"
+    faults = [
+        (each.case.texture.title, fault) for each in result.findings for fault in each.faults if fault.kind in kinds
+    ]
+    return [budget] * result.is_over_budget + [
+        f'"{name}": {FAULTS[fault.kind]}. {fault.message}' for name, fault in faults
+    ]
+
+
+def run(arguments: Namespace) -> int:
+    settings, rules = settings_from(arguments, AuditSettings), read_rules(arguments.rules)
+    target, files = TARGETS[PRESETS[settings.preset].target], _scene_files(arguments.scene)
+    size: Any = arguments.size or target.size
+    subjects, protected = [], []
+    for path in files:
+        try:
+            shots = Shots(open_scene(path), arguments.camera, arguments.frames, size)
+            reopen = partial(open_scene, path) if len(files) > 1 else lambda: None
+            subjects.append(
+                SceneSubject(
+                    str(path or bpy.data.filepath or shots.scene_name), shots, settings.distance, rules, reopen
+                )
+            )
+            protected += image_files()
+        except InputError as error:
+            say(f"mipscope: {error}")
+    if not subjects:
+        return NOTHING_DONE
+    for folder in filter(None, (arguments.out, arguments.export)):
+        check_folder(folder)
+    result = run_job(audit(subjects, settings, settings_from(arguments, ExportSettings), shading_from(arguments), size))
+    _print_summary(result)
+    say(*result.notes, f"Wrote {write_reports(result, arguments.out)}")
+    is_partial = len(subjects) < len(files)
+    if arguments.export and result.findings:
+        exported = run_job(export([finding.advice for finding in result.findings], arguments.export, protected))
+        is_partial |= report(exported, arguments.export) != DONE
+    failed = _failed_checks(result, arguments.fail_on)
+    say(*failed)
+    return CHECK_FAILED if failed else PARTLY_DONE if is_partial else DONE
