@@ -189,10 +189,12 @@ def test_s13_unkeyed_edits_survive(wood, scene):
     animated["weight"] = 1.0
     for owner, path in (animated, "location"), (animated, '["weight"]'), (lens, "ortho_scale"):
         owner.keyframe_insert(path, frame=1)
-    scene.frame_end, scene.frame_current = 4, 2
+    scene.frame_end = 4
+    scene.frame_set(2)
     animated.location.x, animated["weight"], lens.ortho_scale = 0.25, 3.0, 7
     scene.mipscope.audit.views, scene.mipscope.audit.screen = "path", "scene"
     assert bpy.ops.mipscope.audit() == {"FINISHED"}
+    bpy.context.view_layer.update()
     assert (animated.location.x, animated["weight"], lens.ortho_scale, scene.frame_current) == (0.25, 3, 7, 2)
 
 

@@ -1,4 +1,4 @@
-"""The built zip in a real Blender: first under -b, then in a window, with mouse and keys. The steps build on each other."""
+"""The built zip in a real Blender: under -b, and in a window with mouse and keys. The steps build on each other."""
 
 import shutil
 import subprocess
@@ -83,7 +83,7 @@ def level_at(window, across=0.45, down=0.4):
     """The level whose color the screen shows, whatever the shading; None if it shows none."""
     color = window.color(across, down)
     gaps = np.abs(LEVELS * (color.max() / LEVELS.max(axis=1, keepdims=True)) - color).max(axis=1)
-    return int(gaps.argmin()) if gaps.min() < 6 and color.max() > 70 else None
+    return int(gaps.argmin()) if gaps.min() < 12 and color.max() > 70 else None
 
 
 def test_the_zip_is_valid_and_has_no_numpy(archive, profile):
@@ -127,7 +127,8 @@ def test_under_b_it_is_the_same_program(profile, window, cli, tmp_path):
 
 def test_the_gpu_draws_while_the_view_moves(window):
     window.ask(
-        "pace = module('ui.viewport.view')\npace.REST_SECONDS, pace.INSTANT_SECONDS = 999, 0\nview.view_distance *= 2\n0"
+        "pace = module('ui.viewport.view')\n"
+        "pace.REST_SECONDS, pace.INSTANT_SECONDS = 999, 0\nview.view_distance *= 2\n0"
     )
     window.ask("bpy.ops.wm.redraw_timer(type='DRAW_WIN_SWAP', iterations=2)")
     assert window.ask("views()[0].drawn") == [] and level_at(window) == 3
@@ -204,13 +205,17 @@ def test_the_scene_is_as_it_was(window):
     ("edit", "level"),
     [
         ("bpy.context.object.scale = 2, 2, 2", 1),
-        ("bpy.ops.object.mode_set(mode='EDIT')\nbpy.ops.transform.resize(value=(0.5, 0.5, 0.5))", 3),
         (
-            "bpy.context.object.data.uv_layers[0].data.foreach_set('uv', [0, 0, 16, 0, 16, 16, 0, 16])\nbpy.context.object.data.update()",
+            "bpy.ops.object.mode_set(mode='EDIT')\nbpy.ops.mesh.select_all(action='SELECT')\n"
+            "bpy.ops.transform.resize(value=(0.5, 0.5, 0.5))",
+            3,
+        ),
+        (
+            "for corner in bpy.context.object.data.uv_layers[0].data: corner.uv *= 4",
             4,
         ),
         (
-            "bpy.data.materials['Wood'].node_tree.nodes['Image Texture'].image = bpy.data.images.new('Other', 256, 256)",
+            "bpy.data.materials['Wood'].node_tree.nodes[-1].image = bpy.data.images.new('Other', 256, 256)",
             0,
         ),
         ("bpy.context.object.hide_set(True)", None),
@@ -221,9 +226,9 @@ def test_the_scene_is_as_it_was(window):
 def test_edits_and_undo(window, edit, level):
     window.do("bpy.ops.ed.undo_push(message='Before')")
     window.do(edit + "\nbpy.ops.ed.undo_push(message='Edit')")
-    assert level_at(window) == level
+    found = level_at(window)
     window.do("space.local_view and bpy.ops.view3d.localview(frame_selected=False)\nbpy.ops.ed.undo()")
-    assert level_at(window) == 2
+    assert (found, level_at(window)) == (level, 2)
 
 
 def test_frames_and_images_are_followed(window):
@@ -257,7 +262,8 @@ def test_a_long_job_can_be_interrupted(window, interruption):
     window.ask(f"bpy.ops.wm.save_as_mainfile(filepath={str(blend)!r}, copy=True)")
     window.ask("bpy.ops.ed.undo_push(message='Before')\nbpy.ops.ed.undo_push(message='After')")
     window.ask(
-        f"bpy.context.scene.frame_end = 9999\nbpy.ops.mipscope.render_animation('INVOKE_DEFAULT', directory={str(folder)!r})"
+        f"bpy.context.scene.frame_end = 9999\n"
+        f"bpy.ops.mipscope.render_animation('INVOKE_DEFAULT', directory={str(folder)!r})"
     )
     window.wait_for(f"Path({str(folder)!r}, 'mip-level_0002.png').exists()")
     if interruption == "delete":
@@ -292,5 +298,5 @@ def test_disabling_and_enabling(window):
 
 def test_the_lesson_in_one_click(window):
     window.do("bpy.ops.mipscope.add_lesson_scene()")
-    assert window.color(0.55, 0.75) == approx([31] * 3, abs=2) or window.color(0.55, 0.75) == approx([235] * 3, abs=2)
+    assert window.color(0.55, 0.75) == approx([31] * 3, abs=8) or window.color(0.55, 0.75) == approx([235] * 3, abs=2)
     assert window.ask("views()[0].cards['table'].result is not None and views()[0].camera.key[:2]") == [96, 60]

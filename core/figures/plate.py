@@ -24,7 +24,7 @@ def on_sky(rgba: Array, zoom: int = 1) -> Image.Image:
 def settings_line(picture: Picture, shading: Shading) -> str:
     height, width = picture.packed.shape
     sampler = shading.sampler
-    words = [sampler.title, f"{sampler.model} model", *[f"bias {sampler.bias:+g}"] * bool(sampler.bias)]
+    words = [sampler.title, sampler.model, *[f"bias {sampler.bias:+g}"] * bool(sampler.bias)]
     if picture.overlay.shows == CHECKERS:
         words = [
             WIDTH_METHODS[shading.width_method][0]

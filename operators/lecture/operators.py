@@ -31,7 +31,8 @@ def open_lesson_scene(context: Any, material: Any) -> Any:
     """Switch to a new scene with the floor, under the lesson's settings, and return those."""
     from . import props
 
-    scene = context.window.scene = props.build_lesson_scene(material)
+    window = context.window or context.window_manager.windows[0]
+    scene = window.scene = props.build_lesson_scene(material)
     settings = scene.mipscope
     settings.target, settings.overlay, settings.opacity, settings.show = "scene", "filtered", 1, True
     settings.sampler.filter = "trilinear"

@@ -118,7 +118,7 @@ def _as_render_engine(scene: Any, cameras: list[str], read: Callable[[Any, Any],
 
 def _stand_in(scene: Any, cameras: list[str], undo: ExitStack) -> Any:
     copy = scene.copy()
-    undo.callback(bpy.data.scenes.remove, copy)
+    undo.callback(bpy.data.batch_remove, [copy])  # `scenes.remove` crashes Blender 4.3 in a context without a window
     render = copy.render
     render.engine = ENGINE
     render.resolution_x = render.resolution_y = 4

@@ -13,6 +13,7 @@ def _values(block):
 
 
 def fingerprint():
+    bpy.context.view_layer.update()
     data = bpy.data
     found = {
         "names": [sorted(getattr(data, kind).keys()) for kind in ("scenes", "objects", "cameras", "images", "texts")]

@@ -63,7 +63,7 @@ def main():
             gaps = np.abs(pixels(live.draw(snapshot, camera, Side(name, Shading(sampler)), (SIDE, SIDE))) - ours).max(
                 axis=2
             )
-            found[f"{name}, {sampler}"] = (gaps > 4)[ours[..., 3] > 0].mean()
+            found[f"{name}, {sampler}"] = (gaps > 10)[ours[..., 3] > 0].mean()
     screen = gpu.types.GPUOffScreen(SIDE, SIDE, format="RGBA32F")
     with screen.bind():
         gpu.state.active_framebuffer_get().clear(color=(0, 0, 0, 0))

@@ -99,4 +99,4 @@ class Window:
 
     def color(self, across, down):
         x, y = self.spot(across, down)
-        return self.screenshot()[y, x]
+        return self.screenshot("last")[y, x]
