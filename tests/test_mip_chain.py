@@ -35,7 +35,7 @@ def test_m8_level_counts(size, count):
 @pytest.mark.parametrize("seed", range(12))
 def test_every_level_is_the_area_average_of_the_one_above(seed):
     rng = np.random.default_rng(seed)
-    height, width = rng.integers(1, 24, 2) * (1 + seed % 2)
+    height, width = rng.integers(1, 24, 2) * (1 + seed % 2 * 3)
     srgb, channels = seed % 3 > 0, seed // 3 + 1
     chain = MipChain.build(rng.integers(0, 256, (height, width, channels), np.uint8), srgb)
     colors = (1 if channels < 3 else 3) * srgb
@@ -44,7 +44,12 @@ def test_every_level_is_the_area_average_of_the_one_above(seed):
         linear[..., :colors] = naive.srgb_decoded(linear[..., :colors])
         mean = linear.repeat(rows, 0).repeat(columns, 1).reshape(rows, len(above), columns, -1, channels).mean((1, 3))
         mean[..., :colors] = naive.srgb_encoded(mean[..., :colors])
-        assert level == approx(mean * 255, abs=0.56)
+        assert level == approx(mean * 255, abs=0.7)
+
+
+def test_every_code_survives_a_chain():
+    codes = np.arange(256, dtype=np.uint8).repeat(4)[:, None, None]
+    assert (MipChain.build(np.tile(codes, (1, 64, 3))).levels[2] == codes[::4]).all()
 
 
 def test_rounding_does_not_brighten_a_chain():

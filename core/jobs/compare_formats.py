@@ -24,7 +24,7 @@ def psnr(first: Array, second: Array) -> float:
     """Floats are compared after x / (1 + x), so that the brightest texels do not decide alone."""
     one, other = (each / (1 + np.abs(each)) if each.dtype.kind == "f" else each / 255 for each in (first, second))
     error = float(np.mean((one - other) ** 2))
-    return -10 * np.log10(error) if error else np.inf
+    return float(-10 * np.log10(error)) if error else np.inf
 
 
 def _judge(shipment: Shipment, format: Format) -> Verdict:

@@ -31,7 +31,7 @@ from .unroll import unroll
 def _tiny_scene(dtype: Any, is_cut_out: bool = False) -> Snapshot:
     corners = np.array([(0, 0, 0), (1, 0, 0), (0, 0, 1)], np.float32)
     mesh = Mesh.of_triangles(corners[None], {"": corners[:, ::2] / 2})
-    use = Use(Texture(f"warm-up {dtype}", "", "", 6, 6, True, True, True, lambda: np.ones((6, 6, 4), dtype)))
+    use = Use(Texture(f"warm-up {dtype}", "", "", 32, 6, True, True, True, lambda: np.ones((6, 32, 4), dtype)))
     material = Material(
         "", (use,), Opacity(CUTOUT, (use,), cutoff=0.0) if is_cut_out else Opacity(), checkers=(virtual_checker("", 8),)
     )

@@ -9,7 +9,7 @@ import numpy as np
 from ..arrays import Array
 from ..errors import InputError
 from ..limits import check_image_size
-from .halve import halve
+from .halve import NARROWEST, halve
 from .resample import resample
 from .sizes import level_sizes
 from .transfer import from_linear, to_linear
@@ -78,7 +78,7 @@ def _checked(pixels: Any) -> Array:
 
 
 def box_filtered(source: Array, size: tuple[int, int], srgb: bool) -> Array:
-    if source.dtype == np.uint8 and source.shape[:2] == (2 * size[1], 2 * size[0]):
+    if source.dtype == np.uint8 and source.shape[:2] == (2 * size[1], 2 * size[0]) and source.shape[1] >= NARROWEST:
         return halve(source, srgb)
     target = np.empty((size[1], size[0], source.shape[2]), source.dtype)
     resample(source, target, lambda rows: to_linear(rows, srgb), lambda rows: from_linear(rows, source.dtype, srgb))

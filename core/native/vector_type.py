@@ -147,5 +147,5 @@ for _names in (
     ("rshift", "", "ashr"),
 ):
     _define_arithmetic(*_names)
-for _key, _symbol in (operator.lt, "<"), (operator.le, "<="), (operator.gt, ">"), (operator.ge, ">="):
-    _define_comparison(_key, _symbol)
+for _name, _symbol in ("lt", "<"), ("le", "<="), ("gt", ">"), ("ge", ">="), ("ne", "!="):
+    _define_comparison(getattr(operator, _name), _symbol)

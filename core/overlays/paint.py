@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from ..arrays import Array
-from ..mips.transfer import SRGB_KNEE, linear_to_srgb
+from ..mips.curves import linear_to_code
 from ..native import simd
 from ..native.jit import kernel
 from ..native.simd import LANES, dot
@@ -24,9 +24,6 @@ HATCH_DARK, HATCH_LIGHT = OPAQUE | 0x404040, OPAQUE | 0xC8C8C8
 DIMMEST = 0.62  # shading shows the shapes, yet must not pass for another color of the legend
 LIGHT_GAIN = 1.25
 
-# The sRGB curve as a polynomial in the square root: within 0.1/255, and far cheaper than the power.
-_roots = np.cos(np.linspace(0, np.pi, 64)) * (1 - SRGB_KNEE**0.5) / 2 + (1 + SRGB_KNEE**0.5) / 2
-_C5, _C4, _C3, _C2, _C1, _C0 = map(float, np.polyfit(_roots, linear_to_srgb(_roots**2) * 255 + 0.5, 5))
 _IS_ALPHA = np.array([0, 0, 0, 255] * LANES, np.int32)
 
 
@@ -64,12 +61,7 @@ def _encode(colors: Array, is_color: bool, packed: Array) -> None:
     for start in range(0, len(colors), LANES):
         first = 4 * min(start, len(colors) - LANES)
         value = simd.clamp(simd.load(colors, first, 32), 0, 1)
-        if is_color:
-            root = simd.sqrt(value)
-            curve = _C0 + root * (_C1 + root * (_C2 + root * (_C3 + root * (_C4 + root * _C5))))
-            value = simd.where(value > SRGB_KNEE, curve, value * (12.92 * 255) + 0.5)
-        else:
-            value = value * 255 + 0.5
+        value = (linear_to_code(value) if is_color else value * 255) + 0.5
         simd.store(packed, first, simd.to_uint8(simd.clamp(simd.to_int32(value) | alpha, 0, 255)))
 
 

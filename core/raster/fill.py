@@ -170,11 +170,13 @@ def _list_runs(draws: Draws, buffers: Buffers, top: int, bottom: int, runs: Arra
         for y in range(top, bottom):
             x = left
             while x < right:
-                triangle_id, first, same = buffers.triangles[y, np.uint64(x)], x, LANES
-                while same == LANES and x < right:
-                    ahead = simd.load(buffers.triangles, y * stride + x, LANES)
-                    same = simd.first_set((ahead < triangle_id) | (ahead > triangle_id))
-                    x += same
+                triangle_id, first = buffers.triangles[y, np.uint64(x)], x
+                while x < right:
+                    same = simd.first_set(simd.load(buffers.triangles, y * stride + x, LANES) != triangle_id)
+                    if same < LANES:  # a branch, so that a long run's loads need not wait for each other
+                        x += same
+                        break
+                    x += LANES
                 if triangle_id != NOTHING:
                     draw = find_draw(draws.first_ids, triangle_id, draw)
                     run = runs[np.uint64(count)]

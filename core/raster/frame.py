@@ -127,7 +127,7 @@ class _Rasterizer:
                     self.frame.snapshot.materials[patch.material].opacity.cutoff,
                 )
                 is_solid = alpha >= (SOLID if self.layered and kind == BLENDED else cutoff)
-                depth_test(patch.runs, self.frame.buffers, True, is_solid.copy())
+                depth_test(patch.runs, self.frame.buffers, True, is_solid.copy() if self.layered else is_solid)
                 if self.layered:  # a cut-out's holes count too: they read the texture, and may close
                     band.layers.append(patch.keep(~is_solid & (alpha >= FAINT) if kind == BLENDED else ~is_solid))
 

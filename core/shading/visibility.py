@@ -25,7 +25,7 @@ def _alpha(shading: Shading, frame: Frame, patch: Patch) -> Array:
         alpha = np.ones(patch.count, np.float32)
         for use, mask in tile_masks(frame, patch, uses) if uses else ():
             alpha[mask] = Surface(frame, patch.keep(mask), use, shading).filtered[:, opacity.channel]
-    return alpha * opacity.scale + opacity.offset
+    return alpha if (opacity.scale, opacity.offset) == (1, 0) else alpha * opacity.scale + opacity.offset
 
 
 def see(snapshot: Snapshot, camera: Camera, shading: Shading, layered: bool = False) -> Job[Frame]:

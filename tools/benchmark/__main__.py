@@ -5,7 +5,7 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-TABLES = ("frames",)
+TABLES = "frames", "reference", "textures", "latency", "large", "interfaces", "scaling"
 
 
 def main(wanted: list[str]) -> None:
@@ -13,9 +13,11 @@ def main(wanted: list[str]) -> None:
         raise SystemExit(f"No table {', '.join(unknown)}. Use any of {', '.join(TABLES)}")
     sys.path.insert(1, str(Path(__file__).resolve().parents[1]))
     import_module("checkout").load_package()
-    import_module("mipscope.operators.host").prepare()
-    import_module("mipscope.ui.cli.main").keep_stdout_for_results()
-    print(f"Blender {import_module('bpy').app.version_string}, {os.cpu_count()} cores.")
+    print(f"{os.cpu_count()} cores.")
+    if wanted != ["scaling"]:
+        import_module("mipscope.operators.host").prepare()
+        import_module("mipscope.ui.cli.main").keep_stdout_for_results()
+        print(f"Blender {import_module('bpy').app.version_string}.")
     for table in wanted or TABLES:
         import_module(table).run()
 

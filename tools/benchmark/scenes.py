@@ -1,13 +1,16 @@
 """The scenes of the benchmark, built or opened in Blender."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import bpy
 import numpy as np
 from checkout import ALBEDO, SHIP, TREE
+from mipscope.core.tasks import parallel
 from mipscope.operators.lecture import props
 from mipscope.operators.scene.files import open_scene, start_empty
+from PIL import Image, ImageChops
 
 HD, UHD = (1920, 1080), (3840, 2160)
 
@@ -68,3 +71,42 @@ FRAME_SCENES: dict[str, Callable[[], Any]] = {
     "1M triangles": lambda: hills(1_000_000),
     "10M triangles": lambda: hills(10_000_000),
 }
+
+
+def crowd(count: int) -> Any:
+    scene, material, rng = empty_scene(), albedo_material(), np.random.default_rng(0)
+    mesh = hills_mesh(32, 0.2)
+    mesh.materials.append(material)
+    for x, y in rng.uniform((-8, 1), (8, 16), (count, 2)):
+        add_object(scene, mesh.copy(), (x, y, 0))
+    return scene
+
+
+def forest(count: int) -> Any:
+    """One small mesh on every vertex of a grid."""
+    scene = empty_scene()
+    ground, plant = add_object(scene, hills_mesh(2 * count)), add_object(scene, hills_mesh(32, 0.04))
+    plant.data.materials.append(albedo_material())
+    plant.parent, ground.instance_type = ground, "VERTS"
+    return scene
+
+
+def painted_hills(folder: Path, triangles: int, textures: int, side: int, frames: int = 1) -> Any:
+    """Strips of hills, each with an image of its own, under a camera that flies over them."""
+    scene, source = empty_scene(), Image.open(ALBEDO).convert("RGB").resize((side, side))
+    mesh = add_object(scene, hills_mesh(triangles)).data
+
+    def save(index: int) -> Path:
+        ImageChops.offset(source, 37 * index, 91 * index).save(folder / f"{index}.png", compress_level=1)
+        return folder / f"{index}.png"
+
+    for path in parallel(save, range(textures)):
+        mesh.materials.append(props.image_material(bpy.data.images.load(str(path))))
+    across = round(len(mesh.polygons) ** 0.5)
+    strips = (np.arange(len(mesh.polygons)) % across * textures // across).astype(np.int32)
+    mesh.polygons.foreach_set("material_index", strips)
+    for frame, place in (1, (-3, -2.5, 2.2)), (max(frames, 2), (3, 2, 2.6)):
+        scene.camera.location = place
+        scene.camera.keyframe_insert("location", frame=frame)
+    scene.render.resolution_x, scene.render.resolution_y = HD
+    return scene
