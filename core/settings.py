@@ -48,6 +48,7 @@ SLOTS = {
     "metallic": "Metallic",
     "occlusion": "Occlusion",
     "emission": "Emission",
+    "tint": "Tint",
     "alpha": "Alpha",
     "displacement": "Displacement",
     "other": "Other",

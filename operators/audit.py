@@ -93,10 +93,13 @@ class MIPSCOPE_OT_export_recommended(_AuditFolderOperator):
 
     def start(self, context: Any) -> Job[Any]:
         from ..core.jobs.export import export
-        from .scene.sources import image_files
+        from .scene.sources import image_files, object_sources, scene_rules
 
         assert Latest.audit is not None
-        return export([finding.advice for finding in Latest.audit.findings], self.folder(), image_files())
+        sources = object_sources(context.scene.objects, scene_rules(context.scene))
+        names = {source.texture.name for source in sources}
+        others = [each.advice for each in Latest.audit.findings if each.case.texture.name not in names]
+        return export(Latest.audit.orders_for(sources) + others, self.folder(), image_files())
 
     def finish(self, context: Any, result: Any) -> None:
         report_export(self, result)

@@ -7,6 +7,7 @@ from mathutils import Matrix
 
 from .audit import Latest
 from .lecture.operators import look_through_camera
+from .scene.unkeyed import keeping_unkeyed_edits
 
 VIEWPORT_SENSOR = 72  # millimeters across the viewport's long side
 
@@ -23,7 +24,8 @@ def select_users(context: Any, finding: Any) -> list[Any]:
 def _jump_to(context: Any, view: Any) -> None:
     scene, camera = context.scene, view.camera
     if view.frame != scene.frame_current:
-        scene.frame_set(view.frame)
+        with keeping_unkeyed_edits():
+            scene.frame_set(view.frame)
     if scene.camera and scene.camera.name == camera.name:
         look_through_camera(context)
     elif context.area and context.area.type == "VIEW_3D":

@@ -94,7 +94,7 @@ class JobOperator(bpy.types.Operator):
     def modal(self, context: Any, event: Any) -> set[str]:
         outcome = {"CANCELLED"}
         try:
-            if event.type == "ESC" or Running.job is not self._running:
+            if (event.type, event.value) == ("ESC", "PRESS") or Running.job is not self._running:
                 self.report({"WARNING"}, f"{self.bl_label} stopped. Files that it finished are whole")
             elif event.type != "TIMER":
                 outcome = {"PASS_THROUGH"}

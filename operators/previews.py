@@ -21,11 +21,14 @@ def previewed_sides(scene: Any, snapshot: Snapshot) -> tuple[Side, ...]:
     preview = "exported" if settings.preview == "source" and compares else settings.preview
     if preview == "source":
         return sides
-    export = record_from(settings.export, ExportSettings)
+    export, sources = (
+        record_from(settings.export, ExportSettings),
+        material_sources(snapshot.materials, scene_rules(scene)),
+    )
     if preview == "recommended":
-        swaps = stand_ins(finding.advice for finding in (Latest.audit.findings if Latest.audit else ()))
+        swaps = stand_ins(Latest.audit.orders_for(sources) if Latest.audit else ())
     else:
-        swaps = stand_ins(Order(source, export) for source in material_sources(snapshot.materials, scene_rules(scene)))
+        swaps = stand_ins(Order(source, export) for source in sources)
     if settings.use_split and settings.split_with == "source":
         return replace(sides[0], stand_ins=swaps, title=TITLES[preview]), sides[1]
     return tuple(replace(side, stand_ins=swaps) for side in sides)

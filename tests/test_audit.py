@@ -250,6 +250,14 @@ def test_a_format_that_fails_in_a_later_view_gives_way(scene, audit, tmp_path):
     assert audit("--camera", "all", size="64x64")["half.png"]["recommended_format"] == "bc7"
 
 
+def test_an_image_without_mips_is_really_compressed_too(wood, audit, tmp_path):
+    quad(wood)
+    camera()
+    (tmp_path / "rules.toml").write_text('[[rule]]\nmatch = "*"\nno_mips = true')
+    found = audit("--rules", tmp_path / "rules.toml")["wood.png"]
+    assert (found["recommended_size"], found["recommended_format"]) == ([1024, 1024], "bc7")
+
+
 def test_a_budget_is_spent_where_it_shows(scene, audit, tmp_path):
     quad(file_image(tmp_path / "bold.png", noise(128)), 0.5, (-0.25, 0, 0))
     quad(file_image(tmp_path / "faint.png", noise(128) // 16 + 100), 0.5, (0.25, 0, 0))

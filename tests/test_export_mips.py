@@ -9,6 +9,7 @@ from driver import decode
 from exporting import export_file, export_pixels, manifest
 from mipscope.core.export.settings import MIP_FILTERS
 from mipscope.core.export.source import usage_by_name
+from mipscope.core.scene.material import OPAQUE
 from PIL import Image, ImageDraw
 from pytest import approx
 
@@ -135,6 +136,36 @@ def test_max_size_drops_whole_levels(tmp_path):
     assert all(map(np.array_equal, levels(tmp_path, pixels, max_size=20), levels(tmp_path, pixels)[2:]))
 
 
+def test_unusual_wirings_keep_their_meaning(scene, cli, tmp_path):
+    def wired(name, pixels=None):
+        nodes = Nodes(file_image(tmp_path / f"{name}.png", building.noise(8) if pixels is None else pixels))
+        nodes.tree.links.remove(nodes.shader.inputs["Base Color"].links[0])
+        quad(nodes)
+        return nodes, nodes.texture.outputs[0]
+
+    nodes, color = wired("unlit")
+    nodes.link(color, nodes.tree.nodes["Material Output"].inputs[0])
+    nodes, color = wired("tint")
+    nodes.link(color, "Specular Tint")
+    nodes, color = wired("object")
+    nodes.link(nodes.add("NormalMap", 1.0, color, space="OBJECT").outputs[0], "Normal")
+    nodes, color = wired("green", building.noise(8, 1))
+    nodes.link(nodes.add("SeparateColor", color).outputs["Green"], "Roughness")
+    assert all(material.opacity.kind == OPAQUE for material in building.shot().snapshot.materials)
+    found = {entry["stem"]: (entry["role"], entry["format"]) for entry in export_scene(cli, tmp_path).values()}
+    assert found == dict.fromkeys(("unlit", "tint"), ("color", "bc7")) | dict.fromkeys(
+        ("object", "green"), ("data", "bc7")
+    )
+
+
+def test_exr_alpha_is_premultiplied_in_and_out(tmp_path):
+    oiio.ImageBuf(np.full((2, 2, 4), (0.25, 0.25, 0.25, 0.5), np.float32)).write(str(tmp_path / "veil.exr"))
+    assert decode(export_file(tmp_path / "veil.exr", format="rgba16f"))[0][0, 0] / 255 == approx([0.5] * 4)
+    assert building.read_exr(export_file(tmp_path / "veil.exr", container="exr"))[0, 0] == approx(
+        (0.25, 0.25, 0.25, 0.5), abs=1e-4
+    )
+
+
 def test_roles_come_from_links(assets, cli, tmp_path):
     assert cli("export", assets / "scenes/ship/dutch_ship_medium_1k.gltf", "--out", tmp_path, "--max-size", 64)[0] == 0
     found = {
@@ -147,7 +178,9 @@ def test_roles_come_from_links(assets, cli, tmp_path):
 @pytest.mark.parametrize(
     ("name", "slot"),
     [("T_Rock_N", "normal"), ("hull_nor_gl_1k", "normal"), ("Wood_2K_NormalGL", "normal"), ("crate_ORM", "other"),
-     ("floor-roughness.1001", "other"), ("rough_wood_diff_4k", "base-color"), ("normal_day", "base-color")],
+     ("floor-roughness.1001", "other"), ("rough_wood_diff_4k", "base-color"), ("normal_day", "base-color"),
+     ("rock_Normal_OpenGL", "normal"), ("rock_Normal_DirectX_16bit", "normal"), ("wood_NRM_2K_METALNESS", "normal"),
+     ("Wood_COL_2K_METALNESS", "base-color"), ("grass_albedo_alpha", "base-color"), ("leaf_opacity", "other")],
 )  # fmt: skip
 def test_a_loose_file_is_judged_by_its_last_word(name, slot):
     assert usage_by_name(name).color_slots == {slot}

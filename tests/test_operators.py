@@ -116,6 +116,9 @@ def test_acting_on_an_audit(ops, settings, scene, tmp_path):
     assert previewed_sides(scene, building.shot().snapshot)[0].stand_ins[0][1].width == 64
     assert ops.export_recommended(directory=str(tmp_path / "out")) == ops.write_report(directory=str(tmp_path)) == DONE
     assert manifest(tmp_path / "out")["wood.png"]["size"] == [64, 64] and (tmp_path / "report.html").exists()
+    bpy.data.images["wood.png"].mipscope.lock = True
+    assert ops.export_recommended(directory=str(tmp_path / "out")) == DONE
+    assert manifest(tmp_path / "out")["wood.png"]["size"] == [256, 256]
     bpy.data.objects["Quad"].select_set(False)
     bpy.context.window_manager.mipscope.active_row = 0
     assert bpy.context.selected_objects == [bpy.data.objects["Quad"]]

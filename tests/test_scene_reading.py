@@ -5,11 +5,14 @@ import building
 import numpy as np
 import pytest
 from building import Nodes, blank_image, camera, file_image, flat, quad, shot, values
+from mipscope.core.jobs.overlay import draw_overlays
 from mipscope.core.scene.material import BLENDED, CUTOUT, OPAQUE
-from mipscope.core.settings import Sampler
+from mipscope.core.settings import Sampler, Shading
+from mipscope.core.tasks import drain
 from mipscope.operators.scene.files import open_scene
 from mipscope.operators.scene.reader import SceneReader
 from mipscope.operators.scene.shots import Shots
+from PIL import Image
 from pytest import approx
 
 RED, BLUE = (1, 0, 0, 1), (0, 0, 1, 1)
@@ -245,6 +248,39 @@ def test_closest_images_are_sampled_nearest(scene):
     quad(nodes)
     camera()
     assert (values("reads", sampler=Sampler()) == 1).all()
+
+
+def test_the_users_render_slots_and_handlers_are_left_alone(scene, tmp_path):
+    camera(size=(4, 4))
+    scene.render.engine, scene.cycles.samples, scene.world = "CYCLES", 1, bpy.data.worlds.new("World")
+    for slot in 0, 1:
+        scene.render.film_transparent = bool(slot)
+        for image in bpy.data.images:
+            image.render_slots.active_index = slot
+        bpy.ops.render.render()
+    (result,), fired = bpy.data.images, []
+
+    def slots():
+        for slot in 1, 0:
+            result.render_slots.active_index = slot
+            result.save_render(str(tmp_path / "slot.png"))
+            yield np.array(Image.open(tmp_path / "slot.png")).tolist()
+
+    before = list(slots())
+    bpy.app.handlers.render_complete.append(lambda *_: fired.append(True))
+    shot()
+    bpy.app.handlers.render_complete.pop()
+    assert list(slots()) == before and before[0] != before[1]
+    assert not fired and bpy.data.images.keys() == ["Render Result"]
+
+
+def test_an_image_that_shrinks_on_disk_is_named_and_not_read_past_its_end(scene, tmp_path):
+    quad(file_image(tmp_path / "a.png", building.noise(512)))
+    camera()
+    frame = building.frame()
+    building.save_png(tmp_path / "a.png", building.noise(4))
+    assert drain(draw_overlays(frame, ["filtered"], Shading()))[0].has_hatching
+    assert "changed" in frame.snapshot.all_problems()[0]
 
 
 def test_frames_cameras_and_markers(scene):

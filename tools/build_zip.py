@@ -31,7 +31,7 @@ def download_wheels(platform: str, folder: Path) -> list[Path]:
         command = [sys.executable, "-m", "pip", "download", "-qq", "--only-binary=:all:", f"--python-version={python}"]
         tags = [f"--platform={tag}" for tag in PLATFORMS[platform]]
         subprocess.run([*command, *tags, f"--dest={folder}", *wanted], check=True)
-    return sorted(wheel for wheel in folder.iterdir() if not wheel.name.startswith("numpy-"))
+    return sorted(wheel for wheel in folder.iterdir() if not wheel.name.startswith(("numpy-", "zstandard-")))
 
 
 def build(platform: str, out: Path) -> Path:

@@ -1,5 +1,6 @@
 """An audit's results: for each texture a verdict, the advice, and its faults."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -8,7 +9,9 @@ from PIL import Image
 
 from ..arrays import Array
 from ..export.recipe import export_size
+from ..export.settings import AUTO
 from ..export.shipment import Order
+from ..export.source import Source
 from ..figures.cards import level_image
 from ..settings import Sampler
 from ..targets import fitted
@@ -147,6 +150,18 @@ class Audit:
     size: tuple[int, int]
     view_count: int
     notes: list[str]
+
+    def orders_for(self, sources: Iterable[Source]) -> list[Order]:
+        """The advice for images as they are now: a new lock holds, and an image that changed keeps its size."""
+        advice = {finding.case.texture: finding.advice for finding in self.findings}
+        orders = []
+        for source in sources if self.findings else ():
+            order, known = Order(source, self.findings[0].advice.settings), advice.get(source.texture)
+            if known and not source.choices.lock:
+                format = known.source.choices.format if source.choices.format == AUTO else source.choices.format
+                order = order.choosing(format, known.dropped)
+            orders.append(order)
+        return orders
 
     @property
     def bytes_now(self) -> int:

@@ -32,10 +32,11 @@ class Version(NamedTuple):
 
     texels: Texels
     first: int
+    is_borrowed: bool = False  # the cache counts its bytes already
 
     @property
     def nbytes(self) -> int:
-        return self.texels.nbytes
+        return 0 if self.is_borrowed else self.texels.nbytes
 
     def without(self, dropped: int) -> "Version":
         """The same texture with its finest levels gone."""

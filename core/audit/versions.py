@@ -16,7 +16,7 @@ from ..mips.chain import MipChain
 from ..mips.transfer import as_rgba
 from ..sampling.texels import widen
 from ..tasks import parallel, spans
-from .reads import blocks_read
+from .reads import NEVER, blocks_read
 from .sight import Version
 
 
@@ -31,7 +31,12 @@ def full_shipment(order: Order) -> Shipment:
     plain = replace(
         order, settings=replace(order.settings, preset="any", container="auto", flip_green=False), dropped=0
     )
-    return remember(("shipment", plain), lambda: prepare(plain, texture.chain().levels[0]))
+    shipment: Shipment = recall(("shipment", plain)) or prepare(plain, texture.chain())
+    return shipment if _is_the_sources_chain(shipment) else remember(("shipment", plain), lambda: shipment)
+
+
+def _is_the_sources_chain(shipment: Shipment) -> bool:
+    return shipment.levels[-1] is shipment.order.source.texture.chain().levels[-1]
 
 
 def _version(levels: list[Array], srgb: bool, first: int, size: tuple[int, int]) -> Version:
@@ -50,6 +55,8 @@ def full_version(order: Order, finest: int) -> Version:
     def make() -> Version:
         shipment = full_shipment(order)
         first = min(finest, len(shipment.levels) - 1)
+        if not first and _is_the_sources_chain(shipment):
+            return Version(order.source.texture.texels(), 0, is_borrowed=True)
         return _version(shipment.levels[first:], shipment.recipe.srgb, first, shipment.recipe.size)
 
     return remember(key, make)
@@ -59,14 +66,12 @@ def _compressed_level(shipment: Shipment, index: int, finest: Array, level: int)
     """Encode and decode the blocks that may be read, and leave the others as they are."""
     encoder, format = shipment.encoder(index), shipment.recipe.format
     height, width = encoder.level.shape[:2]
-    rgba = whole_blocks(as_rgba(encoder.level), format.block).copy()
+    rgba = whole_blocks(as_rgba(encoder.level), format.block)
+    rgba = rgba.copy() if np.may_share_memory(rgba, encoder.level) else rgba
     chosen = np.flatnonzero(blocks_read(finest, level, format.block_counts(width, height), min(width, height)))
-    padded = rgba.copy() if len(chosen) else rgba
 
     def fill(some: slice) -> None:
-        decoded = decode_blocks(
-            encoder.encode_chosen(padded, chosen[some]), format, encoder.srgb, some.stop - some.start
-        )
+        decoded = decode_blocks(encoder.encode_chosen(rgba, chosen[some]), format, encoder.srgb, some.stop - some.start)
         places = np.divmod(chosen[some], rgba.shape[1] // format.block[0])
         as_blocks(rgba, format.block)[places] = as_blocks(decoded, format.block)[0]
 
@@ -83,12 +88,13 @@ def shipped_version(order: Order, choice: Choice, finest: Array) -> Version:
         shipment = replace(full, recipe=replace(full.recipe, size=size), levels=full.levels[dropped:])
     else:  # resized to whole blocks, which shifts its levels a little
         shipment = prepare(
-            replace(order, settings=replace(order.settings, flip_green=False)), order.source.texture.chain().levels[0]
+            replace(order, settings=replace(order.settings, flip_green=False)), order.source.texture.chain()
         )
         finest = np.maximum(finest, 1) - 1
     shipment = shipment.in_format(choice.format)
     first = min(max(int(finest.min()) - dropped, 0), len(shipment.levels) - 1)
     levels = [
-        _compressed_level(shipment, index, finest, index + dropped) for index in range(first, len(shipment.levels))
+        _compressed_level(shipment, index, finest, index + dropped if shipment.recipe.has_mips else NEVER - 1)
+        for index in range(first, len(shipment.levels))
     ]
     return _version(levels, shipment.recipe.stores_srgb, first, size)

@@ -1,4 +1,4 @@
-"""BC7 with effort where it pays: a quick line fit for every block, then the library's search for the worst."""
+"""BC7 with effort where it pays: one line for every block, two for the worse, the library's search for the worst."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -8,105 +8,87 @@ import numpy as np
 from PIL import Image
 
 from ..arrays import Array
+from .bc7_blocks import Fits, keep_better, pack
+from .bc7_partitions import best_partitions, partition_table
 from .blocks import as_rows, block_errors, ispc_surface, pick_blocks
-from .line_fit import fit_lines, grid, reversed_where, two_bits_each
+from .line_fit import BY_ALPHA, OWN, SHARED, fit_lines, grid
 
-_MODE_5, _MODE_6 = grid(3), grid(15, has_alpha=True)
+LINES = {1: grid(7, (6, 6, 6), SHARED), 3: grid(3, parity=OWN), 5: grid(3), 6: grid(15, parity=BY_ALPHA)}
 NEGLIGIBLE_ERROR = 3.0
+# The modes that we lack, 0, 2, 4 and 5's rotations. Its mode 6 would make opaque alpha 254.
+_OPAQUE_SEARCH = ispc_texcomp.BC7EncSettings([True, False, True, False], [2] * 8, False, 0, 0, 0, 0, 2, 3)
 
 
-class Search(NamedTuple):
-    share: float  # of a level's blocks, the worst first
-    opaque: Any
-    with_alpha: Any
+class Effort(NamedTuple):
+    shares: tuple[float, float, float]  # of a level's blocks, the worst first: split, searched if opaque, if not
+    splits: int  # tried in each mode
+    rounds: int
+    alpha_profile: Any
 
 
-def _search(share: float, partitions: int, other_modes: bool, alpha_profile: str) -> Search:
-    # Mode 6 is left out: it has been tried, and the library's makes opaque alpha 254.
-    modes = [other_modes, True, other_modes, False]
-    opaque = ispc_texcomp.BC7EncSettings(modes, [2, 2, 2, 2, 2, 2, 1, 0], True, partitions, partitions, 0, 0, 2, 3)
-    return Search(share, opaque, ispc_texcomp.BC7EncSettings.from_profile(alpha_profile))  # type: ignore[arg-type]
-
-
-SEARCHES = {
-    "fast": [_search(0.015, 1, False, "alpha_ultrafast")],
-    "balanced": [_search(0.42, 3, False, "alpha_veryfast")],
-    "best": [_search(0.7, 8, False, "alpha_fast"), _search(0.12, 16, True, "alpha_basic")],
+EFFORTS = {
+    "fast": Effort((0.1, 0, 0.02), 1, 1, "alpha_ultrafast"),
+    "balanced": Effort((0.9, 0, 0.5), 3, 2, "alpha_veryfast"),
+    "best": Effort((1, 0.06, 0.8), 10, 3, "alpha_basic"),
 }
 
 
-def _packed(fields: Sequence[tuple[Any, int]]) -> Array:
-    """Lay (values, bits) fields from the lowest bit up, and return (blocks, 2) uint64."""
-    words: list[Any] = [np.uint64(0), np.uint64(0)]
-    position = 0
-    for values, bits in fields:
-        word, shift = divmod(position, 64)
-        values = np.asarray(values, np.uint64)
-        words[word] = words[word] | values << np.uint64(shift)
-        if shift + bits > 64:
-            words[1] = words[1] | values >> np.uint64(64 - shift)
-        position += bits
-    return np.stack(np.broadcast_arrays(*words), axis=1)
-
-
-def _line(rgba: Array, mode: int) -> tuple[Array, Array]:
-    """Return blocks in mode 6, or in mode 5 with the first texel's alpha throughout, and their errors."""
-    line, bits = (_MODE_6, 4) if mode == 6 else (_MODE_5, 2)
-    fit, top_bit = fit_lines(rgba, line, 2), np.uint64(1 << bits - 1)
-    swaps = fit.indices & top_bit > 0  # the first index is stored without its top bit
-    indices = reversed_where(swaps, fit.indices, 2**bits - 1)
-    indices = indices if mode == 6 else two_bits_each(indices)
-    words = fit.endpoints.view(np.uint32)[..., 0]
-    start, end = (np.where(swaps, words[:, 1 - i], words[:, i]).view(np.uint8).reshape(-1, 4).T for i in (0, 1))
-    colors = [(each[channel] >> 1, 7) for channel in range(mode - 2) for each in (start, end)]
-    alpha = rgba[::4, ::4, 3].ravel()
-    fields = (
-        [(1 << 6, 7), *colors, (start[0] & 1, 1), (end[0] & 1, 1)]
-        if mode == 6
-        else [(1 << 5, 8), *colors, (alpha, 8), (alpha, 8)]
-    )
-    return _packed(
-        [*fields, (indices & top_bit - np.uint64(1), bits - 1), (indices >> np.uint64(bits), 15 * bits)]
-    ), fit.errors
-
-
 def _has_even_alpha(rgba: Array) -> Array:
-    rows = np.ascontiguousarray(rgba[..., 3]).view(np.uint32).reshape(len(rgba) // 4, 4, -1)
-    same = (rows[:, 0] & 255) * np.uint32(0x01010101)
-    return np.asarray(
-        ((rows[:, 0] == same) & (rows[:, 1] == same) & (rows[:, 2] == same) & (rows[:, 3] == same)).ravel()
-    )
+    words = rgba.view(np.uint32).reshape(len(rgba) // 4, 4, -1)
+    changes = np.bitwise_or.reduce(words ^ words[:, :1, ::4].repeat(4, axis=2), axis=1).reshape(-1, 4)
+    return np.asarray(changes[:, 0] | changes[:, 1] | changes[:, 2] | changes[:, 3] < 1 << 24)
 
 
-def _first_pass(rgba: Array) -> tuple[Array, Array, Array]:
-    """Return the blocks, their errors, and which have one alpha throughout."""
-    (blocks, errors), (others, other_errors), is_even = _line(rgba, 6), _line(rgba, 5), _has_even_alpha(rgba)
-    wins = is_even & (other_errors < errors)
-    return np.where(wins[:, None], others, blocks), np.where(wins, other_errors, errors), is_even
+def _one_line(rgba: Array, is_even: Array, rounds: int) -> Fits:
+    fits, blocks = Fits.none(len(is_even)), np.arange(len(is_even))
+    for mode in 6, 5:
+        fit = fit_lines(rgba, LINES[mode], rounds)
+        fit.errors[~is_even & (mode == 5)] = np.inf
+        keep_better(fits, blocks, mode, np.zeros(len(blocks), np.int32), fit, fit)
+    return fits
+
+
+def _two_lines(rgba: Array, chosen: Array, effort: Effort, fits: Fits) -> None:
+    texels, masks = pick_blocks(rgba, chosen), partition_table()[0]
+    for mode, ranked in zip((1, 3), best_partitions(texels, (7, 3), effort.splits), strict=True):
+        for partitions in ranked:
+            subsets = (
+                fit_lines(texels, LINES[mode], effort.rounds, mask) for mask in (~masks[partitions], masks[partitions])
+            )
+            keep_better(fits, chosen, mode, np.ascontiguousarray(partitions), *subsets)
+
+
+def _search(rgba: Array, chosen: Array, settings: Any, errors: Array, blocks: Array) -> None:
+    """Take the library's block where it is better, and keeps an alpha of 0 or 255 exact."""
+    texels = pick_blocks(rgba, chosen)
+    found = ispc_texcomp.compress_blocks_bc7(ispc_surface(texels), settings)
+    decoded, alpha = np.array(Image.frombytes("RGBA", texels.shape[1::-1], found, "bcn", 7)), texels[0, ::4, 3]
+    must_keep = _has_even_alpha(texels) & ((alpha == 0) | (alpha == 255))
+    keeps = _has_even_alpha(decoded) & (decoded[0, ::4, 3] == alpha)
+    wins = (block_errors(texels, decoded) < errors[chosen]) & (keeps | ~must_keep)
+    blocks[chosen[wins]] = as_rows(found, 16).view(np.uint64)[wins]
 
 
 def error_thresholds(sample: Array, quality: str) -> list[float]:
-    """The errors above which blocks are searched. Fixing them for a level makes every block's result its own."""
-    errors = _first_pass(sample)[1]
-    return [max(float(np.quantile(errors, 1 - search.share)), NEGLIGIBLE_ERROR) for search in SEARCHES[quality]]
+    """The errors from which each step is taken. Fixing them for a level makes every block's result its own."""
+    effort = EFFORTS[quality]
+    errors = np.sort(_one_line(sample, _has_even_alpha(sample), effort.rounds).errors)[::-1]
+    return [
+        max(float(errors[int(share * (len(errors) - 1))]), NEGLIGIBLE_ERROR) if share else np.inf
+        for share in effort.shares
+    ]
 
 
 def encode_bc7(rgba: Array, quality: str, thresholds: Sequence[float]) -> Array:
-    blocks, errors, is_even = _first_pass(rgba)
-    alpha = rgba[::4, ::4, 3].ravel()
-    is_opaque, is_clear, first_errors = is_even & (alpha == 255), is_even & (alpha == 0), errors.copy()
-    for search, threshold in zip(SEARCHES[quality], thresholds, strict=True):
-        for settings, among in (search.opaque, is_opaque), (search.with_alpha, ~is_opaque):
-            chosen = np.flatnonzero(among & (first_errors >= threshold))
-            if len(chosen):
-                texels = pick_blocks(rgba, chosen)
-                found = ispc_texcomp.compress_blocks_bc7(ispc_surface(texels), settings)
-                decoded = np.asarray(Image.frombytes("RGBA", texels.shape[1::-1], found, "bcn", 7))
-                found_errors = block_errors(texels, decoded)
-                keeps_alpha = _has_even_alpha(decoded) & (decoded[0, ::4, 3] == alpha[chosen])
-                wins = (found_errors < errors[chosen]) & (keeps_alpha | ~(is_opaque | is_clear)[chosen])
-                blocks[chosen[wins]], errors[chosen[wins]] = (
-                    as_rows(found, 16).view(np.uint64)[wins],
-                    found_errors[wins],
-                )
+    effort, is_even, alphas = EFFORTS[quality], _has_even_alpha(rgba), rgba[::4, ::4, 3].flatten()
+    fits, is_opaque = _one_line(rgba, is_even, effort.rounds), is_even & (alphas == 255)
+    steps = zip((is_opaque, is_opaque, ~is_opaque), thresholds, strict=True)
+    to_split, *to_search = (np.flatnonzero(among & (fits.errors >= threshold)) for among, threshold in steps)
+    if len(to_split):
+        _two_lines(rgba, to_split, effort, fits)
+    blocks = pack(fits, alphas)
+    searches = _OPAQUE_SEARCH, ispc_texcomp.BC7EncSettings.from_profile(effort.alpha_profile)
+    for chosen, settings in zip(to_search, searches, strict=True):
+        if len(chosen):
+            _search(rgba, chosen, settings, fits.errors, blocks)
     return blocks.view(np.uint8)

@@ -1,10 +1,10 @@
 """Fits a 4×4 block with two quantized endpoints and evenly spaced colors between them, eight blocks at once.
 
-This is all of BC1's color block and of BC7's modes 5 and 6. The libraries' versions let opaque alpha slip to 254,
+This is all of BC1's color block and of a BC7 subset. The libraries' versions let opaque alpha slip to 254,
 lack BC1's transparent texels, and do not say how well they did, which decides where more effort goes.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,20 +22,22 @@ _SHIFTS = np.repeat(np.array([0, 8, 16, 24], np.int32), LANES)
 POWER_STEPS = 3
 
 
+# Whether an endpoint's channels share their lowest bit, and what picks it. Only with BY_ALPHA is alpha fitted.
+NO_PARITY, BY_ALPHA, OWN, SHARED = range(4)
+
+
 class Grid(NamedTuple):
     """What a format can store."""
 
     steps: float  # between the endpoints
-    spacing: Array  # (WIDE,) float32: of each channel's endpoint values
-    has_alpha: bool  # alpha is fitted too, and an endpoint's channels share their lowest bit
-    skips_clear: bool  # transparent texels are stored by other means
+    spacing: Array  # (2, WIDE) float32: between a channel's endpoint values, and what the shared bit adds
+    parity: int
 
 
-def grid(
-    steps: int, bits: tuple[int, int, int] = (7, 7, 7), has_alpha: bool = False, skips_clear: bool = False
-) -> Grid:
-    spacing = [2] * 4 if has_alpha else [255 / (2**each - 1) for each in (*bits, 8)]
-    return Grid(float(steps), np.repeat(np.array(spacing, np.float32), LANES), has_alpha, skips_clear)
+def grid(steps: int, bits: tuple[int, int, int] = (7, 7, 7), parity: int = NO_PARITY) -> Grid:
+    units = np.array([255 / (2 ** (each + bool(parity)) - 1) for each in (*bits, 7)])
+    spacing = units * (1 + bool(parity)), units * bool(parity) * (1, 1, 1, parity == BY_ALPHA)
+    return Grid(float(steps), np.repeat(np.array(spacing, np.float32), LANES, axis=1), parity)
 
 
 class Fit(NamedTuple):
@@ -50,17 +52,30 @@ def _total(channels: Vector) -> Vector:
 
 
 @inline
-def _gather(words: Array, first: int, count: int, grid: Grid, staged: Array, texels: Array, weights: Array) -> None:
+def stage_blocks(words: Array, first: int, staged: Array) -> None:
+    """Fill (16, LANES) with the texels of the blocks from `first` on; the last block fills up."""
     across = words.shape[1] // 4
+    down, block = divmod(first, across)
     for lane in range(LANES):
-        down, block = divmod(min(first + lane, count - 1), across)
         for texel in range(16):
             staged[texel, lane] = words[np.uint64(4 * down + (texel >> 2)), np.uint64(4 * block + (texel & 3))]
+        if block + 1 < across:
+            block += 1
+        elif 4 * down + 4 < len(words):
+            down, block = down + 1, 0
+
+
+@inline
+def _spread_out(staged: Array, masks: Vector, grid: Grid, texels: Array, weights: Array) -> None:
     shifts = simd.load(_SHIFTS, 0, WIDE)
+    kept = simd.where(shifts < (32 if grid.parity == BY_ALPHA else 24), shifts * 0 + 255, 0)
     for texel in range(16):
-        value = simd.to_float32(_each_channel(simd.load(staged, texel * LANES, LANES)) >> shifts & 255)
-        simd.store(weights, texel * LANES, simd.where(_alpha(value) >= (128 if grid.skips_clear else 0), 1, 0))
-        simd.store(texels, texel * WIDE, value if grid.has_alpha else simd.where(shifts < 24, value, 0))
+        simd.store(weights, texel * LANES, simd.to_float32(masks >> texel & 1))
+        simd.store(
+            texels,
+            texel * WIDE,
+            simd.to_float32(_each_channel(simd.load(staged, texel * LANES, LANES)) >> shifts & kept),
+        )
 
 
 @inline
@@ -95,11 +110,25 @@ def _snap(value: Vector, parity: Vector, spacing: Vector) -> Vector:
 
 
 @inline
-def _parity(endpoint: Vector, grid: Grid) -> Vector:
-    """Alpha chooses the shared bit, so that 0 and 255 stay exact."""
-    return _each_channel(
-        simd.to_float32(simd.to_int32(simd.rint(simd.clamp(_alpha(endpoint), 0, 255))) & int(grid.has_alpha))
-    )
+def _odd_advantage(endpoint: Vector, spacing: Vector, bit: Vector) -> Vector:
+    even, odd = _snap(endpoint, bit * 0, spacing) - endpoint, _snap(endpoint, bit, spacing) - endpoint
+    return _total(even * even - odd * odd)
+
+
+@inline
+def _parities(start: Vector, end: Vector, grid: Grid) -> tuple[Vector, Vector]:
+    """What the shared bit adds to each endpoint. Where alpha picks it, 0 and 255 stay exact."""
+    spacing, bit = simd.load(grid.spacing, 0, WIDE), simd.load(grid.spacing, WIDE, WIDE)
+    if grid.parity == NO_PARITY:
+        return bit, bit
+    if grid.parity == BY_ALPHA:
+        first = simd.to_float32(simd.to_int32(simd.rint(simd.clamp(_alpha(start), 0, 255))) & 1)
+        second = simd.to_float32(simd.to_int32(simd.rint(simd.clamp(_alpha(end), 0, 255))) & 1)
+    else:
+        first, second = _odd_advantage(start, spacing, bit), _odd_advantage(end, spacing, bit)
+    if grid.parity == SHARED:
+        first = second = first + second
+    return simd.where(_each_channel(first > 0), bit, 0), simd.where(_each_channel(second > 0), bit, 0)
 
 
 @inline
@@ -107,7 +136,7 @@ def _quantize(start: Vector, end: Vector, sums: tuple[Vector, Vector, Vector], g
     """Round the best endpoints together: in each channel, the end makes up for what the start is moved by."""
     aa, ab, bb = _each_channel(sums[0]), _each_channel(sums[1]), _each_channel(sums[2])
     spacing, lean = simd.load(grid.spacing, 0, WIDE), ab / (bb + 1e-6)
-    start_parity, end_parity = _parity(start, grid), _parity(end, grid)
+    start_parity, end_parity = _parities(start, end, grid)
     best_start, best_end, least = start, end, start * 0 + 1e30
     for nudge in (0, -1, 1):
         one = _snap(start + spacing * nudge, start_parity, spacing)
@@ -141,14 +170,17 @@ def _assign(
 
 
 @kernel
-def _fit(words: Array, grid: Grid, rounds: int, staged: Array, texels: Array, weights: Array, out: Fit) -> None:
+def _fit(
+    words: Array, masks: Array, grid: Grid, rounds: int, staged: Array, texels: Array, weights: Array, out: Fit
+) -> None:
     for first in range(0, len(out.errors), LANES):
-        _gather(words, first, len(out.errors), grid, staged, texels, weights)
+        stage_blocks(words, first, staged)
+        _spread_out(staged, simd.load(masks, first, LANES), grid, texels, weights)
         count, mean, start, end = _principal_line(texels, weights)
         sums = count * 0.35, count * 0.15, count * 0.35
         best_start, best_end, least = start, end, count * 0 + 1e30
         low_bits = high_bits = simd.lane_numbers()
-        for attempt in range(rounds + (not grid.has_alpha)):
+        for attempt in range(rounds + (grid.parity == NO_PARITY)):
             if attempt == rounds:  # all texels on one inner step, which is finer than any endpoint
                 inner = 1 / grid.steps
                 start, end, sums = mean, mean, (count * (1 - inner) ** 2, count * inner * (1 - inner), count * inner**2)
@@ -176,28 +208,16 @@ def _fit(words: Array, grid: Grid, rounds: int, staged: Array, texels: Array, we
             out.errors[first + lane] = simd.lane(least, lane)
 
 
-def fit_lines(rgba: Array, grid: Grid, rounds: int) -> Fit:
-    """`rgba` is contiguous uint8 in whole blocks."""
+def fit_lines(rgba: Array, grid: Grid, rounds: int, masks: Any = -1) -> Fit:
+    """`rgba` is contiguous uint8 in whole blocks. A block's mask has a bit for each texel to fit; the rest get 0."""
     count = rgba.size // 64
+    padded = np.zeros(simd.padded(count), np.int32)
+    padded[:count] = masks
     fit = Fit(np.empty((count, 2, 4), np.uint8), np.empty(count, np.uint64), np.empty(count, np.float32))
     scratch = (
         simd.aligned((16, LANES), np.int32),
         simd.aligned((16, WIDE), np.float32),
         simd.aligned((16, LANES), np.float32),
     )
-    _fit(rgba.view(np.int32).reshape(rgba.shape[:2]), grid, rounds, *scratch, fit)
+    _fit(rgba.view(np.int32).reshape(rgba.shape[:2]), padded, grid, rounds, *scratch, fit)
     return fit
-
-
-NIBBLES = np.uint64(0x1111111111111111)
-
-
-def reversed_where(swaps: Array, indices: Array, steps: int) -> Array:
-    """The indices as seen from the other endpoint."""
-    return np.where(swaps, NIBBLES * np.uint64(steps) - indices, indices)
-
-
-def two_bits_each(indices: Array) -> Array:
-    for shift, mask in (2, 0x0F0F0F0F0F0F0F0F), (4, 0x00FF00FF00FF00FF), (8, 0x0000FFFF0000FFFF), (16, 0xFFFFFFFF):
-        indices = (indices | indices >> np.uint64(shift)) & np.uint64(mask)
-    return indices

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..arrays import Array
-from ..mips.chain import box_filtered
+from ..mips.chain import MipChain, box_filtered
 from ..mips.resample import resample
 from ..mips.sizes import level_size, level_sizes
 from ..mips.transfer import color_channels, from_linear, full_scale, to_linear
@@ -24,6 +24,12 @@ def _renormalized(linear: Array) -> Array:
 
 def _is_weighted(recipe: Recipe) -> bool:
     return recipe.role in ("cutout", "blend") and recipe.has_alpha and recipe.mask_channel == 3
+
+
+def is_plain_chain(recipe: Recipe, chain: MipChain) -> bool:
+    """True if building the recipe's levels would only give this chain again."""
+    is_box = recipe.mip_filter == "box" and recipe.role in ("color", "data") and chain.levels[0].dtype.kind != "f"
+    return is_box and recipe.has_mips and (recipe.size, recipe.srgb) == ((chain.width, chain.height), chain.srgb)
 
 
 def _filtered(level: Array, size: tuple[int, int], recipe: Recipe) -> Array:

@@ -3,11 +3,12 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
+from ..files.images import is_written_by_us
 from ..files.output import UniqueNames, write_json
 from ..version import VERSION
 from .shipment import Order
@@ -31,17 +32,22 @@ def fingerprint(order: Order) -> str:
 
 
 class Manifest:
-    def __init__(self, folder: Path, sources: Iterable[str]) -> None:
-        """`sources` are image files that must never be written over."""
-        self.folder, self._sources = folder, {_real(path) for path in sources if path}
+    def __init__(self, folder: Path, orders: Sequence[Order], protected: Iterable[str]) -> None:
+        """`protected` are further image files that must never be written over."""
+        self.folder = folder
         try:
             outputs = json.loads((folder / NAME).read_text("utf-8"))["outputs"]
             self.entries = {tuple(each["identity"]): each for each in outputs if each["files"] and each["stem"]}
         except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
             self.entries = {}
-        # A source that has moved gives up its name, so that a copied project exports to the same files.
-        self._ours = {name for entry in self.entries.values() for name in entry["files"]}
-        self._earlier = {key: each for key, each in self.entries.items() if not key[0] or os.path.exists(key[0])}
+        ours = {_real(folder / name) for entry in self.entries.values() for name in entry["files"]}
+        sources = [*protected, *(order.source.texture.file for order in orders)]
+        shipped = {_real(order.source.choices.shipped) for order in orders} - ours
+        self._sources = shipped | {_real(path) for path in sources if path}
+        # A file that has moved gives up its name, so that a copied project exports to the same files.
+        self._earlier = {
+            key: each for key, each in self.entries.items() if not each.get("was_on_disk") or os.path.exists(key[0])
+        }
         self._names = UniqueNames()
         self._stems = {key: self._names.take(each["stem"]) for key, each in self._earlier.items()}
 
@@ -61,7 +67,7 @@ class Manifest:
 
     def path_for(self, name: str) -> Path:
         path = self.folder / name
-        is_foreign = path.suffix in (".png", ".exr") and name not in self._ours and path.exists()
+        is_foreign = path.suffix in (".png", ".exr") and path.exists() and not is_written_by_us(path)
         if is_foreign or _real(path) in self._sources:
             raise InputError(f'"{path}" is a source image, and will not be written over. Export to another folder')
         return path
@@ -70,12 +76,20 @@ class Manifest:
         replaced = [key for key, each in self.entries.items() if each["stem"] == entry["stem"]]
         for key in replaced:
             del self.entries[key]
-        marks = {"identity": identity(order), "fingerprint": fingerprint(order), "stamps": self._stamps(entry["files"])}
+        marks = {
+            "identity": identity(order),
+            "was_on_disk": os.path.exists(identity(order)[0]),
+            "fingerprint": fingerprint(order),
+            "stamps": self._stamps(entry["files"]),
+        }
         self.entries[identity(order)] = entry | marks
 
+    @property
+    def outputs(self) -> list[Entry]:
+        return sorted(self.entries.values(), key=lambda entry: entry["stem"])
+
     def save(self, failures: dict[str, str]) -> None:
-        outputs = sorted(self.entries.values(), key=lambda entry: entry["stem"])
-        write_json(self.folder / NAME, {"version": FORMAT_VERSION, "outputs": outputs, "failures": failures})
+        write_json(self.folder / NAME, {"version": FORMAT_VERSION, "outputs": self.outputs, "failures": failures})
 
 
 def _real(path: str | Path) -> str:

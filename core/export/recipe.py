@@ -79,7 +79,11 @@ def _content(source: Source, role: str, pixels: Array, has_alpha: bool) -> str:
         return "normal"
     # One channel is only safe where one is read: shaders take a packed map's green and blue.
     is_single = (role == "data" or source.usage.color_slots == {"alpha"}) and len(source.usage.color_slots) <= 1
-    is_gray = is_single and (pixels.shape[2] < 3 or bool((pixels[..., 1:3] == pixels[..., :1]).all()))
+    is_gray = (
+        is_single
+        and not source.usage.is_unpacked
+        and (pixels.shape[2] < 3 or bool((pixels[..., 1:3] == pixels[..., :1]).all()))
+    )
     return "gray" if is_gray else "opaque"
 
 

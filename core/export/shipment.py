@@ -7,8 +7,9 @@ from ..codecs.encode import LevelEncoder, encode_levels
 from ..codecs.formats import Format
 from ..codecs.stored import Stored
 from ..errors import InputError
+from ..mips.chain import MipChain
 from ..tasks import Job
-from .levels import build_levels, for_encoder
+from .levels import build_levels, for_encoder, is_plain_chain
 from .recipe import Recipe, make_recipe, remarks
 from .settings import ExportSettings
 from .source import Source
@@ -23,7 +24,11 @@ class Order:
     dropped: int = 0  # levels, at least
 
     def choosing(self, format: str, dropped: int) -> "Order":
-        return Order(replace(self.source, choices=replace(self.source.choices, format=format)), self.settings, dropped)
+        return Order(
+            replace(self.source, choices=replace(self.source.choices, format=format, shipped="")),
+            self.settings,
+            dropped,
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,11 +61,14 @@ class Shipment:
         return self.stored((yield from encode_levels(self.encoders(), f"Encoding {self.order.source.texture.title}")))
 
 
-def prepare(order: Order, pixels: Array | None = None) -> Shipment:
-    """Filter the pixels, read if not given. Raises InputError for an image that cannot be read."""
-    source, settings = order.source, order.settings
-    if source.texture.fault:
-        raise InputError(source.texture.fault)
-    pixels = source.texture.read() if pixels is None else pixels
+def prepare(order: Order, chain: MipChain | None = None) -> Shipment:
+    """Read and filter, or start from the source's own chain. Raises InputError for an image that cannot be read."""
+    source, settings, texture = order.source, order.settings, order.source.texture
+    if texture.fault:
+        raise InputError(texture.fault)
+    pixels = chain.levels[0] if chain else texture.read()
+    if pixels.shape[1::-1] != (texture.width, texture.height):
+        raise InputError(f'"{texture.file}" changed while it was in use. Start again')
     recipe = make_recipe(source, settings, pixels, order.dropped)
-    return Shipment(order, recipe, build_levels(pixels, recipe), remarks(source, recipe, pixels, settings))
+    levels = list(chain.levels) if chain and is_plain_chain(recipe, chain) else build_levels(pixels, recipe)
+    return Shipment(order, recipe, levels, remarks(source, recipe, pixels, settings))

@@ -9,19 +9,22 @@ from pathlib import Path, PurePath
 import numpy as np
 
 from ..errors import InputError
-from ..files.images import IMAGE_SUFFIXES, read_header, read_pixels
+from ..files.images import IMAGE_SUFFIXES, read_header, read_straight
 from ..scene.material import CUTOUT, Material, Use
 from ..scene.texture import Texture, file_key
 from .settings import ImageChoices
 
-COLOR_SLOTS = frozenset({"base-color", "emission"})
-_NOISE_WORDS = re.compile(r"\d+k?|gl|dx|ogl|opengl|directx|map|tex|texture|v\d+|lod\d*")
+COLOR_SLOTS = frozenset({"base-color", "emission", "tint"})
+_NOISE = re.compile(r"(?i)open_?gl|direct_?x|\d+_?bits?|\d+x\d+")
+_NOISE_WORDS = re.compile(r"\d+k?|gl|dx|ogl|map|tex|texture|v\d+|lod\d*")
 _WORD_SLOTS = {
+    "base-color": "albedo basecolor bc col color colour diff diffuse emission emissive",
     "normal": "n nor norm nrm nml normal normals normalgl normaldx normalmap",
-    "other": "ao arm orm rma mra mrao occlusion ambientocclusion rough roughness gloss glossiness smoothness metallic "
-    "metalness metalrough metallicroughness metallicsmoothness occlusionroughnessmetallic disp displacement height "
-    "bump mask opacity alpha",
+    "other": "ao arm orm rma mra mrao occlusion ambientocclusion rgh rough roughness gloss glossiness smoothness "
+    "metallic metalness metalrough metallicroughness metallicsmoothness occlusionroughnessmetallic disp displacement "
+    "height bump mask opacity alpha",
 }
+_TRAILERS = "metalness", "specular", "alpha", "opacity"  # name a workflow or a fourth channel, after a telling word
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,7 @@ class Usage:
     cutoff: float = 0.0  # above 0 if a material cuts this image off
     mask_channel: int = 3
     is_soft: bool = False  # a material really blends it
+    is_unpacked: bool = False
 
     def joined(self, other: "Usage") -> "Usage":
         cutting = self if self.cutoff else other
@@ -45,6 +49,7 @@ class Usage:
             cutting.cutoff,
             cutting.mask_channel,
             self.is_soft or other.is_soft,
+            self.is_unpacked or other.is_unpacked,
         )
 
 
@@ -72,7 +77,9 @@ class Source:
 
 def _usage(material: Material, use: Use) -> Usage:
     usage, opacity = (
-        Usage(frozenset(use.color_slots), frozenset(use.alpha_slots), use.wraps, use.closest),
+        Usage(
+            frozenset(use.color_slots), frozenset(use.alpha_slots), use.wraps, use.closest, is_unpacked=use.is_unpacked
+        ),
         material.opacity,
     )
     if use not in opacity.uses:
@@ -110,18 +117,20 @@ def merged_sources(sources: Iterable[Source]) -> list[Source]:
 
 def usage_by_name(name: str, is_color: bool = True) -> Usage:
     """Guess for an image without a material. Only the last telling word counts: metal_plate_color is color."""
-    words = [word.lower() for word in re.findall(r"[A-Z]?[a-z]+\d*|[A-Z]+(?![a-z])|\d+[kK]?", name)]
-    last = next((word for word in reversed(words) if not _NOISE_WORDS.fullmatch(word)), "")
-    slot = next(
-        (slot for slot, known in _WORD_SLOTS.items() if last in known.split()), "base-color" if is_color else "other"
-    )
+    words = [word.lower() for word in re.findall(r"[A-Z]?[a-z]+\d*|[A-Z]+(?![a-z])|\d+[kK]?", _NOISE.sub("_", name))]
+    slots = {word: slot for slot, known in _WORD_SLOTS.items() for word in known.split()}
+    *_, before, last = "", "", *(word for word in words if not _NOISE_WORDS.fullmatch(word))
+    slot = slots.get(before if last in _TRAILERS and before in slots else last, "base-color" if is_color else "other")
     return Usage(frozenset({slot}), frozenset({"alpha"} if slot == "base-color" else ()))
 
 
 def loose_source(path: Path) -> Source:
     """A fault of the file is kept in the texture, so that it stops no batch."""
-    usage, read = usage_by_name(path.stem), partial(read_pixels, path, str(path))
+    usage = usage_by_name(path.stem)
     is_color = usage.color_slots <= COLOR_SLOTS
+    read = partial(
+        read_straight, path, str(path), "PREMUL" if is_color and path.suffix.lower() == ".exr" else "STRAIGHT"
+    )
     texture = Texture(str(path), path.name, str(path.absolute()), 0, 0, False, is_color, False, read)
     try:
         width, height, channels, dtype = read_header(path, str(path))

@@ -13,11 +13,13 @@ import numpy as np
 from ..arrays import Array
 from ..errors import InputError
 from ..limits import check_image_size
+from ..mips.transfer import unpremultiply
 from ..tasks import spans
 from .output import whole_file
 
 IMAGE_SUFFIXES = ".bmp", ".exr", ".hdr", ".jp2", ".jpeg", ".jpg", ".png", ".psd", ".tga", ".tif", ".tiff", ".webp"
 FLIP_ROWS = 64
+SOFTWARE = "Written by Mipscope"
 
 
 class Header(NamedTuple):
@@ -81,10 +83,23 @@ def read_pixels(source: Path | bytes, name: str) -> Array:
     return pixels
 
 
+def read_straight(source: Path | bytes, name: str, alpha_mode: str) -> Array:
+    """Like `read_pixels`, for a file whose alpha is STRAIGHT, PREMUL or to be ignored (NONE)."""
+    pixels = read_pixels(source, name)
+    if pixels.shape[2] % 2 or alpha_mode == "STRAIGHT":
+        return pixels
+    return unpremultiply(pixels) if alpha_mode == "PREMUL" else pixels[..., :-1]
+
+
+def is_written_by_us(path: Path) -> bool:
+    with path.open("rb") as file:
+        return SOFTWARE.encode() in file.read(1024)
+
+
 def _write(path: Path, kind: str, pixels: Array, attributes: dict[str, Any]) -> None:
     oiio, (height, width, channels) = _library(), pixels.shape
     spec = oiio.ImageSpec(width, height, channels, pixels.dtype.name.replace("32", ""))
-    for name, value in attributes.items():
+    for name, value in (attributes | {"Software": SOFTWARE}).items():
         spec.attribute(name, value)
     with whole_file(path) as draft:
         draft.touch()  # Python's error says more than the library's

@@ -6,7 +6,6 @@ import json
 import os
 import re
 import secrets
-import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,10 +17,14 @@ _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 LONGEST_NAME_BYTES = 200
 
 
+def _draft_in(folder: Path) -> Path:
+    return folder / f".mipscope-{secrets.token_hex(6)}.part"
+
+
 @contextmanager
 def whole_file(path: Path) -> Iterator[Path]:
     """Give a temporary path that becomes `path` if the block succeeds."""
-    draft = path.with_name(f".mipscope-{secrets.token_hex(6)}.part")
+    draft = _draft_in(path.parent)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
@@ -37,7 +40,9 @@ def check_folder(folder: Path) -> None:
     """Fail now rather than after the work."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
+        draft = _draft_in(folder)  # not `tempfile`, which on Windows retries a refusal almost forever
+        draft.touch()
+        draft.unlink()
     except OSError as error:
         raise OSError(error.errno, f"cannot be written to ({error.strerror})", str(folder)) from error
 

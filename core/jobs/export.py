@@ -21,6 +21,7 @@ from ..files.images import write_exr, write_png
 from ..files.ktx2 import ktx2_pieces
 from ..files.output import check_folder, write_bytes
 from ..mips.transfer import as_rgba
+from ..mips.transparency import weighted
 from ..tasks import Job, fan_out, nth, portion
 
 Result = TypeVar("Result")
@@ -129,6 +130,8 @@ class _Exporter:
             pixels = (
                 pixels[..., :1] if recipe.format.name == "r8" else as_rgba(pixels) if pixels.shape[2] == 2 else pixels
             )
+            if suffix == "exr" and recipe.role in ("cutout", "blend", "hdr") and pixels.shape[2] == 4:
+                pixels = weighted(pixels.copy())  # EXR color is premultiplied
             (write_exr if suffix == "exr" else write_png)(path, pixels)
         return names
 
@@ -140,7 +143,7 @@ def export(orders: Sequence[Order], folder: Path, protected: Iterable[str] = ())
     settings = orders[0].settings
     settings.check()
     check_folder(folder)
-    manifest = Manifest(folder, [*protected, *(order.source.texture.file for order in orders)])
+    manifest = Manifest(folder, orders, protected)
     exporter, due = _Exporter(manifest, settings), []
     for order in orders:
         stem = manifest.stem_for(order)
@@ -157,5 +160,9 @@ def export(orders: Sequence[Order], folder: Path, protected: Iterable[str] = ())
                 manifest.record(*exporter.recorded.pop())
             manifest.save(dict(sorted(exporter.result.failures.items())))
     if settings.target.engine:
-        write_engine_table(folder, settings.target.engine, exporter.result.written + exporter.result.unchanged)
+        write_engine_table(
+            folder,
+            settings.target.engine,
+            [entry for entry in manifest.outputs if entry["files"][0].endswith((".png", ".exr"))],
+        )
     return exporter.result

@@ -46,7 +46,9 @@ def _draw(dtype: Any, names: list[str], shading: Shading = Shading(), is_cut_out
 
 
 def _export(dtype: Any, role: str) -> None:
-    texture = Texture("", "", "", 8, 8, True, True, True, lambda: np.zeros((8, 8, 4), dtype))
+    pixels = np.random.default_rng(0).integers(0, 256, (8, 8, 4)).astype(dtype)
+    pixels[..., 3], pixels[0, 0, 3] = np.iinfo(dtype).max, 0
+    texture = Texture("", "", "", 8, 8, True, True, True, lambda: pixels)
     drain(prepare(Order(Source(texture, Usage()), ExportSettings(role=role, format="bc7"))).encode())
 
 

@@ -97,8 +97,11 @@ def as_rgba(pixels: Array) -> Array:
     if channels == 4:
         return pixels
     rgba = np.empty((*pixels.shape[:-1], 4), pixels.dtype)
-    for channel in range(3):
-        rgba[..., channel] = pixels[..., channel if channels == 3 else 0]
+    if channels == 3 and pixels.ndim == 3:  # as one item a texel, which numpy copies much faster
+        item = f"V{3 * pixels.itemsize}"
+        rgba[..., :3].view(item)[...] = (pixels if pixels.strides[2] == pixels.itemsize else pixels.copy()).view(item)
+    else:
+        rgba[..., :3] = pixels[..., : color_channels(channels)]
     rgba[..., 3] = pixels[..., 1] if channels == 2 else full_scale(pixels.dtype)
     return rgba
 

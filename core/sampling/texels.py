@@ -35,16 +35,20 @@ def _wide_table(dtype: Any, srgb: bool) -> Array:
 
 
 @kernel
-def _widen(level: Array, table: Array, first_row: int, ringed: Array) -> None:
-    channels = level.shape[2]
-    green, blue = (1, 2) if channels > 2 else (0, 0)
+def _widen(level: Array, channel_count: int, table: Array, first_row: int, ringed: Array) -> None:
+    """`level` has flat rows, and `ringed` one uint64 a texel."""
+    channels = np.uint64(channel_count)
+    green, blue = (np.uint64(1), np.uint64(2)) if channels > 2 else (np.uint64(0), np.uint64(0))
+    color, alpha, has_alpha = table[0], table[3], channel_count % 2 == 0
     for y in range(level.shape[0]):
         source, target = level[y], ringed[first_row + y + 1, 1:]
-        for x in range(level.shape[1]):
-            target[x, 0] = table[0, source[x, 0]]
-            target[x, 1] = table[0, source[x, green]]
-            target[x, 2] = table[0, source[x, blue]]
-            target[x, 3] = STEPS if channels & 1 else table[3, source[x, channels - 1]]
+        for x in range(np.uint64(ringed.shape[1] - 2)):
+            at = x * channels
+            word = np.uint64(color[source[at]]) | np.uint64(color[source[at + green]]) << np.uint64(16)
+            opacity = alpha[source[at + channels - np.uint64(1)]] if has_alpha else STEPS
+            target[x] = (
+                word | np.uint64(color[source[at + blue]]) << np.uint64(32) | np.uint64(opacity) << np.uint64(48)
+            )
 
 
 def widen(chain: MipChain) -> Texels:
@@ -60,7 +64,13 @@ def widen(chain: MipChain) -> Texels:
         if is_float:
             ringed[index][1:-1, 1:-1][rows] = as_rgba(to_linear(stored, chain.srgb))
         else:
-            _widen(stored, _wide_table(stored.dtype, chain.srgb), rows.start, ringed[index])
+            _widen(
+                stored.reshape(len(stored), -1),
+                chain.channels,
+                _wide_table(stored.dtype, chain.srgb),
+                rows.start,
+                ringed[index].view(np.uint64).reshape(shapes[index]),
+            )
 
     parallel(
         fill,

@@ -34,6 +34,7 @@ class Use:
     alpha_slots: tuple[str, ...] = ()
     wraps: tuple[str, str] = ("repeat", "repeat")
     closest: bool = False
+    is_unpacked: bool = False  # its green or blue is read alone
     obstacle: str = ""  # why we cannot follow its coordinates, if so
 
     @property

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ..arrays import Array
 from ..codecs.stored import Stored
+from ..errors import InputError
 from ..memo import recall, remember
 from ..mips.chain import MipChain
 from ..mips.sizes import level_count
@@ -57,7 +58,11 @@ class Texture:
 
     def chain(self) -> MipChain:
         make = self.shipped.decode if self.shipped else lambda: MipChain.build(self.read(), self.srgb)
-        return remember(("chain", self), make)
+        chain = remember(("chain", self), make)
+        # Kernels go by our size, and would read past the end of a smaller image.
+        if (chain.width, chain.height, len(chain.levels)) != (self.width, self.height, self.level_count):
+            raise InputError(f'"{self.file}" changed while it was in use. Press Refresh, or start again')
+        return chain
 
     def texels(self) -> Texels:
         return remember(("texels", self), lambda: widen(self.chain()))

@@ -12,7 +12,7 @@ import numpy as np
 
 from ...core.arrays import Array
 from ...core.errors import InputError
-from ...core.files.images import read_header, read_pixels
+from ...core.files.images import read_header, read_straight
 from ...core.limits import check_image_size
 from ...core.mips.transfer import full_scale, unpremultiply
 from ...core.scene.texture import Texture, file_key
@@ -63,15 +63,8 @@ def _from_file(image: Any, texture: Texture, source: Path | bytes) -> Texture:
         width=header.width,
         height=header.height,
         has_alpha=header.channels % 2 == 0 and alpha_mode != "NONE",
-        read=partial(_straight_pixels, source, name, alpha_mode),
+        read=partial(read_straight, source, name, alpha_mode),
     )
-
-
-def _straight_pixels(source: Path | bytes, name: str, alpha_mode: str) -> Array:
-    pixels = read_pixels(source, name)
-    if alpha_mode == "NONE":
-        return pixels[..., :-1]
-    return unpremultiply(pixels) if alpha_mode == "PREMUL" else pixels
 
 
 def _from_memory(image: Any, texture: Texture) -> Texture:

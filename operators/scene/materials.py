@@ -39,15 +39,21 @@ def _outputs(tree: Any) -> Iterator[Port]:
     return (Port(socket) for node in ([output, *extras] if output else []) for socket in node.inputs)
 
 
+def _shader_slot(socket: Any) -> str:
+    """The slot of a shader's input. A color that is plugged in as a shader is an emission."""
+    return SHADER_SLOTS.get(socket.name) or {"SHADER": "emission", "RGBA": "tint"}.get(socket.type, "other")
+
+
 class _MaterialReader:
     def __init__(self, read_image: Callable[[Any], list[Texture]]) -> None:
         self.graph, self.read_image = Graph(), read_image
         self.fields = FieldReader(self.graph)
         self.slots: dict[Port, tuple[dict[str, None], dict[str, None]]] = {}  # of a node's color and alpha
+        self.unpacked: set[Port] = set()  # colors whose green or blue is taken alone
         self.checkers: dict[Port, None] = {}
 
     def find_images(self, roots: list[Port]) -> None:
-        pending = [(port, SHADER_SLOTS.get(port.socket.name, "other")) for port in reversed(roots)]
+        pending = [(port, _shader_slot(port.socket)) for port in reversed(roots)]
         seen = set()
         while pending:
             port, slot = pending.pop()
@@ -57,6 +63,8 @@ class _MaterialReader:
             seen.add((source, slot))
             if len(seen) > MAX_VISITS:
                 raise ObstacleError(f"its groups unfold to more than {MAX_VISITS:,} nodes. Simplify them")
+            if source.node.type == "SEPARATE_COLOR" and source.socket.identifier != "Red":
+                self.unpacked.add(self.graph.source(source.input(0)))
             if source.node.type == "TEX_CHECKER":
                 self.checkers[_first_output(source)] = None
             if source.node.type in IMAGE_NODES:
@@ -72,10 +80,12 @@ class _MaterialReader:
             mixed = (self.graph.source(output.input(index)).node.type for index in (1, 2))
             return "alpha" if "BSDF_TRANSPARENT" in mixed else "other"
         if output.socket.type == "SHADER":
-            return "emission" if (kind, name) == ("EMISSION", "Color") else SHADER_SLOTS.get(name, "other")
+            return "emission" if (kind, name) == ("EMISSION", "Color") else _shader_slot(port.socket)
         if kind in IMAGE_NODES or (kind in ("MIX", "MIX_RGB") and name in ("Fac", "Factor")):
             return "other"
-        return {("NORMAL_MAP", "Color"): "normal", ("BUMP", "Height"): "displacement"}.get((kind, name), downstream)
+        if (kind, name) == ("NORMAL_MAP", "Color"):  # two channels cannot hold an object-space normal
+            return "normal" if output.node.space == "TANGENT" else "other"
+        return "displacement" if (kind, name) == ("BUMP", "Height") else downstream
 
     def checker_of(self, port: Port) -> Use:
         name, inputs = port.node.label or port.node.name, port.node.inputs
@@ -94,7 +104,13 @@ class _MaterialReader:
             return []
         color_slots, alpha_slots = (tuple(slots) for slots in self.slots[_first_output(port)])
         uses = [
-            Use(texture, color_slots=color_slots, alpha_slots=alpha_slots, closest=node.interpolation == "Closest")
+            Use(
+                texture,
+                color_slots=color_slots,
+                alpha_slots=alpha_slots,
+                closest=node.interpolation == "Closest",
+                is_unpacked=_first_output(port) in self.unpacked,
+            )
             for texture in self.read_image(node.image.original)
         ]
         try:

@@ -36,6 +36,8 @@ class _Reader:
 
     def level(self, port: Port, depth: int = 0) -> _Level:
         source = self.graph.source(port)
+        if port.socket.type == "SHADER" and source.socket.type != "SHADER":  # a color there is an emission
+            return _Level(1.0)
         if source not in self.known:
             self.known[source] = self._level(source, depth) if depth < MAX_NODE_DEPTH else _UNKNOWN
         return self.known[source]

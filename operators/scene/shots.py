@@ -104,6 +104,8 @@ def _as_render_engine(scene: Any, cameras: list[str], read: Callable[[Any, Any],
         bpy.utils.register_class(Engine)
         undo.callback(bpy.utils.unregister_class, Engine)
         undo.callback(_remove_new_results, set(bpy.data.images))
+        _shield_results()
+        _mute_render_handlers(undo)
         copy = _stand_in(scene, cameras, undo)
         layer = bpy.context.view_layer if bpy.context.scene == scene else scene.view_layers[0]
         for each in copy.view_layers:
@@ -135,6 +137,20 @@ def _stand_in(scene: Any, cameras: list[str], undo: ExitStack) -> Any:
         # A camera that is hidden from renders is still evaluated if a marker points at it.
         copy.timeline_markers.new(name, frame=PARKED_FRAME).camera = scene.objects[name]
     return copy
+
+
+def _shield_results() -> None:
+    """A render reshuffles the slots of the first Render Result by name, so put a copy in front of the user's."""
+    for image in [each for each in bpy.data.images if each.type == "RENDER_RESULT"][:1]:
+        image.copy().name = " "
+
+
+def _mute_render_handlers(undo: ExitStack) -> None:
+    """Other add-ons save, notify or shut down after a render, which this is not."""
+    for event in "init", "pre", "post", "complete", "stats":
+        handlers = getattr(bpy.app.handlers, f"render_{event}")
+        undo.callback(handlers.extend, list(handlers))
+        handlers.clear()
 
 
 def _remove_new_results(before: set[Any]) -> None:

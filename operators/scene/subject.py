@@ -67,7 +67,9 @@ class SceneSubject:
     ) -> None:
         self._shots, self._reopen = shots, reopen
         scene = bpy.data.scenes[shots.scene_name]
-        self._still = next(iter(Shots(scene, shots.cameras[0] if shots.cameras else "", shots.frames[:1], shots.size)))
+        still = Shots(scene, "", shots.frames[:1], shots.size)
+        still.cameras = shots.cameras[:1]
+        (self._still,) = still
         self.inventory = _inventory(scene, name, self._still.snapshot, rules)
         self._around: Sequence[Any] = turntable(self._still.snapshot, meters, shots.size) if meters else []
         self.view_count = len(shots) * bool(shots.cameras) + len(self._around)

@@ -147,7 +147,12 @@ def _folder(folder: Path) -> None:
 
         seconds, their_seconds = best_time(ours, 3)[0], best_time(partial(parallel, theirs, files), 1)[0]
         scores = [
-            np.mean([psnr(decode_level(read_container(place / f"{file.stem}.dds"), 0)[..., :3], _pixels(file, "RGB")) for file in files])
+            np.mean(
+                [
+                    psnr(decode_level(read_container(place / f"{file.stem}.dds"), 0)[..., :3], _pixels(file, "RGB"))
+                    for file in files
+                ]
+            )
             for place in (folder / "ours", folder)
         ]
         agreement = "{:.2f} against {:.2f} dB".format(*scores) + " (missed)" * int(scores[0] < scores[1] - 0.5)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import bpy
 from bpy.app.handlers import persistent
 
+from ...core.memo import forget_all
 from ...operators.audit import Latest
 from ...operators.compiler import COMPILER
 from ...operators.export import COMPARISONS
@@ -58,6 +59,8 @@ def _note_updates(scene: Any, depsgraph: Any) -> None:
     forget_roles()
     if _session and not any(each.mipscope.show for each in bpy.data.scenes):
         forget_scene()
+        if Running.job is None:
+            forget_all()
     elif _session and depsgraph:
         _session.note_updates(scene, depsgraph)
 
@@ -77,8 +80,10 @@ def _start_afresh(*_: Any) -> None:
 
 
 @persistent  # type: ignore[untyped-decorator]
-def _forget_audit(*_: Any) -> None:
+def _forget_file(*_: Any) -> None:
     Latest.audit = None
+    if not bpy.app.background:  # a batch goes back and forth between files that share textures
+        forget_all()
 
 
 _HANDLERS = (
@@ -87,7 +92,7 @@ _HANDLERS = (
     ("undo_pre", _start_afresh),
     ("redo_pre", _start_afresh),
     ("load_pre", _start_afresh),
-    ("load_pre", _forget_audit),
+    ("load_pre", _forget_file),
 )
 
 
@@ -106,5 +111,5 @@ def unregister() -> None:
     if bpy.app.timers.is_registered(_work):
         bpy.app.timers.unregister(_work)
     _start_afresh()
-    _forget_audit()
+    _forget_file()
     COMPILER.stop()
