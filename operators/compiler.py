@@ -53,7 +53,7 @@ class Compiler:
             if bpy.app.background or _marker().exists():
                 self._load()
             else:
-                self._start()
+                self.start()
             return
         code = self._child.poll()
         lines = Path(self._log.name).read_text("utf-8", "replace").strip().splitlines() or [""]
@@ -70,7 +70,7 @@ class Compiler:
                 _marker().touch()
             self._load()
 
-    def _start(self) -> None:
+    def start(self) -> None:
         self._log, self.fraction = tempfile.NamedTemporaryFile(suffix=".log", delete=False), 0.0  # noqa: SIM115
         self._child = subprocess.Popen(
             [sys.executable, "-P", str(Path(__file__).with_name("compile_child.py")), host.PACKAGE, str(cache_root())],

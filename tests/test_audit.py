@@ -140,6 +140,15 @@ def test_the_bleed_overlay_lies_along_the_edge_and_select_faces_finds_the_island
     assert [face.select for face in bleeding.data.polygons] == [True, False]
 
 
+def test_wild_uvs_are_survived(wood, audit):
+    rng, material = np.random.default_rng(0), Nodes(wood)
+    for index in range(40):
+        uvs = rng.choice([np.nan, np.inf, -np.inf, 0, 1, 0.3, 0.7, 1e-20, 3e38, -1e9], (4, 2))
+        quad(material, 0.1, (index % 8 / 8 - 0.4, index // 8 / 8, 0), uvs)
+    camera()
+    assert audit()["wood.png"]["views"] == 1 and np.isfinite(building.values("bleed")).any()
+
+
 def test_a6_no_camera_no_advice_to_shrink(assets, audit):
     report = audit(scenes=[assets / "scenes/ship/dutch_ship_medium_1k.gltf"])
     assert len(report["textures"]) == 9 and "--distance" in report["said"] and "--distance" in report["notes"][0]

@@ -1,9 +1,11 @@
 """Every feature through the API, an operator and the command line, on a small input and on one ten times the usual."""
 
+import io
 import shutil
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -30,8 +32,8 @@ from mipscope.operators.scene.sources import object_sources
 from mipscope.operators.scene.subject import SceneSubject
 from timing import duration, heading, row
 
-# Triangles, textures, their side, and the view. The usual is taken as 200,000 triangles and four 2K textures at 1080p.
-INPUTS = {"small": (2000, 2, 256, (320, 180)), "large": (2_000_000, 40, 2048, (6080, 3420))}
+# Triangles, textures, their side, and the view. The usual is taken as 100,000 triangles and two 2K textures at 1080p.
+INPUTS = {"small": (2000, 2, 256, (320, 180)), "large": (1_000_000, 20, 2048, (6080, 3420))}
 
 
 def _seconds(work: Callable[[], Any], out: Path) -> float:
@@ -74,7 +76,7 @@ def _time_all(folder: Path, triangles: int, textures: int, side: int, size: tupl
 
 def run() -> None:
     mipscope.register()
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, redirect_stdout(io.StringIO()):
         _time_all(Path(folder), *INPUTS["small"])  # loads the kernels
         results = [_time_all(Path(folder), *each) for each in INPUTS.values()]
     heading("Interfaces", "Work", *(f"{way}, {size}" for size in INPUTS for way in ("API", "Operator", "Command")))

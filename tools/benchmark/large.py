@@ -1,8 +1,10 @@
 """Time and peak memory of whole processes on large inputs."""
 
+import io
 import subprocess
 import tempfile
 import time
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import bpy
@@ -24,7 +26,8 @@ def process(*arguments: object) -> tuple[float, float]:
 
 
 def saved(folder: Path) -> Path:
-    bpy.ops.wm.save_as_mainfile(filepath=str(folder / "scene.blend"), copy=True, compress=False)
+    with redirect_stdout(io.StringIO()):
+        bpy.ops.wm.save_as_mainfile(filepath=str(folder / "scene.blend"), copy=True, compress=False)
     return folder / "scene.blend"
 
 

@@ -43,6 +43,7 @@ class MIPSCOPE_PT_overlay(SidebarPanel):
         column.prop(settings, "target")
         column.prop(settings, "opacity")
         column.prop(settings, "show_legend")
+        self.layout.operator("mipscope.probe", icon="EYEDROPPER")
 
 
 class MIPSCOPE_PT_problems(SidebarPanel):
@@ -108,9 +109,8 @@ class MIPSCOPE_PT_probe(SidebarPanel):
         self.layout.prop(context.scene.mipscope, "show_probe", text="")
 
     def draw(self, context: Any) -> None:
-        settings, row = context.scene.mipscope, self.layout.row(align=True)
-        row.operator("mipscope.probe", text="Pick", icon="EYEDROPPER")
-        row.operator("mipscope.next_quad", icon="FRAME_NEXT")
+        settings = context.scene.mipscope
+        self.layout.operator("mipscope.next_quad", icon="FRAME_NEXT")
         column = self.form().column()
         column.active = settings.show_probe
         column.row(align=True).prop(settings, "probe")

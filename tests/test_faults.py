@@ -1,0 +1,151 @@
+"""Things going wrong around the product: nothing crashes, the message says what to do, and no file is half-written."""
+
+import os
+import resource
+import signal
+import struct
+import subprocess
+import sys
+import time
+import zlib
+
+import building
+import checkout
+import pytest
+from mipscope.core import InputError
+from mipscope.core.tasks import drain
+from mipscope.operators import compiler
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="These use Linux's resource limits")
+
+
+def start(*arguments, limits=(), **environment):
+    def restrict():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        for kind, value in limits:
+            resource.setrlimit(kind, (value, value))
+
+    command = [*checkout.command_line(), *map(str, arguments)]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen(command, preexec_fn=restrict, env=os.environ | environment, **pipes)
+
+
+def finish(process):
+    _, said = process.communicate(timeout=300)
+    assert "Traceback" not in said
+    return process.returncode, said
+
+
+@pytest.mark.parametrize("options", [(), ("--preset", "unity")])
+def test_a_killed_export_leaves_whole_files_and_can_be_run_again(tmp_path, options):
+    for index in range(6):
+        building.save_png(tmp_path / f"in/{index}.png", building.noise(1024, seed=index))
+    command = "export", tmp_path / "in", "--out", tmp_path / "out", "--quality", "fast", *options
+    process = start(*command)
+    while process.poll() is None and not list((tmp_path / "out").glob("[0-9]*")):
+        time.sleep(0.001)
+    process.kill()
+    process.communicate()
+    before = {path: path.read_bytes() for path in (tmp_path / "out").glob("[0-9]*")}
+    assert finish(start(*command))[0] == 0
+    assert before and all(path.read_bytes() == content for path, content in before.items())
+
+
+@pytest.mark.parametrize("options", [(), ("--container", "png"), ("--container", "exr")])
+def test_a_full_disk_keeps_the_earlier_file(cli, tmp_path, options):
+    source, out = building.save_png(tmp_path / "wood.png", building.noise(512)), tmp_path / "out"
+    assert cli("export", source, "--out", out, *options)[0] == 0
+    before = {path: path.read_bytes() for path in out.glob("wood*")}
+    building.save_png(source, building.noise(512, seed=1))
+    code, said = finish(start("export", source, "--out", out, *options, limits=[(resource.RLIMIT_FSIZE, 100_000)]))
+    assert code == 2 and "free space" in said
+    assert {path: path.read_bytes() for path in out.iterdir() if path.suffix != ".json"} == before
+
+
+def test_an_output_folder_that_cannot_be_written(cli, tmp_path):
+    code, _, said = cli("export", building.save_png(tmp_path / "a.png", building.noise(4)), "--out", "/proc/out")
+    assert code == 2 and "/proc/out" in said and "permissions" in said
+
+
+@pytest.mark.standalone
+def test_a_cache_that_is_read_only_raced_for_or_corrupt(tmp_path):
+    source = building.save_png(tmp_path / "a.png", building.noise(32))
+
+    def export(name, cache):
+        return start("export", source, "--out", tmp_path / name, "--format", "rgba8", "--cache-dir", cache)
+
+    code, said = finish(export("a", "/proc/cache"))
+    assert code == 0 and "--cache-dir" in said
+    assert [finish(each)[0] for each in (export("b", tmp_path / "cache"), export("c", tmp_path / "cache"))] == [0, 0]
+    for name, suffix in ("d", "nbc"), ("e", "nbi"):
+        files = list((tmp_path / "cache").rglob(f"*.{suffix}"))
+        for path in files:
+            path.write_bytes(path.read_bytes()[:99])
+        assert files and finish(export(name, tmp_path / "cache"))[0] == 0
+    assert len({(tmp_path / name / "a.dds").read_bytes() for name in "abcde"}) == 1
+
+
+def test_a_broken_numba_is_named(tmp_path):
+    (tmp_path / "numba.py").write_text("raise ImportError('no LLVM here')")
+    code, said = finish(start("lesson", PYTHONPATH=str(tmp_path)))
+    assert code == 2 and "no LLVM here" in said and "Reinstall" in said
+
+
+@pytest.mark.parametrize(
+    ("module", "words"), [("raise OSError('no LLVM')", "no LLVM"), ("import os; os.abort()", "code -6")]
+)
+def test_a_compiler_that_dies_is_survived_and_explained(tmp_path, monkeypatch, module, words):
+    (tmp_path / "numba.py").write_text(module)
+    monkeypatch.syspath_prepend(tmp_path)
+    child = compiler.Compiler()
+    child.start()
+    with pytest.raises(InputError, match=words):
+        drain(child.wait())
+
+
+def png_header(path, width, height):
+    def chunk(kind, data):
+        return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
+
+    header = chunk(b"IHDR", struct.pack(">2I5B", width, height, 8, 6, 0, 0, 0))
+    path.write_bytes(b"\x89PNG\r\n\x1a\n" + header + chunk(b"IDAT", zlib.compress(bytes(999))) + chunk(b"IEND", b""))
+    return path
+
+
+CAPS = [(resource.RLIMIT_DATA, 3 * 10**9), (resource.RLIMIT_CPU, 20)]
+
+
+def test_huge_images_are_refused_under_a_cap(tmp_path):
+    code, said = finish(start("export", png_header(tmp_path / "huge.png", 40_000, 9), "--out", tmp_path, limits=CAPS))
+    assert code == 2 and "huge.png" in said and "32768" in said
+
+
+def test_running_out_of_memory_is_said(scene, tmp_path):
+    building.quad(building.blank_image(4))
+    options = "--size", "16384x8192", "--raw", "--overlay", "filtered"
+    code, said = finish(
+        start("render", building.save_blend(tmp_path / "a.blend"), "--out", tmp_path, *options, limits=CAPS)
+    )
+    assert code == 2 and "Out of memory" in said
+
+
+def test_endless_node_chains_are_named(scene):
+    nodes = building.Nodes(building.blank_image(4))
+    value = nodes.add("TexCoord").outputs["UV"]
+    for _ in range(300):
+        value = nodes.add("VectorMath", value, value).outputs[0]
+    building.quad(nodes.at(value))
+    assert "128 deep" in building.shot().snapshot.all_problems()[0]
+
+
+@pytest.mark.standalone
+@pytest.mark.parametrize("setting", [{"NUMBA_BOUNDSCHECK": "1"}, {"NUMBA_CPU_NAME": "generic"}], ids=str)
+def test_kernels_with_bounds_checks_and_without_avx(setting):
+    files = [
+        f"tests/test_{name}.py"
+        for name in ("sampler", "raster", "mip_chain", "overlays", "checker", "export_formats", "audit")
+    ]
+    chosen = "not (cycles or node_group or driver or baselines or openimageio or albedo or a2_ or a6_ or experiment)"
+    command = [sys.executable, "-m", "pytest", "-qx", *files, "-k", chosen]
+    done = subprocess.run(command, cwd=checkout.ROOT, env=os.environ | setting, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout[-3000:]
