@@ -20,6 +20,7 @@ from .output import whole_file
 IMAGE_SUFFIXES = ".bmp", ".exr", ".hdr", ".jp2", ".jpeg", ".jpg", ".png", ".psd", ".tga", ".tif", ".tiff", ".webp"
 FLIP_ROWS = 64
 SOFTWARE = "Written by Mipscope"
+PNG_END = b"IEND\xaeB`\x82"
 
 
 class Header(NamedTuple):
@@ -96,6 +97,12 @@ def is_written_by_us(path: Path) -> bool:
         return SOFTWARE.encode() in file.read(1024)
 
 
+def _ends_with(path: Path, tail: bytes) -> bool:
+    with path.open("rb") as file:
+        file.seek(max(path.stat().st_size - len(tail), 0))
+        return file.read() == tail
+
+
 def _write(path: Path, kind: str, pixels: Array, attributes: dict[str, Any]) -> None:
     oiio, (height, width, channels) = _library(), pixels.shape
     spec = oiio.ImageSpec(width, height, channels, pixels.dtype.name.replace("32", ""))
@@ -107,6 +114,8 @@ def _write(path: Path, kind: str, pixels: Array, attributes: dict[str, Any]) -> 
         written = file.open(str(draft), spec) and file.write_image(np.ascontiguousarray(pixels))
         if not (file.close() and written):
             raise OSError(errno.EIO, file.geterror().strip().partition("\n")[0])
+        if kind == "png" and not _ends_with(draft, PNG_END):  # the library does not notice a failed write
+            raise OSError(errno.ENOSPC, "the disk is full")
 
 
 def write_exr(path: Path, values: Array) -> None:

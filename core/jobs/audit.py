@@ -18,6 +18,7 @@ from ..raster.frame import Frame
 from ..scene.snapshot import Shot, Snapshot
 from ..scene.texture import Texture
 from ..settings import Shading
+from ..shading.loading import cache_loads
 from ..shading.visibility import see
 from ..tasks import Job, Progress, fan_out, nth, portion
 
@@ -76,9 +77,11 @@ def _walk(
             if use.obstacle and use.texture in cases and not cases[use.texture].obstacles:
                 cases[use.texture].obstacles[f'in "{material.name}", {use.obstacle}'] = None
                 cases[use.texture].dropped = 0
-        yield from portion(
-            work(frame, ViewId(number, scene, shot.frame, shot.camera), cases, shading, settings), 0.3, 1
-        )
+        # Each image is wanted several times over, and must stay in the cache meanwhile.
+        view, groups = ViewId(number, scene, shot.frame, shot.camera), cache_loads(cases)
+        for index, group in enumerate(groups):
+            job = work(frame, view, {texture: cases[texture] for texture in group}, shading, settings)
+            yield from portion(nth(job, index, len(groups)), 0.3, 1)
 
     verb = "Measuring" if work is measure_view else "Proving"
     for number, (scene, shot) in enumerate(shots):
