@@ -45,7 +45,7 @@ class MIPSCOPE_OT_audit(JobOperator):
         from ..core.jobs.audit import audit
         from .scene.shots import Shots
         from .scene.sources import scene_rules
-        from .scene.subject import SceneSubject
+        from .scene.subject import layer_subjects
 
         scene, chosen = context.scene, context.scene.mipscope.audit
         settings = record_from(chosen, AuditSettings, distance=chosen.distance * (chosen.views == "turntable"))
@@ -55,12 +55,12 @@ class MIPSCOPE_OT_audit(JobOperator):
             shots.cameras = []
         if self.is_sliced:
             shots.batch_seconds = WINDOW_BATCH_SECONDS
-        subject = SceneSubject(bpy.data.filepath or scene.name, shots, settings.distance, scene_rules(scene))
+        subjects = layer_subjects(bpy.data.filepath or scene.name, shots, settings.distance, scene_rules(scene))
         export = record_from(
             scene.mipscope.export, ExportSettings, format="auto", container="auto", zstd=False, legacy_dds=False
         )
         # The usual sampler: whatever the viewport is set to demonstrate must not decide what ships.
-        return audit([subject], settings, export, Shading(), shots.size)
+        return audit(subjects, settings, export, Shading(), shots.size)
 
     def finish(self, context: Any, result: Any) -> None:
         Latest.audit, listing = result, context.window_manager.mipscope
@@ -93,10 +93,10 @@ class MIPSCOPE_OT_export_recommended(_AuditFolderOperator):
 
     def start(self, context: Any) -> Job[Any]:
         from ..core.jobs.export import export
-        from .scene.sources import image_files, object_sources, scene_rules
+        from .scene.sources import image_files, scene_rules, scene_sources
 
         assert Latest.audit is not None
-        sources = object_sources(context.scene.objects, scene_rules(context.scene))
+        sources = scene_sources(context.scene, scene_rules(context.scene))
         names = {source.texture.name for source in sources}
         others = [each.advice for each in Latest.audit.findings if each.case.texture.name not in names]
         return export(Latest.audit.orders_for(sources) + others, self.folder(), image_files())

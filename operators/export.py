@@ -52,9 +52,10 @@ class MIPSCOPE_OT_export(FolderJobOperator):
             found = sources.with_rules(
                 folder_sources(Path(bpy.path.abspath(settings.source_folder)), self.folder()), rules
             )
+        elif self.scope == "SELECTED":
+            found = sources.object_sources(context.view_layer.objects.selected, rules)
         else:
-            objects = context.view_layer.objects.selected if self.scope == "SELECTED" else context.scene.objects
-            found = sources.object_sources(objects, rules)
+            found = sources.scene_sources(context.scene, rules)
         chosen = record_from(settings.export, ExportSettings)
         return export([Order(source, chosen) for source in found], self.folder(), sources.image_files())
 

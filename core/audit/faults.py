@@ -92,7 +92,7 @@ def _shimmer(case: Case) -> Fault | None:
 def faults_of(case: Case, verdict: str, bleed: Bleed | None, coarsest: int) -> list[Fault]:
     if case.fault:
         return [Fault("missing", case.fault, {})]
-    too_small = verdict in ("too-small", "mixed") and (case.closest_lod or 0) < -1
+    too_small = verdict in ("too-small", "mixed") and (case.closest_lod or 0) < -1 and not case.dropped
     found = [
         Fault("too-small", f"A texel spans {2 ** -(case.closest_lod or 0):.1f} pixels up close. Enlarge or tile it", {})
         if too_small

@@ -26,7 +26,6 @@ from .settings import AuditSettings
 REPORT_VERSION = 1
 THUMBNAIL_SIDE = 128
 MIXED_SPREAD = 4  # between the densities of a texture's sparsest and densest tenth
-NO_VIEW = "There is no camera, so nothing is advised to shrink. Add one, or state how close players get (--distance)"
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +50,7 @@ class Finding:
     @property
     def advised_size(self) -> tuple[int, int]:
         advice = self.advice
-        return export_size(advice.source, advice.settings, advice.dropped)[0] if advice.dropped else self.size
+        return export_size(advice.source, advice.settings, advice.dropped)[0] if self.case.ladder else self.size
 
     @property
     def bytes_now(self) -> int:
@@ -73,7 +72,8 @@ class Finding:
         reason = ", to fit the budget" if self.case.is_squeezed else ""
         if choice.dropped and not reason and (self.case.closest_lod or 0) + 0.5 < choice.dropped:
             reason = " (little fine detail)"
-        return f"{'Shrink to' if choice.dropped else 'Keep'} {width}×{height}, {choice.format.label}{reason}"
+        verb = "Shrink to" if choice.dropped else "Keep" if (width, height) == self.size else "Resize to"
+        return f"{verb} {width}×{height}, {choice.format.label}{reason}"
 
     def as_json(self) -> dict[str, Any]:
         case, texture, view, usage = self.case, self.case.texture, self.view, self.case.order.source.usage
@@ -118,7 +118,7 @@ def _verdict(case: Case, has_views: bool) -> tuple[str, str]:
         return "too-large", f"{2 ** int(lod + 0.05)}× too large"
     if sparse and dense and dense >= MIXED_SPREAD * sparse:
         return "mixed", "Mixed: fix the UVs"
-    return ("too-small", "Too small") if lod < -1 else ("right", "Right")
+    return ("too-small", "Too small") if lod < -1 and not case.dropped else ("right", "Right")
 
 
 def _seen_share(case: Case, labels: Array) -> float | None:

@@ -58,7 +58,7 @@ def load(case: Case, finest: int | None = None) -> None:
         if finest is not None:
             full_version(case.order, finest)
     except InputError as error:
-        case.fault, case.dropped = str(error), 0
+        case.fault, case.dropped = case.fault or str(error), 0
 
 
 def _lower_until_within(sights: Mapping[Case, list[Sight]], settings: AuditSettings) -> Job[set[Case]]:

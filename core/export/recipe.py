@@ -166,11 +166,13 @@ def remarks(source: Source, recipe: Recipe, pixels: Array, settings: ExportSetti
     """What the user should know about this export."""
     format, texture = recipe.format, source.texture
     is_float, (width, height) = pixels.dtype.kind == "f", recipe.size
+    plain = level_size(texture.width, texture.height, recipe.dropped)
     lowest = -65504 if format.name == "rgba16f" else 0
     highest = 65504 if format.is_float else 1
     notes = {
-        f"resized to {width}×{height}, since {settings.target.label} needs multiples of 4": recipe.size
-        != level_size(texture.width, texture.height, recipe.dropped),
+        f"resized from {plain[0]}×{plain[1]} to {width}×{height}, since {settings.target.label} needs multiples of 4": (
+            recipe.size != plain
+        ),
         f"{format.label} has no alpha, so its alpha is lost": recipe.has_alpha and format.channels < 4,
         f"values that are not numbers from {lowest} to {highest} were clamped to fit {format.label}": is_float
         and not np.all((pixels >= lowest) & (pixels <= highest)),

@@ -1,6 +1,7 @@
 """A TOML file of per-image choices by name pattern. Later rules win over earlier ones, and over the .blend."""
 
 import tomllib
+from collections.abc import Collection
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePath
@@ -61,6 +62,12 @@ def read_rules(path: Path | None) -> list[Rule]:
         except InputError as error:
             raise InputError(f'"{path}", rule {number}: {error}') from None
     return rules
+
+
+def idle_rules(rules: list[Rule], textures: Collection[Texture]) -> list[str]:
+    """A message for each rule that matches nothing, which is mostly a typing mistake."""
+    idle = (rule for rule in rules if not any(map(rule.matches, textures)))
+    return [f'The rule for "{rule.pattern}" matches no image. Check its pattern' for rule in idle]
 
 
 def ruled(choices: ImageChoices, texture: Texture, rules: list[Rule]) -> ImageChoices:

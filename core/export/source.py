@@ -9,22 +9,29 @@ from pathlib import Path, PurePath
 import numpy as np
 
 from ..errors import InputError
-from ..files.images import IMAGE_SUFFIXES, read_header, read_straight
+from ..files.images import IMAGE_SUFFIXES, is_written_by_us, read_header, read_straight
 from ..scene.material import CUTOUT, Material, Use
 from ..scene.texture import Texture, file_key
 from .settings import ImageChoices
 
+MANIFEST_NAME = "mipscope-manifest.json"
 COLOR_SLOTS = frozenset({"base-color", "emission", "tint"})
 _NOISE = re.compile(r"(?i)open_?gl|direct_?x|\d+_?bits?|\d+x\d+")
 _NOISE_WORDS = re.compile(r"\d+k?|gl|dx|ogl|map|tex|texture|v\d+|lod\d*")
 _WORD_SLOTS = {
     "base-color": "albedo basecolor bc col color colour diff diffuse emission emissive",
-    "normal": "n nor norm nrm nml normal normals normalgl normaldx normalmap",
+    "normal": "n ddn nor norm nrm nml normal normals normalgl normaldx normalmap",
     "other": "ao arm orm rma mra mrao occlusion ambientocclusion rgh rough roughness gloss glossiness smoothness "
     "metallic metalness metalrough metallicroughness metallicsmoothness occlusionroughnessmetallic disp displacement "
     "height bump mask opacity alpha",
 }
-_TRAILERS = "metalness", "specular", "alpha", "opacity"  # name a workflow or a fourth channel, after a telling word
+_TRAILERS = (
+    "metal",
+    "metalness",
+    "specular",
+    "alpha",
+    "opacity",
+)  # name a workflow or a fourth channel, after a telling word
 
 
 @dataclass(frozen=True)
@@ -117,7 +124,9 @@ def merged_sources(sources: Iterable[Source]) -> list[Source]:
 
 def usage_by_name(name: str, is_color: bool = True) -> Usage:
     """Guess for an image without a material. Only the last telling word counts: metal_plate_color is color."""
-    words = [word.lower() for word in re.findall(r"[A-Z]?[a-z]+\d*|[A-Z]+(?![a-z])|\d+[kK]?", _NOISE.sub("_", name))]
+    words = [
+        word.lower() for word in re.findall(r"[vV]\d+|[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+[kK]?", _NOISE.sub("_", name))
+    ]
     slots = {word: slot for slot, known in _WORD_SLOTS.items() for word in known.split()}
     *_, before, last = "", "", *(word for word in words if not _NOISE_WORDS.fullmatch(word))
     slot = slots.get(before if last in _TRAILERS and before in slots else last, "base-color" if is_color else "other")
@@ -133,7 +142,7 @@ def loose_source(path: Path) -> Source:
     )
     texture = Texture(str(path), path.name, str(path.absolute()), 0, 0, False, is_color, False, read)
     try:
-        width, height, channels, dtype = read_header(path, str(path))
+        width, height, channels, dtype = read_header(path.absolute(), str(path.absolute()))
     except InputError as error:
         return Source(replace(texture, fault=str(error)), usage)
     srgb, has_alpha = is_color and dtype is not np.float32, channels % 2 == 0
@@ -156,4 +165,5 @@ def folder_sources(folder: Path, out: Path) -> list[Source]:
         if exports not in path.resolve().parents
         and not any(part.startswith(".") for part in path.relative_to(folder).parts)
         and not re.search(r"\.mip\d+$", path.stem)
+        and not (path.parent != folder and (path.parent / MANIFEST_NAME).exists() and is_written_by_us(path))
     ]

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 from ..audit.case import Case, ViewId
 from ..audit.decide import bytes_of, fit_budget, offers, shortlist
-from ..audit.findings import NO_VIEW, Audit, conclude
+from ..audit.findings import Audit, conclude
 from ..audit.islands import layouts_of
 from ..audit.measure import measure_view
 from ..audit.prove import prove_view
@@ -21,6 +21,8 @@ from ..settings import Shading
 from ..shading.loading import cache_loads
 from ..shading.visibility import see
 from ..tasks import Job, Progress, fan_out, nth, portion
+
+WITHOUT_CAMERA = "Add one, or state how close players get (--distance)"
 
 
 class Inventory(NamedTuple):
@@ -116,7 +118,9 @@ def audit(
     view_count = sum(subject.view_count for subject in subjects)
     for subject in subjects:
         for source in subject.inventory.sources if view_count and not subject.view_count else ():
-            cases[source.texture].obstacles[f'"{subject.inventory.name}" uses it too, and has no camera'] = None
+            cases[source.texture].obstacles[
+                f'"{subject.inventory.name}" uses it, and has no camera. {WITHOUT_CAMERA}'
+            ] = None
             cases[source.texture].dropped = 0
     yield from portion(_walk(subjects, measure_view, cases, shading, settings), 0, 0.4)
     yield from portion(
@@ -128,7 +132,7 @@ def audit(
         fan_out("Looking for faults", lambda case: conclude(case, view_count > 0), list(cases.values())), 0.95, 1
     )
     findings.sort(key=lambda each: (each.advised_bytes - each.bytes_now, each.case.texture.title))
-    notes += [NO_VIEW] * (not view_count) + [note for subject in subjects for note in subject.inventory.notes]
-    return Audit(
-        findings, settings, shading.sampler, [each.inventory.name for each in subjects], size, view_count, notes
-    )
+    notes += [f"There is no camera, so nothing is advised to shrink. {WITHOUT_CAMERA}"] * (not view_count)
+    notes += [note for subject in subjects for note in subject.inventory.notes]
+    names = list(dict.fromkeys(subject.inventory.name for subject in subjects))
+    return Audit(findings, settings, shading.sampler, names, size, view_count, list(dict.fromkeys(notes)))

@@ -81,7 +81,7 @@ OVERLAYS = {
         "Fit",
         "Where a texture is too small for the view, right, or larger than needed",
         DERIVATIVES,
-        "Levels too few (−) or wasted (+); each doubles the side",
+        "Mip levels too few (−) or wasted (+)",
         Ramp(
             "A50026 DD3D2D F67E4B FDB366 EAECCC EAECCC 98CAE1 6EA6CD 4A7BB7 364B9A",
             -4,

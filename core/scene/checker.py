@@ -33,7 +33,7 @@ class Checker(Texture):
 def checker_use(name: str, coordinates: Coordinates, scale: float, *colors: Color) -> Use:
     """`colors` are those of the odd and even cells."""
     matrix = np.reshape(coordinates.matrix, (3, 4)) * scale * SHRINK + (0, 0, 0, SHIFT)
-    checker = Checker(name, name, "", 1, 1, False, True, False, lambda: np.zeros((1, 1, 1)), 0, "", None, *colors)
+    checker = Checker(name, name, "", 1, 1, False, True, False, lambda: np.zeros((1, 1, 1)), 0, "", "", None, *colors)
     return Use(checker, Coordinates(coordinates.source, coordinates.uv_map, tuple(matrix.ravel().tolist())))
 
 

@@ -37,7 +37,7 @@ class Texture:
     read: Callable[[], Array] = field(compare=False, repr=False)  # stored values, row 0 at v = 0
     tile: int = 0  # its UDIM number, if it is a tile
     fault: str = ""  # why its pixels are not to be had, if so
-
+    holder: str = field(default="", compare=False)  # the scene file that it came with
     shipped: "Shipped | None" = field(default=None, compare=False)  # set if it stands in for another
 
     @property

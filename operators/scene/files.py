@@ -11,6 +11,7 @@ from typing import Any
 import bpy
 
 from ...core.errors import InputError
+from .images import HOLDER
 
 SCENE_SUFFIXES = ".blend", ".gltf", ".glb", ".fbx", ".obj"
 
@@ -48,6 +49,17 @@ def _load(path: str, suffix: str) -> None:
         bpy.ops.import_scene.fbx(filepath=path)
     else:
         bpy.ops.import_scene.gltf(filepath=path, import_pack_images=False)
+    for image in bpy.data.images:
+        image[HOLDER] = path
+
+
+def missing_libraries() -> list[str]:
+    """A message for each linked file that is gone, and its images with it."""
+    return [
+        f'"{bpy.data.filepath}" links to "{each.filepath}", which is missing. Restore it or relocate the library'
+        for each in bpy.data.libraries
+        if each.is_missing
+    ]
 
 
 def open_scene(path: Path | None) -> Any:

@@ -17,6 +17,15 @@ from ...core.limits import check_image_size
 from ...core.mips.transfer import full_scale, unpremultiply
 from ...core.scene.texture import Texture, file_key
 
+PLAIN_SPACES = "sRGB", "Linear Rec.709"
+HOLDER = "mipscope_holder"  # marks an image with the file that it was imported from
+
+
+def _holder(image: Any) -> str:
+    if image.library:
+        return os.path.abspath(bpy.path.abspath(image.library.filepath))
+    return str(image.get(HOLDER) or bpy.data.filepath)
+
 
 def image_path(image: Any, tile: int = 0) -> str:
     if not image.filepath_raw:
@@ -37,10 +46,13 @@ def _read_tile(image: Any, tile: int, is_first: bool) -> Texture:
     unread = Texture(
         f"unread:{path or image.name_full}", image.name_full, path, 0, 0, srgb, not space.is_data, False, _nothing, tile
     )
+    unread = replace(unread, holder=_holder(image))
     packed = [each for each in image.packed_files if not tile or each.tile_number == tile]
     try:
         # Blender hands out the first tile only, so paint on the others is not seen until it is saved.
-        if is_first and (image.is_dirty or image.source not in ("FILE", "SEQUENCE", "TILED") or not (path or packed)):
+        is_unsaved = image.is_dirty or image.source not in ("FILE", "SEQUENCE", "TILED") or not (path or packed)
+        has_other_primaries = not (space.is_data or tile or space.name in PLAIN_SPACES)
+        if (is_first and is_unsaved) or (has_other_primaries and image.is_float):  # Blender converts float images
             return _from_memory(image, unread)
         return _from_file(image, unread, packed[0].packed_file.data if packed else Path(path))
     except InputError as error:
@@ -54,7 +66,10 @@ def _nothing() -> Array:
 def _from_file(image: Any, texture: Texture, source: Path | bytes) -> Texture:
     name = texture.file or texture.name
     header = read_header(source, name)
-    identity = file_key(source) if isinstance(source, Path) else hashlib.sha256(source).hexdigest()
+    if isinstance(source, Path):
+        identity = file_key(source)
+    else:
+        identity = f"{Path(name).name}|{hashlib.sha256(source).hexdigest()}"
     alpha_mode = image.alpha_mode if header.channels % 2 == 0 and texture.is_color else "STRAIGHT"
     alpha_mode = alpha_mode if alpha_mode in ("NONE", "PREMUL") else "STRAIGHT"
     return replace(

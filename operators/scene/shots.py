@@ -10,7 +10,7 @@ import bpy
 from ...core.errors import InputError
 from ...core.scene.camera import framing
 from ...core.scene.material import Use
-from ...core.scene.snapshot import Shot
+from ...core.scene.snapshot import Shot, Snapshot
 from ..settings import render_size
 from .cameras import camera_names, read_camera
 from .reader import SceneReader
@@ -21,6 +21,21 @@ ENGINE = "MIPSCOPE_READER"
 BATCH_FRAMES = 25
 BATCH_MESH_BYTES = 500 * 10**6
 PARKED_FRAME = 1_000_000
+
+
+def render_layers(scene: Any) -> list[str]:
+    """The view layers that are rendered, the active one first."""
+    active = bpy.context.view_layer if bpy.context.scene == scene else scene.view_layers[0]
+    used = [each.name for each in scene.view_layers if each.use]
+    return sorted(used, key=lambda name: name != active.name) or [active.name]
+
+
+def rendered_snapshots(scene: Any) -> list[Snapshot]:
+    """Each view layer on the current frame, whatever the cameras."""
+    found: list[Snapshot] = []
+    for layer in render_layers(scene):
+        _as_render_engine(scene, layer, [], lambda _, depsgraph: found.append(SceneReader().read(depsgraph)))
+    return found
 
 
 class Shots:
@@ -36,6 +51,7 @@ class Shots:
     ) -> None:
         self.scene_name, self.cameras = scene.name, camera_names(scene, camera)
         self.frames = [scene.frame_current] if frames is None else frames
+        self.layer = render_layers(scene)[0]
         self.size = size or render_size(scene)
         self.batch_seconds = 5.0
         self._reader = SceneReader(virtual_checker)
@@ -71,7 +87,7 @@ class Shots:
                 if held > BATCH_MESH_BYTES or time.perf_counter() > deadline:
                     break
 
-        _as_render_engine(scene, [name for name in self.cameras if name], read)
+        _as_render_engine(scene, self.layer, [name for name in self.cameras if name], read)
         return batch
 
     def _read_frame(self, depsgraph: Any, frame: int) -> list[Shot]:
@@ -86,7 +102,7 @@ class Shots:
         return [Shot(snapshot, read_camera(camera, depsgraph, self.size), frame) for camera in cameras]
 
 
-def _as_render_engine(scene: Any, cameras: list[str], read: Callable[[Any, Any], None]) -> None:
+def _as_render_engine(scene: Any, layer: str, cameras: list[str], read: Callable[[Any, Any], None]) -> None:
     """Call `read` inside a render of a copy of the scene, and leave no trace of it."""
     failures: list[Exception] = []
 
@@ -107,9 +123,8 @@ def _as_render_engine(scene: Any, cameras: list[str], read: Callable[[Any, Any],
         _shield_results()
         _mute_render_handlers(undo)
         copy = _stand_in(scene, cameras, undo)
-        layer = bpy.context.view_layer if bpy.context.scene == scene else scene.view_layers[0]
         for each in copy.view_layers:
-            each.use = each.name == layer.name
+            each.use = each.name == layer
         try:
             bpy.ops.render.render(scene=copy.name)
         except RuntimeError as error:

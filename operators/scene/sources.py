@@ -14,6 +14,7 @@ from ...core.scene.material import Material
 from ..settings import record_from
 from .images import image_path
 from .reader import SceneReader
+from .shots import rendered_snapshots
 
 
 def image_choices(image: Any) -> ImageChoices:
@@ -36,9 +37,20 @@ def material_sources(materials: Iterable[Material], rules: list[Rule]) -> list[S
     return with_rules(sources_of(materials, choices), rules)
 
 
+def with_instanced(objects: Iterable[Any]) -> list[Any]:
+    """The objects, and those in the collections that they instance."""
+    found = list(objects)
+    known = set(found)
+    for each in found:
+        if each.instance_type == "COLLECTION" and each.instance_collection:
+            found += [inner for inner in each.instance_collection.all_objects if inner not in known]
+            known.update(each.instance_collection.all_objects)
+    return found
+
+
 def materials_of(objects: Iterable[Any]) -> list[Any]:
     """Theirs, and those of whatever they instance, also if they are hidden."""
-    objects = set(objects)
+    objects = set(with_instanced(objects))
     found = {slot.material for each in objects for slot in each.material_slots}
     for instance in bpy.context.evaluated_depsgraph_get().object_instances:
         if (instance.parent or instance.object).original in objects:
@@ -48,6 +60,15 @@ def materials_of(objects: Iterable[Any]) -> list[Any]:
 
 def object_sources(objects: Iterable[Any], rules: list[Rule]) -> list[Source]:
     return material_sources(map(SceneReader().material, materials_of(objects)), rules)
+
+
+def scene_sources(scene: Any, rules: list[Rule]) -> list[Source]:
+    """Also the images of what modifiers make for renders only."""
+    materials = list(map(SceneReader().material, materials_of(scene.objects)))
+    modifiers = (modifier for each in with_instanced(scene.objects) for modifier in each.modifiers)
+    if any(modifier.type in ("NODES", "PARTICLE_SYSTEM") for modifier in modifiers):
+        materials += [material for snapshot in rendered_snapshots(scene) for material in snapshot.materials]
+    return material_sources(materials, rules)
 
 
 def image_sources(image: Any, rules: list[Rule]) -> list[Source]:

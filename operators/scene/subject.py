@@ -1,6 +1,7 @@
 """A scene as an audit sees it: all its images with their users, and its views."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
 from typing import Any
 
 import bpy
@@ -10,10 +11,10 @@ from ...core.export.rules import Rule
 from ...core.export.source import Source
 from ...core.jobs.audit import Inventory
 from ...core.scene.snapshot import Shot, Snapshot
-from ...core.scene.texture import Texture
+from .files import missing_libraries
 from .reader import SceneReader
-from .shots import Shots
-from .sources import image_sources, material_sources, materials_of, users_of
+from .shots import Shots, render_layers
+from .sources import image_sources, material_sources, materials_of, users_of, with_instanced
 
 UNRASTERIZED = {"CURVES": "hair", "POINTCLOUD": "a point cloud", "VOLUME": "a volume"}
 
@@ -21,8 +22,9 @@ UNRASTERIZED = {"CURVES": "hair", "POINTCLOUD": "a point cloud", "VOLUME": "a vo
 def _other_uses(scene: Any) -> Iterator[tuple[Any, str]]:
     """Images that feed something other than a mesh's material."""
     user_map = bpy.data.user_map(key_types={"IMAGE", "NODETREE"})
-    ours = {scene.world, *(each.data for each in scene.objects if each.type == "LIGHT")}
-    for modifier in (modifier for each in scene.objects for modifier in each.modifiers):
+    objects = with_instanced(scene.objects)
+    ours = {scene.world, *(each.data for each in objects if each.type == "LIGHT")}
+    for modifier in (modifier for each in objects for modifier in each.modifiers):
         ours |= {
             getattr(modifier, "texture", None),
             getattr(modifier, "node_group", None),
@@ -33,22 +35,31 @@ def _other_uses(scene: Any) -> Iterator[tuple[Any, str]]:
             yield image, f'it also feeds the {user.bl_rna.name.lower()} "{user.name}", which we cannot follow'
 
 
+def _slots(objects: Iterable[Any]) -> list[tuple[Any, Any]]:
+    return [(each, slot.material) for each in objects for slot in each.material_slots if slot.material]
+
+
+def _unseen_uses(scene: Any) -> Iterator[tuple[Any, str]]:
+    """Materials that are also on something that no view of ours shows."""
+    ours = with_instanced(scene.objects)
+    for each, material in _slots(each for each in ours if each.type in UNRASTERIZED):
+        yield material, f'"{each.name}" is {UNRASTERIZED[each.type]}, which we cannot draw'
+    for other in (each for each in bpy.data.scenes if each != scene and each.camera):
+        for material in materials_of(set(other.objects).difference(ours)):
+            yield material, f'scene "{other.name}" of the same file shows it too, and is not audited'
+
+
 def _inventory(scene: Any, name: str, snapshot: Snapshot, rules: list[Rule]) -> Inventory:
     reader = SceneReader()
-    materials = [reader.material(each) for each in materials_of(scene.objects)]
+    found = materials_of(scene.objects)
+    materials = [reader.material(each) for each in found]
     sources: list[Source] = material_sources([*snapshot.materials, *materials], rules)
     pairs = [(part.name, snapshot.materials[index]) for part in snapshot.parts for index in part.materials]
-    obstacles: list[tuple[Texture, str]] = []
-    for each in scene.objects:
-        for material in (slot.material for slot in each.material_slots if slot.material):
-            found = reader.material(material)
-            pairs.append((each.name_full, found))
-            if each.type in UNRASTERIZED:
-                why = f'"{each.name}" is {UNRASTERIZED[each.type]}, which we cannot draw'
-                obstacles += [(use.texture, why) for use in found.uses]
-            if material.displacement_method != "BUMP":
-                why = f'it moves the vertices of "{each.name}"'
-                obstacles += [(use.texture, why) for use in found.uses if "displacement" in use.slots]
+    pairs += [(each.name_full, reader.material(material)) for each, material in _slots(scene.objects)]
+    obstacles = [(use.texture, why) for material, why in _unseen_uses(scene) for use in reader.material(material).uses]
+    for material in (each for each in found if each.displacement_method != "BUMP"):
+        why = f'it moves the vertices under "{material.name}"'
+        obstacles += [(use.texture, why) for use in reader.material(material).uses if "displacement" in use.slots]
     for material in [*snapshot.materials, *materials]:
         obstacles += [(use.texture, f'in "{material.name}", {use.obstacle}') for use in material.uses if use.obstacle]
     for image, why in _other_uses(scene):
@@ -56,19 +67,19 @@ def _inventory(scene: Any, name: str, snapshot: Snapshot, rules: list[Rule]) -> 
         sources += others
         obstacles += [(source.texture, why) for source in others]
     users = [(use.texture, owner, material.name) for owner, material in pairs for use in material.uses]
-    return Inventory(name, sources, users, obstacles, snapshot, list(snapshot.problems))
+    known = {source.texture for source in sources}
+    obstacles = [(texture, why) for texture, why in obstacles if texture in known]
+    return Inventory(name, sources, users, obstacles, snapshot, [*snapshot.problems, *missing_libraries()])
 
 
 class SceneSubject:
     """`reopen` brings the scene back, when others have been opened since."""
 
-    def __init__(
-        self, name: str, shots: Shots, meters: float, rules: list[Rule], reopen: Callable[[], Any] = lambda: None
-    ) -> None:
+    def __init__(self, name: str, shots: Shots, meters: float, rules: list[Rule], reopen: Callable[[], Any]) -> None:
         self._shots, self._reopen = shots, reopen
         scene = bpy.data.scenes[shots.scene_name]
         still = Shots(scene, "", shots.frames[:1], shots.size)
-        still.cameras = shots.cameras[:1]
+        still.cameras, still.layer = shots.cameras[:1], shots.layer
         (self._still,) = still
         self.inventory = _inventory(scene, name, self._still.snapshot, rules)
         self._around: Sequence[Any] = turntable(self._still.snapshot, meters, shots.size) if meters else []
@@ -81,3 +92,15 @@ class SceneSubject:
             self._reopen()
             yield from self._shots
         yield from (self._still._replace(camera=camera) for camera in self._around)
+
+
+def layer_subjects(
+    name: str, shots: Shots, meters: float, rules: list[Rule], reopen: Callable[[], Any] = lambda: None
+) -> list[SceneSubject]:
+    """One for each view layer that is rendered."""
+    subjects = []
+    for layer in render_layers(bpy.data.scenes[shots.scene_name]):
+        own = copy(shots)
+        own.layer = layer
+        subjects.append(SceneSubject(name, own, meters, rules, reopen))
+    return subjects

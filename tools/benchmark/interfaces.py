@@ -29,7 +29,7 @@ from mipscope.core.tasks import drain
 from mipscope.operators.previews import previewed_sides
 from mipscope.operators.scene.shots import Shots
 from mipscope.operators.scene.sources import object_sources
-from mipscope.operators.scene.subject import SceneSubject
+from mipscope.operators.scene.subject import layer_subjects
 from timing import duration, heading, row
 
 # Triangles, textures, their side, and the view. The usual is taken as 100,000 triangles and two 2K textures at 1080p.
@@ -69,7 +69,7 @@ def _time_all(folder: Path, triangles: int, textures: int, side: int, size: tupl
     )
     exporting = partial(export, [Order(source, fast) for source in object_sources(scene.objects, [])], out)
     times["export"] = timed(exporting, partial(ops.export, directory=str(out)), "export", "--quality", "fast")
-    auditing = partial(audit, [SceneSubject("", Shots(scene), 0, [])], AuditSettings(), fast, Shading(), size)
+    auditing = partial(audit, layer_subjects("", Shots(scene), 0, []), AuditSettings(), fast, Shading(), size)
     times["audit"] = timed(auditing, ops.audit, "audit", "--quality", "fast", "--size", "{}x{}".format(*size))
     return times
 

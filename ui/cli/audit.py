@@ -1,6 +1,7 @@
 """`mipscope audit`."""
 
 from argparse import Namespace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from ...core.audit.report import write_reports
 from ...core.audit.settings import FAULTS, AuditSettings
 from ...core.errors import InputError
 from ...core.export.presets import PRESETS
-from ...core.export.rules import read_rules
+from ...core.export.rules import Rule, idle_rules, read_rules
 from ...core.export.settings import ExportSettings
 from ...core.figures.columns import columns
 from ...core.figures.report import megabytes
@@ -20,10 +21,10 @@ from ...core.files.output import check_folder
 from ...core.jobs.audit import audit
 from ...core.jobs.export import export
 from ...core.targets import TARGETS
-from ...operators.scene.files import SCENE_SUFFIXES, open_scene
+from ...operators.scene.files import SCENE_SUFFIXES, missing_libraries, open_scene
 from ...operators.scene.shots import Shots
-from ...operators.scene.sources import image_files
-from ...operators.scene.subject import SceneSubject
+from ...operators.scene.sources import image_files, scene_rules
+from ...operators.scene.subject import SceneSubject, layer_subjects
 from .arguments import settings_from, shading_from
 from .console import CHECK_FAILED, DONE, NOTHING_DONE, PARTLY_DONE, run_job, say
 from .export import report
@@ -40,8 +41,28 @@ def _scene_files(given: list[Path]) -> list[Path | None]:
             if path.is_dir()
             else []
         )
+        if path.is_dir() and not inside:
+            raise InputError(f'"{path}" holds no scene. Use a folder with {", ".join(SCENE_SUFFIXES)} files')
         files += inside or [path]
     return list(dict.fromkeys(files)) or [None]
+
+
+def _subjects(
+    path: Path | None, arguments: Namespace, size: Any, rules: list[Rule], is_batch: bool, problems: list[str]
+) -> list[SceneSubject]:
+    """In a batch, a scene whose cameras fail goes on without any, so that the images it shares do not shrink."""
+    scene, meters = open_scene(path), settings_from(arguments, AuditSettings).distance
+    name, rules = str(path or bpy.data.filepath or scene.name), scene_rules(scene) + rules
+    reopen = partial(open_scene, path) if is_batch else lambda: None
+    try:
+        return layer_subjects(name, Shots(scene, arguments.camera, arguments.frames, size), meters, rules, reopen)
+    except InputError as error:
+        if not is_batch and not meters:
+            raise
+        problems.append(f'"{name}": {error}')
+    blind = Shots(scene, "", arguments.frames, size)
+    blind.cameras = []
+    return layer_subjects(name, blind, meters, rules, reopen)
 
 
 def _print_summary(result: Audit) -> None:
@@ -73,30 +94,30 @@ def run(arguments: Namespace) -> int:
     settings, rules = settings_from(arguments, AuditSettings), read_rules(arguments.rules)
     target, files = TARGETS[PRESETS[settings.preset].target], _scene_files(arguments.scene)
     size: Any = arguments.size or target.size
-    subjects, protected = [], []
+    subjects, protected, lost = [], [], []
+    problems: list[str] = []
     for path in files:
         try:
-            shots = Shots(open_scene(path), arguments.camera, arguments.frames, size)
-            reopen = partial(open_scene, path) if len(files) > 1 else lambda: None
-            subjects.append(
-                SceneSubject(
-                    str(path or bpy.data.filepath or shots.scene_name), shots, settings.distance, rules, reopen
-                )
-            )
+            subjects += _subjects(path, arguments, size, rules, len(files) > 1, problems)
             protected += image_files()
+            lost += missing_libraries()
         except InputError as error:
-            say(f"mipscope: {error}")
+            problems.append(str(error))
+    say(*(f"mipscope: {problem}" for problem in problems))
     if not subjects:
         return NOTHING_DONE
     for folder in filter(None, (arguments.out, arguments.export)):
         check_folder(folder)
     result = run_job(audit(subjects, settings, settings_from(arguments, ExportSettings), shading_from(arguments), size))
     _print_summary(result)
-    say(*result.notes, f"Wrote {write_reports(result, arguments.out)}")
-    is_partial = len(subjects) < len(files)
+    say(*result.notes, *idle_rules(rules, [finding.case.texture for finding in result.findings]))
+    say(f"Wrote {write_reports(replace(result, notes=problems + result.notes), arguments.out)}")
+    is_partial = bool(problems or lost)
+    if arguments.export and not result.findings:
+        say("There are no images, so nothing is exported")
     if arguments.export and result.findings:
         exported = run_job(export([finding.advice for finding in result.findings], arguments.export, protected))
         is_partial |= report(exported, arguments.export) != DONE
     failed = _failed_checks(result, arguments.fail_on)
     say(*failed)
-    return CHECK_FAILED if failed else PARTLY_DONE if is_partial else DONE
+    return CHECK_FAILED if failed or (lost and "missing" in arguments.fail_on) else PARTLY_DONE if is_partial else DONE
