@@ -10,7 +10,7 @@ from ..core.export.settings import ExportSettings
 from ..core.settings import Shading
 from ..core.targets import TARGETS
 from ..core.tasks import Job, Progress
-from .export import report_export, show_preview
+from .export import report_export, toggle_preview
 from .jobs import WINDOW_BATCH_SECONDS, FolderJobOperator, JobOperator, folder_property, redraw
 from .render import scene_frames
 from .settings import record_from, render_size
@@ -124,7 +124,7 @@ class MIPSCOPE_OT_write_report(_AuditFolderOperator):
 
 
 class MIPSCOPE_OT_preview_recommended(bpy.types.Operator):
-    """Show the textures at their recommended size and format, beside the sources"""
+    """Show the textures at their recommended size and format, beside the sources. Click again to go back"""
 
     bl_idname, bl_label = "mipscope.preview_recommended", "Preview Recommended"
 
@@ -133,5 +133,6 @@ class MIPSCOPE_OT_preview_recommended(bpy.types.Operator):
         return _has_audit(cls)
 
     def execute(self, context: Any) -> set[str]:
-        show_preview(context.scene.mipscope, "recommended")
+        finding = Latest.active_finding(context)
+        toggle_preview(context.scene, "recommended", finding and finding.case.order.source)
         return {"FINISHED"}

@@ -53,7 +53,7 @@ class MIPSCOPE_OT_filter_map_strip(JobOperator):
     def finish(self, context: Any, result: Any) -> None:
         from .pictures import result_image
 
-        show_in_editor(context, "IMAGE_EDITOR", image=result_image("Mipscope filterMap", result, is_data=True))
+        show_in_editor("IMAGE_EDITOR", image=result_image("Mipscope filterMap", result, is_data=True))
 
 
 def _width_image(name: str, widths: Any) -> Any:
@@ -90,7 +90,7 @@ class MIPSCOPE_OT_bake_widths(JobOperator):
 
     def finish(self, context: Any, result: Any) -> None:
         image = _width_image("Filter Widths", result.widths)
-        show_in_editor(context, "IMAGE_EDITOR", image=image)
+        show_in_editor("IMAGE_EDITOR", image=image)
         self.warn(result.notes)
         self.report({"INFO"}, f'Baked "{image.name}"')
 
@@ -160,4 +160,7 @@ class MIPSCOPE_OT_add_filtered_checker(JobOperator):
             checker_nodes.feed_map(node, _width_image(f"{target.name} Filter Widths", result), shading.uv_map)
         else:
             checker_nodes.feed_estimate(node, result)
-        self.report({"INFO"}, f'Added a filtered checker to "{target.active_material.name}"')
+        context.scene.mipscope.show = False  # it would cover the result
+        self.report(
+            {"INFO"}, f'Added a filtered checker to "{target.active_material.name}". See it in Material Preview'
+        )

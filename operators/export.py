@@ -7,6 +7,7 @@ import bpy
 
 from ..core.errors import InputError
 from ..core.export.settings import ExportSettings
+from ..core.settings import SLOTS
 from ..core.tasks import Job, Progress
 from .jobs import FolderJobOperator, JobOperator, folder_property, redraw
 from .settings import record_from
@@ -18,6 +19,8 @@ SCOPES = [
     ("FOLDER", "Folder", "The image files in the source folder"),
 ]
 COMPARISONS: dict[str, tuple[Any, str, list[Any]]] = {}  # by image name: the settings, its role, the verdicts
+PREVIEW_SETTINGS = "preview", "overlay", "split_with", "show", "use_split", "opacity", "slot"
+_before_preview: dict[str, dict[str, Any]] = {}  # by scene name
 
 
 class MIPSCOPE_OT_export(FolderJobOperator):
@@ -32,6 +35,8 @@ class MIPSCOPE_OT_export(FolderJobOperator):
     def draw(self, context: Any) -> None:
         self.layout.use_property_split, self.layout.use_property_decorate = True, False
         self.layout.prop(self, "scope")
+        if self.scope == "IMAGE":
+            self.layout.label(text=self.image_name, icon="IMAGE_DATA", translate=False)
         if self.scope == "FOLDER":
             self.layout.prop(context.scene.mipscope, "source_folder")
         for name in "preset", "format", "container", "quality", "max_size":
@@ -130,20 +135,44 @@ class MIPSCOPE_OT_import_shipped(JobOperator):
         for path, image in matches.items():
             if image:
                 image.mipscope.shipped = str(path)
-        show_preview(context.scene.mipscope, "exported")
+        if context.scene.mipscope.preview != "exported":
+            toggle_preview(context.scene, "exported", None)
 
 
-def show_preview(settings: Any, preview: str) -> None:
+def look_at(settings: Any, source: Any) -> None:
+    """Show the slot that this image feeds."""
+    slots = source.usage.color_slots | source.usage.alpha_slots
+    settings.slot = next((slot for slot in SLOTS if slot in slots), "auto")
+
+
+def toggle_preview(scene: Any, preview: str, source: Any) -> None:
+    """Show `preview` beside the sources, on the slot of `source` if there is one; or go back to what was shown."""
+    settings = scene.mipscope
+    if settings.preview == preview:
+        for name, value in _before_preview.pop(scene.name, {"preview": "source", "use_split": False}).items():
+            setattr(settings, name, value)
+        return
+    if settings.preview == "source":
+        _before_preview[scene.name] = {name: getattr(settings, name) for name in PREVIEW_SETTINGS}
     settings.preview, settings.overlay, settings.split_with = preview, "filtered", "source"
     settings.show = settings.use_split = True
     settings.opacity = 1
+    if source:
+        look_at(settings, source)
 
 
-class MIPSCOPE_OT_preview_export(bpy.types.Operator):
-    """Show the scene with its textures as they would be exported, beside the sources"""
+class MIPSCOPE_OT_preview_export(JobOperator):
+    """Show the scene with its textures as they would be exported, beside the sources. Click again to go back"""
 
     bl_idname, bl_label = "mipscope.preview_export", "Preview in Viewport"
 
-    def execute(self, context: Any) -> set[str]:
-        show_preview(context.scene.mipscope, "exported")
-        return {"FINISHED"}
+    def start(self, context: Any) -> Job[Any]:
+        from .scene.sources import image_sources
+
+        image = bpy.data.images.get(self.image_name)
+        source = image and image_sources(image, [])[0]
+        yield Progress(self.bl_label, 1.0)
+        return source
+
+    def finish(self, context: Any, result: Any) -> None:
+        toggle_preview(context.scene, "exported", result)

@@ -6,6 +6,7 @@ import bpy
 from mathutils import Matrix
 
 from .audit import Latest
+from .export import look_at
 from .lecture.operators import look_through_camera
 from .scene.unkeyed import keeping_unkeyed_edits
 
@@ -49,6 +50,8 @@ def show_finding(listing: Any, context: Any) -> None:
         return
     if image := next((each for each in bpy.data.images if each.name_full == finding.case.texture.name), None):
         context.scene.mipscope.export_image = image.name
+    if context.scene.mipscope.preview != "source":
+        look_at(context.scene.mipscope, finding.case.order.source)
     if context.mode == "OBJECT":
         select_users(context, finding)
     if finding.view:

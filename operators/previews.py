@@ -3,16 +3,15 @@
 from dataclasses import replace
 from typing import Any
 
+from ..core.codecs.formats import FORMATS
 from ..core.export.preview import stand_ins
-from ..core.export.settings import ExportSettings
+from ..core.export.settings import AUTO, ExportSettings
 from ..core.export.shipment import Order
 from ..core.scene.snapshot import Snapshot
 from ..core.settings import Side
 from .audit import Latest
 from .scene.sources import material_sources, scene_rules
 from .settings import record_from, sides_of
-
-TITLES = {"exported": "Exported", "recommended": "Recommended"}
 
 
 def previewed_sides(scene: Any, snapshot: Snapshot) -> tuple[Side, ...]:
@@ -26,9 +25,10 @@ def previewed_sides(scene: Any, snapshot: Snapshot) -> tuple[Side, ...]:
         material_sources(snapshot.materials, scene_rules(scene)),
     )
     if preview == "recommended":
-        swaps = stand_ins(Latest.audit.orders_for(sources) if Latest.audit else ())
+        swaps, title = stand_ins(Latest.audit.orders_for(sources) if Latest.audit else ()), "Recommended"
     else:
         swaps = stand_ins(Order(source, export) for source in sources)
+        title = "As exported" if export.format == AUTO else FORMATS[export.format].label
     if settings.use_split and settings.split_with == "source":
-        return replace(sides[0], stand_ins=swaps, title=TITLES[preview]), sides[1]
+        return replace(sides[0], stand_ins=swaps, title=title), sides[1]
     return tuple(replace(side, stand_ins=swaps) for side in sides)

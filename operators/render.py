@@ -51,7 +51,7 @@ class MIPSCOPE_OT_render_image(JobOperator):
         from .pictures import result_image
 
         image = result_image(self._name, result)
-        show_in_editor(context, "IMAGE_EDITOR", image=image)
+        show_in_editor("IMAGE_EDITOR", image=image)
         self.report({"INFO"}, f'Rendered "{image.name}"')
 
 

@@ -110,6 +110,17 @@ def test_formats_are_compared_and_a_shipped_file_is_previewed(ops, settings, sce
     assert not source.stand_ins and drain(shipped.stand_ins[0][1].shipped.blocks()).width == 32
 
 
+def test_a_preview_shows_the_chosen_images_slot_and_a_second_click_goes_back(ops, settings, tmp_path):
+    nodes = building.Nodes(building.file_image(tmp_path / "rough.png", building.noise(8), is_data=True))
+    nodes.tree.links.remove(nodes.texture.outputs[0].links[0])
+    building.quad(nodes.link(nodes.texture.outputs[0], "Roughness"))
+    settings.overlay, settings.export_image = "lod", "rough.png"
+    ops.preview_export()
+    assert (settings.overlay, settings.slot, settings.use_split) == ("filtered", "roughness", True)
+    ops.preview_export()
+    assert (settings.overlay, settings.slot, settings.use_split, settings.preview) == ("lod", "auto", False, "source")
+
+
 def test_acting_on_an_audit(ops, settings, scene, tmp_path):
     assert not ops.export_recommended.poll()
     assert ops.audit() == ops.preview_recommended() == DONE

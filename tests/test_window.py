@@ -300,3 +300,10 @@ def test_the_lesson_in_one_click(window):
     window.do("bpy.ops.mipscope.add_lesson_scene()")
     assert window.color(0.55, 0.75) == approx([31] * 3, abs=8) or window.color(0.55, 0.75) == approx([235] * 3, abs=2)
     assert window.ask("views()[0].cards['table'].result is not None and views()[0].camera.key[:2]") == [96, 60]
+
+
+def test_a_render_opens_in_a_window_and_its_operator_ends(window):
+    window.do("bpy.ops.mipscope.render_image('INVOKE_DEFAULT')")
+    window.wait_for("len(bpy.context.window_manager.windows) == 2")
+    shown = window.ask("bpy.context.window_manager.windows[1].screen.areas[0].spaces.active.image.name")
+    assert shown == "Mipscope Filtered" and "Rendered" in window.log.read_text()

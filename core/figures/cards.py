@@ -83,6 +83,9 @@ def legend_card(picture: Picture, shading: Shading, scale: float) -> Array:
 def table_card(table: FilterTable, scale: float) -> Array:
     card = Card(scale, 320)
     card.heading("Filters", f"{table.coverage.pixels:,} pixels")
+    if not table.coverage.pixels:
+        card.lines(["No texture in view"], FAINT_INK)
+        return card.finished()
     for index, (title, reads, error) in enumerate(table.cells()):
         color = INK if index else FAINT_INK
         card.write(MARGIN, title, color)

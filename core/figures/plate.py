@@ -52,7 +52,7 @@ def textures_line(picture: Picture) -> str:
     return ("Worst fit: " if picture.name == "fit" and names else "") + ", ".join(names[:NAMED_TEXTURES]) + more
 
 
-def plate(picture: Picture, shading: Shading) -> Image.Image:
+def plate(picture: Picture, shading: Shading, is_compressed: bool = False) -> Image.Image:
     view = on_sky(picture.rgba, max(1, NARROWEST // max(picture.packed.shape)))
     width = max(view.width, NARROWEST)
     key = legend(picture.overlay, round(width * 0.46))
@@ -63,7 +63,8 @@ def plate(picture: Picture, shading: Shading) -> Image.Image:
     image.paste(key, (width - key.width, top))
     pen, room = ImageDraw.Draw(image), width - key.width * bool(picture.overlay.ramp) - 2 * margin
     write(pen, (margin, top + key.height * 0.2), picture.overlay.label, size * 1.9, room=room)
-    write(pen, (margin, top + key.height * 0.58), settings_line(picture, shading), size, room=room)
+    settings = settings_line(picture, shading) + " · textures as shipped" * is_compressed
+    write(pen, (margin, top + key.height * 0.58), settings, size, room=room)
     write(pen, (margin, top + key.height * 0.86), key_line(picture), size, FAINT_INK, room=room)
     write(pen, (margin, top + key.height * 1.14), textures_line(picture), size, FAINT_INK, room=width - 2 * margin)
     return image

@@ -85,9 +85,12 @@ def _swatches(card: Card, probe: Probe, left: float) -> None:
     card.paste(
         pair.resize((round(2 * SWATCH * card.scale), round(SWATCH * card.scale)), Image.Resampling.NEAREST), left, top
     )
+    card.pen.rectangle(card.box(left, top, 2 * SWATCH, SWATCH), outline=FAINT_INK)
     card.y = top - 2
     card.lines(["Filtered | true color"], FAINT_INK, left + 2 * SWATCH + 8)
-    card.lines([f"Error {error(surface)[0] * 255:.1f}/255"], INK, left + 2 * SWATCH + 8)
+    card.lines(
+        ["Error {:.3f} = {:.1f}/255".format(*error(surface)[0] * np.array([1, 255]))], INK, left + 2 * SWATCH + 8
+    )
 
 
 def _block(card: Card, block: Block) -> None:
@@ -112,9 +115,8 @@ def _block(card: Card, block: Block) -> None:
 
 
 def _swatch(card: Card, box: list[int], rgba: Array, label: str, is_probed: bool) -> None:
-    card.pen.rectangle(
-        box, tuple(rgba[:3].tolist()), FOOTPRINT_COLOR if is_probed else None, max(1, round(2 * card.scale))
-    )
+    outline = (FOOTPRINT_COLOR, max(1, round(2 * card.scale))) if is_probed else (FAINT_INK, 1)
+    card.pen.rectangle(box, tuple(rgba[:3].tolist()), *outline)
     write(card.pen, ((box[0] + box[2]) / 2, (box[1] + box[3]) / 2), label, 11 * card.scale, ink_on(rgba), "mm")
 
 

@@ -41,7 +41,7 @@ def _needed_channels(shipment: Shipment) -> int:
 
 
 def compare_formats(order: Order) -> Job[tuple[str, list[Verdict]]]:
-    """Return the role, and the preset's formats that can hold the image, smallest first. PSNR is of a sample."""
+    """Return the role, and the preset's formats that can hold the image: BC, then by size. PSNR is of a sample."""
     shipment = prepare(order)
     is_float = shipment.recipe.content in ("hdr", "float")
     loaded = {FORMATS[name] for names in order.settings.target.containers.values() for name in names}
@@ -52,5 +52,7 @@ def compare_formats(order: Order) -> Job[tuple[str, list[Verdict]]]:
         and each.is_float == is_float
         and (each.name != "bc1a" or shipment.recipe.has_alpha)
     }
-    ordered = sorted(formats | {shipment.recipe.format}, key=lambda each: (each.bits_per_texel, each.name))
+    ordered = sorted(
+        formats | {shipment.recipe.format}, key=lambda each: (each.name[:2] != "bc", each.bits_per_texel, each.name)
+    )
     return shipment.recipe.role, (yield from fan_out("Trying formats", lambda each: _judge(shipment, each), ordered))

@@ -11,12 +11,19 @@ from ..jobs import JobOperator
 from ..render import camera_shots
 from ..settings import shading_of
 
+FRAME_SHARE = 0.86  # of the width that the sidebar leaves
+
 
 def look_through_camera(context: Any) -> None:
     for area in context.screen.areas if context.screen and not bpy.app.background else ():
         if area.type == "VIEW_3D":
             view = area.spaces.active.region_3d
-            view.view_perspective, view.view_camera_offset, view.view_camera_zoom = "CAMERA", (0, 0), 22
+            overlaps = context.preferences.system.use_region_overlap
+            covered = sum(each.width for each in area.regions if each.type == "UI" and overlaps) / area.width
+            # The frame takes (√2 + zoom / 50)² / 4 of the view, and an offset of 1 moves it by twice its width.
+            share = FRAME_SHARE * max(1 - covered, 0.3)
+            view.view_perspective, view.view_camera_zoom = "CAMERA", (2 * share**0.5 - 2**0.5) * 50
+            view.view_camera_offset = covered / 4 / share, 0
 
 
 def kept_checker_material() -> Any:
@@ -38,6 +45,9 @@ def open_lesson_scene(context: Any, material: Any) -> Any:
     settings.sampler.filter = "trilinear"
     settings.sampler.model = settings.other_sampler.model = LESSON.sampler.model
     settings.nearest_reference = LESSON.nearest_reference
+    layer = scene.view_layers[0]
+    layer.update()
+    layer.objects.active = next(each for each in scene.objects if each.type == "MESH")
     look_through_camera(context)
     return settings
 
@@ -149,7 +159,7 @@ class MIPSCOPE_OT_run_experiment(JobOperator):
         return run_experiment()
 
     def finish(self, context: Any, result: Any) -> None:
-        show_text(self, context, "Mipscope Experiment", result.lines())
+        show_text(self, "Mipscope Experiment", result.lines())
 
 
 class MIPSCOPE_OT_compute_table(JobOperator):
@@ -165,4 +175,4 @@ class MIPSCOPE_OT_compute_table(JobOperator):
         return table_of_shot(shot, shading_of(context.scene))
 
     def finish(self, context: Any, result: Any) -> None:
-        show_text(self, context, "Mipscope Filters", result.lines())
+        show_text(self, "Mipscope Filters", result.lines())

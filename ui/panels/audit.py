@@ -1,5 +1,6 @@
 """The audit's settings, its list of textures, and the chosen one's details."""
 
+import os
 from collections.abc import Callable
 from typing import Any
 
@@ -8,7 +9,7 @@ import bpy
 from ...core.audit.settings import FAULTS
 from ...operators.audit import Latest
 from ...operators.settings import chosen_image
-from .base import SidebarPanel, draw_progress, paragraph
+from .base import SidebarPanel, draw_progress, paragraph, room_for_text
 
 VERDICT_ICONS = {
     "too-large": "TRIA_DOWN",
@@ -32,9 +33,12 @@ class MIPSCOPE_UL_findings(bpy.types.UIList):
     ) -> None:
         if Latest.audit is None:
             return
-        finding, split = Latest.audit.findings[index], layout.split(factor=0.68)
-        split.label(text=item.name, icon=VERDICT_ICONS.get(finding.verdict, "QUESTION"), translate=False)
-        row, saved = split.row(align=True), finding.bytes_now - finding.advised_bytes
+        finding, room = Latest.audit.findings[index], room_for_text(context, 195)
+        # The images of one asset differ at the end of their names, which Blender would cut off.
+        stem = item.name if len(item.name) <= room else os.path.splitext(item.name)[0]
+        name = stem if len(stem) <= room else "…" + stem[1 - room :]
+        layout.label(text=name, icon=VERDICT_ICONS.get(finding.verdict, "QUESTION"), translate=False)
+        row, saved = layout.row(align=True), finding.bytes_now - finding.advised_bytes
         row.alignment = "RIGHT"
         row.label(text=f"−{saved / 1e6:.1f} MB" if saved > 0 else "")
         row.label(text="", icon="ERROR" if finding.faults else "BLANK1")
@@ -68,12 +72,12 @@ def _draw_results(layout: Any, context: Any, audit: Any) -> None:
     listing, layout.use_property_split = context.window_manager.mipscope, False
     for note in audit.notes[:3]:
         paragraph(layout, context, note, "INFO")
-    row = layout.split(factor=0.62)
+    row = layout.split(factor=0.58)
     row.label(
         text=f"{audit.bytes_now / 1e6:.1f} → {audit.advised_bytes / 1e6:.1f} MB",
         icon="ERROR" if audit.is_over_budget else "MEMORY",
     )
-    row.prop(listing, "sort_by", text="")
+    row.prop(listing, "sort_by", text="", icon="SORTSIZE")
     layout.template_list("MIPSCOPE_UL_findings", "", listing, "rows", listing, "active_row", rows=4)
     if finding := Latest.active_finding(context):
         box = layout.box().column()
@@ -88,7 +92,8 @@ def _draw_results(layout: Any, context: Any, audit: Any) -> None:
             row.prop(image.mipscope, "lock")
             row.prop(image.mipscope, "min_size", text="Min")
     column = layout.column(align=True)
-    column.operator("mipscope.preview_recommended", icon="HIDE_OFF")
+    is_shown = context.scene.mipscope.preview == "recommended"
+    column.operator("mipscope.preview_recommended", icon="HIDE_OFF", depress=is_shown)
     column.operator("mipscope.export_recommended", text="Export Recommended…", icon="EXPORT")
     column.operator("mipscope.write_report", text="Write Report…", icon="FILE_TEXT")
 

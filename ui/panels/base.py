@@ -20,12 +20,17 @@ class SidebarPanel(bpy.types.Panel):
         return self.layout
 
 
+def room_for_text(context: Any, reserved_pixels: float) -> int:
+    """About how many characters fit across the region."""
+    room = context.region.width / context.preferences.system.ui_scale - reserved_pixels
+    return max(12, int(room / CHARACTER_PIXELS))
+
+
 def paragraph(layout: Any, context: Any, text: str, icon: str = "NONE") -> None:
     """Labels do not wrap by themselves."""
-    room = context.region.width / context.preferences.system.ui_scale - (85 if icon != "NONE" else 55)
     column = layout.column(align=True)
     column.scale_y = 0.8
-    for index, line in enumerate(textwrap.wrap(text, max(12, int(room / CHARACTER_PIXELS)))):
+    for index, line in enumerate(textwrap.wrap(text, room_for_text(context, 85 if icon != "NONE" else 55))):
         column.label(text=line, icon="BLANK1" if index and icon != "NONE" else icon, translate=False)
 
 

@@ -25,13 +25,15 @@ def _draw_export(panel: SidebarPanel, context: Any) -> None:
     layout, export = panel.form(), context.scene.mipscope.export
     column = layout.column()
     for name in "preset", "format", "container", "quality", "max_size":
-        column.prop(export, name)
+        column.prop(export, name, text="Max (0: any)" if name == "max_size" else None)
     try:
         record_from(export, ExportSettings).check()
     except InputError as error:
         paragraph(layout, context, str(error), "ERROR")
     if context.area.type == "VIEW_3D":
-        layout.operator("mipscope.preview_export", icon="HIDE_OFF")
+        layout.operator(
+            "mipscope.preview_export", icon="HIDE_OFF", depress=context.scene.mipscope.preview == "exported"
+        )
     grid = layout.grid_flow(row_major=True, columns=2, align=True)
     for scope in "IMAGE", "SELECTED", "SCENE", "FOLDER":
         cell = grid.row(align=True)
@@ -69,13 +71,21 @@ def _draw_image(panel: SidebarPanel, context: Any) -> None:
     row.prop(image.mipscope, "shipped", text="Shipped")
     layout.operator("mipscope.compare_formats", icon="SORTSIZE")
     column = layout.column(align=True)
-    for verdict in verdicts if is_current else ():
-        row = column.split(factor=0.46)
-        row.label(text=verdict.format.label, icon="RADIOBUT_ON" if verdict.is_chosen else "BLANK1")
-        for words in f"{verdict.bytes / 1e6:.2f} MB", "exact" if math.isinf(verdict.psnr) else f"{verdict.psnr:.1f} dB":
-            cell = row.row()
-            cell.alignment = "RIGHT"
-            cell.label(text=words)
+    if is_current:
+        _draw_row(column, "NONE", "Format", "Size", "PSNR")
+        for each in verdicts:
+            quality = "exact" if math.isinf(each.psnr) else f"{each.psnr:.1f} dB"
+            icon = "EXPORT" if each.is_chosen else "NONE"
+            _draw_row(column, icon, each.format.label, f"{each.bytes / 1e6:.2f} MB", quality)
+
+
+def _draw_row(layout: Any, icon: str, name: str, *figures: str) -> None:
+    row = layout.split(factor=0.42)
+    row.label(text=name, icon=icon)
+    for words in figures:
+        cell = row.row()
+        cell.alignment = "RIGHT"
+        cell.label(text=words)
 
 
 def _panels(space: str, prefix: str) -> list[type]:

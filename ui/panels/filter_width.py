@@ -11,8 +11,11 @@ class MIPSCOPE_PT_filter_width(SidebarPanel):
     def draw(self, context: Any) -> None:
         settings, layout = context.scene.mipscope, self.form()
         column = layout.column()
-        column.prop(settings, "width_method")
-        column.prop(settings.sampler, "checker_filter", text="Filter")
+        column.prop(settings, "width_method", text="Width Overlay")
+        is_split = settings.use_split and settings.split_with == "sampler"
+        column.prop(settings.sampler, "checker_filter", text="Left Filter" if is_split else "Filter")
+        if is_split:
+            column.prop(settings.other_sampler, "checker_filter", text="Right Filter")
         column.prop(settings, "prefilter")
         column = layout.column()
         for name in "map_size", "map_format", "map_fallback":

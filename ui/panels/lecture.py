@@ -17,7 +17,7 @@ class MIPSCOPE_PT_lecture(SidebarPanel):
         column.operator("mipscope.add_checker_scene", icon="TEXTURE")
         column.operator("mipscope.add_camera_move", icon="VIEW_CAMERA")
         column = layout.column(align=True)
-        column.prop_search(settings, "lecture_image", bpy.data, "images", text="")
+        column.prop_search(settings, "lecture_image", bpy.data, "images", text="Image")
         row = column.row(align=True)
         row.operator("mipscope.add_floor", icon="MESH_GRID")
         row.operator("mipscope.add_wall", icon="MESH_PLANE")

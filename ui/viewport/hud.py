@@ -109,20 +109,21 @@ class Hud:
         elif task.result is not None:
             self.view.shown_cards[name] = self.view.kept(name, task.key, lambda: upload(task.result))
         if name in self.view.shown_cards:
-            self._place(self.view.shown_cards[name])
+            self._place(self.view.shown_cards[name], may_yield=name != "probe" and self.settings.show_probe)
 
     def _label(self, name: str, words: str) -> Any:
         return self.view.kept(name, (words, self.scale), lambda: upload(label_card(words, self.scale)))
 
-    def _place(self, texture: Any) -> None:
-        """Put a card in the first spot along the sides where it covers the least."""
+    def _place(self, texture: Any, may_yield: bool) -> None:
+        """Put a card in the first spot along the sides where it covers the least, or leave the room to the probe."""
         free, width, height = self.free, texture.width, texture.height
         lefts = free.right - self.gap - width, free.left + self.gap
         bottoms = sorted([free.bottom + self.gap, *(each.top + self.gap / 2 for each in self.taken)])
         bottoms = [min(each, free.top - self.gap - height) for each in (*bottoms, free.top)]
         spots = [Rect(left, bottom, left + width, bottom + height) for bottom in bottoms for left in lefts]
         best = min(spots, key=lambda spot: sum(map(spot.overlap, self.taken)))
-        self._put(texture, best.left, best.bottom)
+        if not (may_yield and any(map(best.overlap, self.taken))):
+            self._put(texture, best.left, best.bottom)
 
     def _put(self, texture: Any, left: float, bottom: float) -> Rect:
         self.taken.append(Rect(round(left), round(bottom), round(left) + texture.width, round(bottom) + texture.height))

@@ -120,7 +120,7 @@ class MIPSCOPE_OT_explain_pixel(JobOperator):
         return explain_pixel(shot, main_side(context.scene, shot), *context.scene.mipscope.probe)
 
     def finish(self, context: Any, result: Any) -> None:
-        show_text(self, context, "Mipscope Probe", result)
+        show_text(self, "Mipscope Probe", result)
 
 
 class MIPSCOPE_OT_refresh(bpy.types.Operator):
