@@ -1,9 +1,11 @@
 """Hands the core what it borrows from Blender. Call `prepare` before importing anything that computes."""
 
+import atexit
 from pathlib import Path
 
 import bpy
 
+from ..core.memo import forget_all
 from ..core.native.cache import set_cache_root
 
 PACKAGE = __name__.removesuffix(".operators.host")
@@ -23,4 +25,5 @@ def prepare(cache_folder: Path | None = None) -> None:
     choose_cache(cache_folder)
     if not bpy.app.binary_path:  # the bpy module keeps Blender's libraries to itself until asked
         bpy.utils.expose_bundled_modules()
+        atexit.register(forget_all)  # cached textures would keep the module alive, and then 4.5 never exits
     set_font_folder(Path(bpy.utils.system_resource("DATAFILES", path="fonts")))

@@ -11,7 +11,7 @@ from pytest import approx
 
 def test_the_lessons_figures_come_out(tmp_path):
     done = subprocess.run(
-        [*checkout.command_line(), "lesson", "--json", "--out", tmp_path], capture_output=True, check=True
+        [*checkout.command_line(), "lesson", "--json", "--out", tmp_path], capture_output=True, check=True, timeout=240
     )
     table = json.loads(done.stdout)
     assert (table["pixels"], table["magnified"], table["beyond_last_level"]) == (4512, 1920, 288)
