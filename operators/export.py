@@ -9,7 +9,7 @@ from ..core.errors import InputError
 from ..core.export.settings import ExportSettings
 from ..core.settings import SLOTS
 from ..core.tasks import Job, Progress
-from .jobs import FolderJobOperator, JobOperator, folder_property, redraw
+from .jobs import PATH_OPTIONS, FolderJobOperator, JobOperator, folder_property, redraw
 from .settings import record_from
 
 SCOPES = [
@@ -107,7 +107,7 @@ class MIPSCOPE_OT_import_shipped(JobOperator):
     bl_idname, bl_label = "mipscope.import_shipped", "Preview Shipped Files"
     bl_options = {"UNDO"}
     __annotations__ = {
-        "filepath": bpy.props.StringProperty(subtype="FILE_PATH", options={"SKIP_SAVE"}),
+        "filepath": bpy.props.StringProperty(subtype="FILE_PATH", options={"SKIP_SAVE", *PATH_OPTIONS}),
         "files": bpy.props.CollectionProperty(type=bpy.types.OperatorFileListElement, options={"HIDDEN", "SKIP_SAVE"}),
         "filter_glob": bpy.props.StringProperty(default="*.dds;*.ktx2", options={"HIDDEN"}),
     }

@@ -12,6 +12,7 @@ from ..core.tasks import Job, Progress, advance, drain
 from .compiler import COMPILER
 from .settings import chosen_image
 
+PATH_OPTIONS = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set()
 REDRAW_SECONDS = 0.2
 WINDOW_BATCH_SECONDS = 0.1  # of reading frames, between two slices
 
@@ -146,4 +147,4 @@ class FolderJobOperator(JobOperator):
 
 
 def folder_property() -> Any:
-    return bpy.props.StringProperty(name="Folder", subtype="DIR_PATH", options={"SKIP_SAVE"})
+    return bpy.props.StringProperty(name="Folder", subtype="DIR_PATH", options={"SKIP_SAVE", *PATH_OPTIONS})

@@ -23,7 +23,7 @@ from ..core.overlays.catalog import OVERLAYS
 from ..core.settings import CHECKER_SLOTS, SLOTS, Sampler, Shading, WidthBake
 from ..core.targets import TARGETS
 from ..operators.findings import show_finding
-from ..operators.jobs import redraw
+from ..operators.jobs import PATH_OPTIONS, redraw
 from .panels.audit import SORT_KEYS
 
 
@@ -42,7 +42,7 @@ def switch(label: str, description: str, default: bool = False) -> Any:
 
 
 def text(label: str, description: str, subtype: str = "NONE") -> Any:
-    options = {"PATH_SUPPORTS_BLEND_RELATIVE"} if subtype != "NONE" and bpy.app.version >= (4, 5) else set()
+    options = PATH_OPTIONS if subtype != "NONE" else set()
     return StringProperty(name=label, description=description, subtype=subtype, update=_redraw, options=options)
 
 

@@ -43,7 +43,8 @@ def layouts_of(snapshot: Snapshot, only: Texture | None = None) -> dict[Texture,
                 coordinates = tile_coordinates(use.coordinates, use.texture.tile)
                 if coordinates not in mapped:
                     matrix = np.reshape(coordinates.matrix, (3, 4)).astype(np.float32)
-                    uv = mesh.attributes[coordinates.uv_map][corners] @ matrix[:2, :2].T + matrix[:2, 3]
+                    with np.errstate(all="ignore"):
+                        uv = mesh.attributes[coordinates.uv_map][corners] @ matrix[:2, :2].T + matrix[:2, 3]
                     keeps = np.isfinite(uv).all(axis=(1, 2))
                     keeps &= (np.floor(uv.mean(axis=1)) == 0).all(axis=1) if use.texture.tile else True
                     mapped[coordinates] = Layout(uv[keeps])
@@ -127,7 +128,7 @@ def find_islands(layouts: Sequence[Layout], size: tuple[int, int]) -> Islands:
     labels = np.append(islands, FREE).astype(np.int32)[ids]
     owned = np.bincount(labels.ravel() + 1, minlength=len(roots) + 1)[1:]
     is_exempt = is_tiled | (owned < 0.8 * areas * width * height - 4)  # the rest of it lies under another
-    column, row = (uv.mean(axis=1) * (width, height)).astype(np.intp).clip(0, (width - 1, height - 1)).T
+    column, row = (uv.mean(axis=1) * (width, height)).clip(0, (width - 1, height - 1)).astype(np.intp).T
     over = labels[row, column][is_exempt[islands] & ~is_tiled[islands]]
     is_exempt[over[over >= 0]] = True
     is_exempt |= areas[is_exempt].sum() >= TRIM_SHEET * areas.sum()
