@@ -21,6 +21,7 @@ def test_examples_run(page, scene, cli, tmp_path, monkeypatch):
     building.camera(type="PERSP", at=(0, 0, 30))
     building.save_blend(tmp_path / "scene.blend")
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PWD", str(tmp_path))  # where Blender 4 looks for relative paths
     for language, text in blocks(page):
         if language == "toml":
             (tmp_path / "rules.toml").write_text(text)
