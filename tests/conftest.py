@@ -1,3 +1,7 @@
+import atexit
+import os
+import sys
+
 import checkout
 import pytest
 
@@ -36,3 +40,14 @@ def cli(capfd):
         return code, *capfd.readouterr()
 
     return run
+
+
+def pytest_sessionfinish(exitstatus):
+    """bpy 4 never exits while anything still refers to it, as pytest's records of the tests do."""
+
+    def leave():
+        sys.stdout.flush()
+        os._exit(exitstatus)
+
+    if sys.modules["bpy"].app.version < (5,):
+        atexit.register(leave)
