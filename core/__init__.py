@@ -4,16 +4,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .errors import InputError
-    from .mips.chain import MipChain
-    from .sampling.api import SampleResult, Tap, list_taps, sample
-    from .settings import Sampler
+    from .base.errors import InputError
+    from .texture.mips.chain import MipChain
+    from .texture.sampling.api import SampleResult, Tap, list_taps, sample
+    from .texture.sampling.settings import Sampler
 
 __all__ = ["InputError", "MipChain", "SampleResult", "Sampler", "Tap", "list_taps", "sample"]
-_HOMES = {"InputError": ".errors", "MipChain": ".mips.chain", "Sampler": ".settings"}
+_HOMES = {"InputError": ".base.errors", "MipChain": ".texture.mips.chain", "Sampler": ".texture.sampling.settings"}
 
 
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(_HOMES.get(name, ".sampling.api"), __name__), name)
+    return getattr(import_module(_HOMES.get(name, ".texture.sampling.api"), __name__), name)

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 import bpy
 
 from ..core.audit.settings import AuditSettings
+from ..core.base.tasks import Job, Progress
 from ..core.export.presets import PRESETS
 from ..core.export.settings import ExportSettings
-from ..core.settings import Shading
-from ..core.targets import TARGETS
-from ..core.tasks import Job, Progress
+from ..core.render.screens import TARGETS
+from ..core.render.settings import Shading
 from .export import report_export, toggle_preview
 from .jobs import WINDOW_BATCH_SECONDS, FolderJobOperator, JobOperator, folder_property, redraw
 from .render import scene_frames
@@ -112,7 +112,7 @@ class MIPSCOPE_OT_write_report(_AuditFolderOperator):
     __annotations__ = {"directory": folder_property()}
 
     def start(self, context: Any) -> Job[Any]:
-        from ..core.audit.report import write_reports
+        from ..core.present.report_files import write_reports
 
         audit, folder = Latest.audit, self.folder()
         assert audit is not None

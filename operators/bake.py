@@ -5,10 +5,10 @@ from typing import Any
 
 import bpy
 
-from ..core.checker.contract import FilterMap
-from ..core.errors import InputError
-from ..core.settings import WidthBake
-from ..core.tasks import Job, Progress
+from ..core.base.errors import InputError
+from ..core.base.tasks import Job, Progress
+from ..core.render.checker.contract import FilterMap
+from ..core.render.settings import WidthBake
 from .editors import show_in_editor
 from .jobs import FolderJobOperator, JobOperator, folder_property
 from .render import camera_shots
@@ -119,8 +119,8 @@ class MIPSCOPE_OT_add_filtered_checker(JobOperator):
 
     def start(self, context: Any) -> Job[Any]:
         from ..core.jobs.bake import bake_widths
-        from ..core.overlays.catalog import CHECKERS
-        from ..core.shading.choice import wanted_node
+        from ..core.render.settings import CHECKERS
+        from ..core.render.shading.choice import wanted_node
         from .checker_nodes import pattern_per_unit
 
         active, shading = _active_mesh(context), replace(shading_of(context.scene), width_method="per-axis")

@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..core.arrays import Array
+from ..core.base.arrays import Array
 from ..core.scene.checker import SHIFT, SHRINK
 from ..core.scene.material import Coordinates
 from ..core.scene.meshes import Mesh
@@ -54,7 +54,7 @@ def _existing(name: str) -> Any:
 
 
 def checker_group() -> Any:
-    """The box filter of `core.checker.pattern`, with a width in squares for each axis."""
+    """The box filter of `core.render.checker.pattern`, with a width in squares for each axis."""
     if group := _existing("Filtered Checker"):
         return group
     inputs = {

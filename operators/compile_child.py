@@ -16,7 +16,7 @@ def main(package: str, cache: str) -> None:
         spec = importlib.machinery.ModuleSpec(".".join(names[:depth]), None, is_package=True)
         spec.submodule_search_locations = [str(Path(__file__).parents[1])] if depth == len(names) else []
         sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    importlib.import_module(f"{package}.core.native.cache").set_cache_root(Path(cache))
+    importlib.import_module(f"{package}.core.base.native.cache").set_cache_root(Path(cache))
     for progress in importlib.import_module(f"{package}.core.jobs.warm_up").warm_up():
         print(progress.fraction, flush=True)
 

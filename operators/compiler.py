@@ -11,9 +11,9 @@ from typing import IO
 
 import bpy
 
-from ..core.errors import InputError, explain
-from ..core.native.cache import CORE, cache_root, fingerprint
-from ..core.tasks import Job, Progress
+from ..core.base.errors import InputError, explain
+from ..core.base.native.cache import CORE, cache_root, fingerprint
+from ..core.base.tasks import Job, Progress
 from . import host
 
 LABEL = "Compiling, first use only"

@@ -5,10 +5,10 @@ from typing import Any
 
 import bpy
 
-from ..core.errors import InputError
+from ..core.base.errors import InputError
+from ..core.base.tasks import Job, Progress
 from ..core.export.settings import ExportSettings
-from ..core.settings import SLOTS
-from ..core.tasks import Job, Progress
+from ..core.scene.slots import SLOTS
 from .jobs import PATH_OPTIONS, FolderJobOperator, JobOperator, folder_property, redraw
 from .settings import record_from
 
@@ -114,7 +114,7 @@ class MIPSCOPE_OT_import_shipped(JobOperator):
     asks_for = "filepath"
 
     def start(self, context: Any) -> Job[Any]:
-        from ..core.files.containers import read_container
+        from ..core.texture.containers.reading import read_container
 
         first = Path(bpy.path.abspath(self.filepath))
         paths = [first.with_name(each.name) for each in self.files if each.name] or [first]

@@ -75,7 +75,7 @@ def _select_bleeding(target: Any, texture: Any, mask: Any) -> int:
     """Faces are matched by where their UVs lie, which holds under any modifier."""
     import numpy as np
 
-    from ..core.shading.surface import tile_coordinates
+    from ..core.render.shading.surface import tile_coordinates
     from .scene.meshes import face_uvs
     from .scene.reader import SceneReader
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import bpy
 
-from ..core.memo import forget_all
-from ..core.native.cache import set_cache_root
+from ..core.base.memo import forget_all
+from ..core.base.native.cache import set_cache_root
 
 PACKAGE = __name__.removesuffix(".operators.host")
 IS_EXTENSION = PACKAGE.startswith("bl_ext.")
@@ -20,7 +20,7 @@ def choose_cache(folder: Path | None = None) -> None:
 
 
 def prepare(cache_folder: Path | None = None) -> None:
-    from ..core.figures.text import set_font_folder
+    from ..core.present.text import set_font_folder
 
     choose_cache(cache_folder)
     if not bpy.app.binary_path:  # the bpy module keeps Blender's libraries to itself until asked

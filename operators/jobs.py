@@ -7,8 +7,8 @@ from typing import Any
 
 import bpy
 
-from ..core.errors import EXPECTED, InputError, explain
-from ..core.tasks import Job, Progress, advance, drain
+from ..core.base.errors import EXPECTED, InputError, explain
+from ..core.base.tasks import Job, Progress, advance, drain
 from .compiler import COMPILER
 from .settings import chosen_image
 

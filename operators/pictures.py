@@ -5,8 +5,8 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..core.arrays import Array
-from ..core.mips.transfer import as_rgba, full_scale
+from ..core.base.arrays import Array
+from ..core.texture.mips.transfer import as_rgba, full_scale
 
 OURS = "mipscope_result"  # marks the images that we may overwrite
 

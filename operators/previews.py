@@ -3,12 +3,12 @@
 from dataclasses import replace
 from typing import Any
 
-from ..core.codecs.formats import FORMATS
 from ..core.export.preview import stand_ins
 from ..core.export.settings import AUTO, ExportSettings
 from ..core.export.shipment import Order
+from ..core.render.settings import Side
 from ..core.scene.snapshot import Snapshot
-from ..core.settings import Side
+from ..core.texture.formats import FORMATS
 from .audit import Latest
 from .scene.sources import material_sources, scene_rules
 from .settings import record_from, sides_of

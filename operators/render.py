@@ -4,8 +4,8 @@ from typing import Any
 
 import bpy
 
-from ..core.overlays.catalog import OVERLAYS
-from ..core.tasks import Job
+from ..core.base.tasks import Job
+from ..core.present.catalog import OVERLAYS
 from .editors import show_in_editor
 from .jobs import WINDOW_BATCH_SECONDS, FolderJobOperator, JobOperator, folder_property
 from .settings import camera_size, shading_of
@@ -13,7 +13,7 @@ from .settings import camera_size, shading_of
 
 def camera_shots(operator: JobOperator, scene: Any, frames: range | None = None, overlay: str = "") -> Any:
     """The active camera at the target's size, read for `overlay` or for the one that is shown."""
-    from ..core.scene.checker import virtual_checker_for
+    from ..core.jobs.virtual_checker import virtual_checker_for
     from .scene.shots import Shots
 
     checker = virtual_checker_for([overlay or scene.mipscope.overlay], shading_of(scene))

@@ -6,10 +6,11 @@ from typing import Any, TypeVar
 
 import bpy
 
-from ..core.options import Settings
-from ..core.overlays.catalog import OVERLAYS
-from ..core.settings import CHECKER_FILTERS, MODELS, Sampler, Shading, Side
-from ..core.targets import TARGETS, fitted
+from ..core.base.options import Settings
+from ..core.present.catalog import OVERLAYS
+from ..core.render.screens import TARGETS, fitted
+from ..core.render.settings import Shading, Side
+from ..core.texture.sampling.settings import CHECKER_FILTERS, MODELS, Sampler
 
 Record = TypeVar("Record", bound=Settings)
 

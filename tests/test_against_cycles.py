@@ -5,9 +5,10 @@ import building
 import numpy as np
 import pytest
 from cycles_render import adopt_camera, base_color, interior, render_with_cycles, uv
-from mipscope.core.raster.derive import derive
+from mipscope.core.render.raster.derive import derive
+from mipscope.core.render.settings import Shading
 from mipscope.core.scene.material import Coordinates
-from mipscope.core.settings import Sampler, Shading
+from mipscope.core.texture.sampling.settings import Sampler
 from mipscope.operators.lecture import props
 from mipscope.operators.scene.files import open_scene
 from mipscope.operators.scene.shots import Shots

@@ -7,11 +7,12 @@ import numpy as np
 import pytest
 from building import values
 from cycles_render import base_color, interior, render_with_cycles
-from mipscope.core.checker.pattern import box_filtered
+from mipscope.core.base.tasks import drain
 from mipscope.core.jobs.filter_table import filter_table
-from mipscope.core.sampling.rows import Lookups
-from mipscope.core.settings import Sampler, Shading
-from mipscope.core.tasks import drain
+from mipscope.core.render.checker.pattern import box_filtered
+from mipscope.core.render.settings import Shading
+from mipscope.core.texture.sampling.rows import Lookups
+from mipscope.core.texture.sampling.settings import Sampler
 from mipscope.operators.lecture import props
 from pytest import approx
 

@@ -6,7 +6,7 @@ import shlex
 import building
 import pytest
 from checkout import ROOT
-from mipscope.core.overlays.catalog import OVERLAYS
+from mipscope.core.present.catalog import OVERLAYS
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

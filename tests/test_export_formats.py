@@ -13,12 +13,12 @@ import pytest
 from building import flat
 from driver import decode, parse
 from exporting import export_file, export_pixels
-from mipscope.core.codecs.decode import decode_level
-from mipscope.core.codecs.formats import FORMATS, WRITTEN_FORMATS
+from mipscope.core.base.tasks import set_thread_limit
 from mipscope.core.export.settings import QUALITIES
-from mipscope.core.files.containers import read_container
-from mipscope.core.files.ktx2 import descriptor
-from mipscope.core.tasks import set_thread_limit
+from mipscope.core.texture.codecs.decode import decode_level
+from mipscope.core.texture.containers.ktx2 import descriptor
+from mipscope.core.texture.containers.reading import read_container
+from mipscope.core.texture.formats import FORMATS, WRITTEN_FORMATS
 from PIL import Image
 from pytest import approx
 

@@ -13,7 +13,7 @@ import building
 import checkout
 import pytest
 from mipscope.core import InputError
-from mipscope.core.tasks import drain
+from mipscope.core.base.tasks import drain
 from mipscope.operators import compiler
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="These use Linux's resource limits")

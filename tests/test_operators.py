@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from exporting import manifest
 from fingerprint import fingerprint
+from mipscope.core.base.tasks import drain
 from mipscope.core.jobs.probe import next_quad
-from mipscope.core.tasks import drain
 from mipscope.operators.export import COMPARISONS
 from mipscope.operators.previews import previewed_sides
 from mipscope.operators.settings import target_size

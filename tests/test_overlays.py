@@ -5,10 +5,10 @@ import naive
 import numpy as np
 import pytest
 from building import blank_image, camera, quad, values
-from mipscope.core.overlays.catalog import OVERLAYS
-from mipscope.core.overlays.paint import pack_colors, ramp_table
-from mipscope.core.settings import Sampler
-from mipscope.core.shading.difference import color_difference
+from mipscope.core.present.catalog import OVERLAYS
+from mipscope.core.present.paint import pack_colors, ramp_table
+from mipscope.core.render.shading.difference import color_difference
+from mipscope.core.texture.sampling.settings import Sampler
 from PIL import Image
 from pytest import approx
 

@@ -154,7 +154,7 @@ def test_the_advised_size_is_the_exported_size_and_missing_files_are_named(scene
 
 
 def test_float_images_with_other_primaries_are_converted(scene, cli, tmp_path):
-    from mipscope.core.files.images import write_exr
+    from mipscope.core.texture.image_files import write_exr
 
     write_exr(tmp_path / "wide.exr", np.full((4, 4, 3), (0.3, 0.5, 0.2), np.float32))
     image = bpy.data.images.load(str(tmp_path / "wide.exr"))

@@ -3,15 +3,16 @@ from pathlib import Path
 import building
 import numpy as np
 import pytest
-from mipscope.core.raster.derive import derive
-from mipscope.core.raster.fill import NOTHING
+from mipscope.core.base.tasks import drain, set_thread_limit
+from mipscope.core.render.raster.derive import derive
+from mipscope.core.render.raster.fill import NOTHING
+from mipscope.core.render.settings import Shading
+from mipscope.core.render.shading.visibility import see
 from mipscope.core.scene.camera import Camera, look_at
 from mipscope.core.scene.material import BLENDED, Coordinates, Material, Opacity
 from mipscope.core.scene.meshes import Mesh
 from mipscope.core.scene.snapshot import Snapshot
-from mipscope.core.settings import Sampler, Shading
-from mipscope.core.shading.visibility import see
-from mipscope.core.tasks import drain, set_thread_limit
+from mipscope.core.texture.sampling.settings import Sampler
 from mipscope.operators.lecture import props
 from pytest import approx
 

@@ -8,9 +8,9 @@ import zstandard
 from driver import decode
 from exporting import export_pixels
 from mipscope.core import InputError
-from mipscope.core.codecs.decode import decode_chain, decode_level
-from mipscope.core.codecs.explain import block_at
-from mipscope.core.files.containers import read_container
+from mipscope.core.texture.codecs.decode import decode_chain, decode_level
+from mipscope.core.texture.codecs.explain import block_at
+from mipscope.core.texture.containers.reading import read_container
 from PIL import Image
 from pytest import approx
 

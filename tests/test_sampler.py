@@ -5,7 +5,7 @@ import naive
 import numpy as np
 import pytest
 from mipscope.core import InputError, MipChain, Sampler, list_taps, sample
-from mipscope.core.settings import FILTERS, MODELS, WRAPS
+from mipscope.core.texture.sampling.settings import FILTERS, MODELS, WRAPS
 from pytest import approx
 
 GPU = np.load(Path(__file__).parent / "data/nvidia-h100.npz")

@@ -5,10 +5,11 @@ import building
 import numpy as np
 import pytest
 from building import Nodes, blank_image, camera, file_image, flat, quad, shot, values
+from mipscope.core.base.tasks import drain
 from mipscope.core.jobs.overlay import draw_overlays
+from mipscope.core.render.settings import Shading
 from mipscope.core.scene.material import BLENDED, CUTOUT, OPAQUE
-from mipscope.core.settings import Sampler, Shading
-from mipscope.core.tasks import drain
+from mipscope.core.texture.sampling.settings import Sampler
 from mipscope.operators.scene.files import open_scene
 from mipscope.operators.scene.reader import SceneReader
 from mipscope.operators.scene.shots import Shots

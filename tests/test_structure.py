@@ -8,7 +8,7 @@ import tomllib
 
 import pytest
 from checkout import ROOT
-from mipscope.core.version import VERSION
+from mipscope.core.base.version import VERSION
 
 LAYERS = "core", "operators", "ui"
 SOURCES = [path for layer in LAYERS for path in sorted((ROOT / layer).rglob("*.py"))]
@@ -86,4 +86,4 @@ def test_an_installation_runs_outside_the_checkout(tmp_path, route):
     assert "27.31" in subprocess.check_output(
         [site / "bin/mipscope", "lesson"], cwd=tmp_path, env=environment, text=True
     )
-    assert (site / "mipscope/core/figures/report.css").exists() and not (site / "mipscope/tests").exists()
+    assert (site / "mipscope/core/present/report.css").exists() and not (site / "mipscope/tests").exists()

@@ -9,7 +9,7 @@ import building
 import checkout
 import numpy as np
 import pytest
-from mipscope.core.overlays.catalog import LEVEL_COLORS, OVERLAYS
+from mipscope.core.present.catalog import LEVEL_COLORS, OVERLAYS
 from pytest import approx
 from window import Window, blender
 

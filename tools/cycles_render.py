@@ -8,7 +8,7 @@ from typing import Any
 import bpy
 import numpy as np
 import OpenImageIO as oiio
-from mipscope.core.arrays import Array
+from mipscope.core.base.arrays import Array
 from mipscope.core.scene.camera import Camera
 
 

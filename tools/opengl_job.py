@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from mipscope.core.arrays import Array
-from mipscope.core.mips.transfer import as_rgba
+from mipscope.core.base.arrays import Array
+from mipscope.core.render.shading.choice import wanted_node
 from mipscope.core.scene.camera import Camera
 from mipscope.core.scene.material import OPAQUE
 from mipscope.core.scene.snapshot import Snapshot
 from mipscope.core.scene.texture import Texture
-from mipscope.core.shading.choice import wanted_node
+from mipscope.core.texture.mips.transfer import as_rgba
 
 
 class Rendering(NamedTuple):

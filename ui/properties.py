@@ -16,12 +16,14 @@ from bpy.props import (
 )
 
 from ..core.audit.settings import AuditSettings
-from ..core.checker.contract import FilterMap
+from ..core.base.options import Choices, Option, Settings
 from ..core.export.settings import CONTAINERS, ExportSettings, ImageChoices
-from ..core.options import Choices, Option, Settings
-from ..core.overlays.catalog import OVERLAYS
-from ..core.settings import CHECKER_SLOTS, SLOTS, Sampler, Shading, WidthBake
-from ..core.targets import TARGETS
+from ..core.present.catalog import OVERLAYS
+from ..core.render.checker.contract import FilterMap
+from ..core.render.screens import TARGETS
+from ..core.render.settings import CHECKER_SLOTS, Shading, WidthBake
+from ..core.scene.slots import SLOTS
+from ..core.texture.sampling.settings import Sampler
 from ..operators.findings import show_finding
 from ..operators.jobs import PATH_OPTIONS, redraw
 from .panels.audit import SORT_KEYS

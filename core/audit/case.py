@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array
+from ..base.arrays import Array
 from ..export.recipe import Recipe, most_dropped
 from ..export.shipment import Order
+from ..render.islands import Layout
 from ..scene.camera import Camera
 from ..scene.texture import Texture
-from .islands import Layout
 from .reads import Reads
 from .sight import Sight
 from .versions import Choice

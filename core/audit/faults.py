@@ -4,9 +4,9 @@ import math
 from typing import Any, NamedTuple
 
 from ..export.source import COLOR_SLOTS
-from ..mips.transfer import as_rgba
-from ..mips.transparency import coverage
-from .bleed import Bleed
+from ..render.bleed import Bleed
+from ..texture.mips.transfer import as_rgba
+from ..texture.mips.transparency import coverage
 from .case import Case
 
 DISSOLVED = 0.7  # of the first level's coverage

@@ -7,19 +7,19 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from ..arrays import Array
+from ..base.arrays import Array
 from ..export.recipe import export_size
 from ..export.settings import AUTO
 from ..export.shipment import Order
 from ..export.source import Source
-from ..figures.cards import level_image
-from ..settings import Sampler
-from ..targets import fitted
-from .bleed import Bleed, find_bleed
+from ..present.cards import level_image
+from ..render.bleed import Bleed, find_bleed
+from ..render.islands import FREE, find_islands
+from ..render.screens import fitted
+from ..texture.sampling.settings import Sampler
 from .case import Case, ViewId
 from .decide import bytes_of, present_choice
 from .faults import Fault, coarsest_read, faults_of
-from .islands import FREE, find_islands
 from .reads import GRID, NEVER
 from .settings import AuditSettings
 

@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array
-from ..errors import InputError
-from ..overlays.measures import density
-from ..raster.frame import Frame
+from ..base.arrays import Array
+from ..base.errors import InputError
+from ..base.tasks import Job, fan_out, portion
+from ..render.measures import density
+from ..render.raster.frame import Frame
+from ..render.settings import Shading
+from ..render.shading.surface import Surface
+from ..render.shading.visit import all_pieces, visit
 from ..scene.texture import Texture
-from ..settings import Shading
-from ..shading.surface import Surface
-from ..shading.surfaces import all_pieces, visit
-from ..tasks import Job, fan_out, portion
 from .case import Case, Evidence, ViewId
 from .reads import Reads, reads_of
 from .settings import AuditSettings

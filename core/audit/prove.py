@@ -5,16 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array
-from ..memo import remember
-from ..overlays.measures import shimmer
-from ..overlays.paint import pack_colors
-from ..raster.frame import Frame
+from ..base.arrays import Array
+from ..base.memo import remember
+from ..base.tasks import Job, fan_out, portion
+from ..present.paint import pack_colors
+from ..render.measures import shimmer
+from ..render.raster.frame import Frame
+from ..render.settings import Shading
+from ..render.shading.surface import Surface
+from ..render.shading.visit import all_pieces, visit
 from ..scene.texture import Texture
-from ..settings import Shading
-from ..shading.surface import Surface
-from ..shading.surfaces import all_pieces, visit
-from ..tasks import Job, fan_out, portion
 from .case import Case, ViewId
 from .measure import sight_of
 from .settings import AuditSettings

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array
-from ..native.jit import inline, kernel
-from ..sampling.rows import DU_DX, DU_DY, DV_DX, DV_DY, U, V
-from ..sampling.state import MIRROR, REPEAT
-from ..shading.surface import COLLAPSED_TEXELS, Surface
+from ..base.arrays import Array
+from ..base.native.jit import inline, kernel
+from ..render.shading.surface import COLLAPSED_TEXELS, Surface
+from ..texture.sampling.rows import DU_DX, DU_DY, DV_DX, DV_DY, U, V
+from ..texture.sampling.state import MIRROR, REPEAT
 
 GRID = 64
 LEVELS = 17

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from ..base.options import Settings, option
 from ..export.presets import PRESETS
-from ..options import Settings, option
 
 FAULTS = {
     "missing": "Missing or damaged",

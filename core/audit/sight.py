@@ -11,16 +11,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array
+from ..base.arrays import Array
+from ..base.native.jit import kernel
 from ..export.recipe import Recipe
-from ..native.jit import kernel
-from ..raster.runs import Patch
-from ..sampling.filtering import filter_texels
-from ..sampling.rows import Lookups
-from ..sampling.state import sampler_state
-from ..sampling.texels import Texels
-from ..settings import Sampler
-from ..shading.difference import angle_difference, color_difference
+from ..render.raster.runs import Patch
+from ..render.shading.difference import angle_difference, color_difference
+from ..texture.sampling.filtering import filter_texels
+from ..texture.sampling.rows import Lookups
+from ..texture.sampling.settings import Sampler
+from ..texture.sampling.state import sampler_state
+from ..texture.sampling.texels import Texels
 from .settings import AuditSettings
 
 TILE = 8

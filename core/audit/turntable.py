@@ -6,7 +6,7 @@ looked at squarely from that distance. Nothing nearer is drawn.
 
 import numpy as np
 
-from ..arrays import Array
+from ..base.arrays import Array
 from ..scene.camera import Camera, look_at
 from ..scene.snapshot import Snapshot
 

@@ -5,17 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array
-from ..codecs.blocks import as_blocks, whole_blocks
-from ..codecs.decode import as_shaders_read, decode_blocks
-from ..codecs.formats import Format
+from ..base.arrays import Array
+from ..base.memo import forget, recall, remember
+from ..base.tasks import parallel, spans
 from ..export.recipe import export_size
 from ..export.shipment import Order, Shipment, prepare
-from ..memo import forget, recall, remember
-from ..mips.chain import MipChain
-from ..mips.transfer import as_rgba
-from ..sampling.texels import widen
-from ..tasks import parallel, spans
+from ..texture.codecs.blocks import as_blocks, whole_blocks
+from ..texture.codecs.decode import as_shaders_read, decode_blocks
+from ..texture.formats import Format
+from ..texture.mips.chain import MipChain
+from ..texture.mips.transfer import as_rgba
+from ..texture.sampling.texels import widen
 from .reads import NEVER, blocks_read
 from .sight import Version
 

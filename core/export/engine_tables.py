@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from ..codecs.formats import FORMATS
-from ..files.output import write_csv
+from ..base.output import write_csv
+from ..texture.formats import FORMATS
 
 UNITY_FORMATS = {
     "bc1": "RGB Compressed DXT1",

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from ..arrays import Array
-from ..mips.chain import MipChain, box_filtered
-from ..mips.resample import resample
-from ..mips.sizes import level_size, level_sizes
-from ..mips.transfer import color_channels, from_linear, full_scale, to_linear
-from ..mips.transparency import coverage, dilate, keep_coverage, unweighted, weighted
-from ..tasks import parallel, spans
+from ..base.arrays import Array
+from ..base.tasks import parallel, spans
+from ..texture.mips.chain import MipChain, box_filtered
+from ..texture.mips.resample import resample
+from ..texture.mips.sizes import level_size, level_sizes
+from ..texture.mips.transfer import color_channels, from_linear, full_scale, to_linear
+from ..texture.mips.transparency import coverage, dilate, keep_coverage, unweighted, weighted
 from .recipe import Recipe
 
 HALF_MAX = 65504.0

@@ -8,11 +8,11 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
-from ..files.images import is_written_by_us
-from ..files.output import UniqueNames, write_json
+from ..base.errors import InputError
+from ..base.output import UniqueNames, write_json
+from ..base.version import VERSION
 from ..scene.texture import Texture
-from ..version import VERSION
+from ..texture.image_files import is_written_by_us
 from .shipment import Order
 from .source import MANIFEST_NAME
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..codecs.formats import FORMATS, WRITTEN_FORMATS
+from ..texture.formats import FORMATS, WRITTEN_FORMATS
 
 
 def _family(*families: str) -> tuple[str, ...]:

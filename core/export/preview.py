@@ -5,14 +5,14 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from ..codecs.decode import decode_chain
-from ..codecs.stored import Stored
-from ..errors import InputError
-from ..files.containers import read_container
-from ..memo import recall, remember
-from ..mips.sizes import level_count
+from ..base.errors import InputError
+from ..base.memo import recall, remember
+from ..base.tasks import Job, Progress, drain
 from ..scene.texture import Shipped, Texture, file_key
-from ..tasks import Job, Progress, drain
+from ..texture.codecs.decode import decode_chain
+from ..texture.containers.reading import read_container
+from ..texture.mips.sizes import level_count
+from ..texture.stored import Stored
 from .manifest import fingerprint
 from .recipe import export_size, role_by_links
 from .shipment import Order, prepare

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Array
-from ..codecs.formats import FORMATS, Format
-from ..mips.sizes import level_size
-from ..mips.transfer import color_channels, full_scale
+from ..base.arrays import Array
+from ..texture.formats import FORMATS, Format
+from ..texture.mips.sizes import level_size
+from ..texture.mips.transfer import color_channels, full_scale
 from .presets import ASTC_LADDERS
 from .settings import AUTO, ExportSettings
 from .source import COLOR_SLOTS, Source

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
-from ..errors import InputError
+from ..base.errors import InputError
 from ..scene.texture import Texture
 from .settings import ImageChoices
 

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from ..codecs.formats import FORMATS, WRITTEN_FORMATS
-from ..errors import InputError
-from ..limits import MAX_IMAGE_SIDE
-from ..options import Settings, option
-from ..settings import WRAPS
+from ..base.errors import InputError
+from ..base.limits import MAX_IMAGE_SIDE
+from ..base.options import Settings, option
+from ..texture.formats import FORMATS, WRITTEN_FORMATS
+from ..texture.sampling.settings import WRAPS
 from .presets import PRESETS, Preset
 
 AUTO = "auto"

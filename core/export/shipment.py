@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, replace
 
-from ..arrays import Array
-from ..codecs.encode import LevelEncoder, encode_levels
-from ..codecs.formats import Format
-from ..codecs.stored import Stored
-from ..errors import InputError
-from ..mips.chain import MipChain
-from ..tasks import Job
+from ..base.arrays import Array
+from ..base.errors import InputError
+from ..base.tasks import Job
+from ..texture.codecs.encode import LevelEncoder, encode_levels
+from ..texture.formats import Format
+from ..texture.mips.chain import MipChain
+from ..texture.stored import Stored
 from .levels import build_levels, for_encoder, is_plain_chain
 from .recipe import Recipe, make_recipe, remarks
 from .settings import ExportSettings

@@ -8,10 +8,10 @@ from pathlib import Path, PurePath
 
 import numpy as np
 
-from ..errors import InputError
-from ..files.images import IMAGE_SUFFIXES, is_written_by_us, read_header, read_straight
+from ..base.errors import InputError
 from ..scene.material import CUTOUT, Material, Use
 from ..scene.texture import Texture, file_key
+from ..texture.image_files import IMAGE_SUFFIXES, is_written_by_us, read_header, read_straight
 from .settings import ImageChoices
 
 MANIFEST_NAME = "mipscope-manifest.json"

@@ -1,1 +1,1 @@
-"""Whole tasks: snapshots and settings in, results out. Each is a generator; see `core.tasks`."""
+"""Whole tasks: snapshots and settings in, results out. Each is a generator; see `core.base.tasks`."""

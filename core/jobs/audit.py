@@ -7,20 +7,20 @@ from typing import NamedTuple, Protocol
 from ..audit.case import Case, ViewId
 from ..audit.decide import bytes_of, fit_budget, offers, shortlist
 from ..audit.findings import Audit, conclude
-from ..audit.islands import layouts_of
 from ..audit.measure import measure_view
 from ..audit.prove import prove_view
 from ..audit.settings import AuditSettings
+from ..base.tasks import Job, Progress, fan_out, nth, portion
 from ..export.settings import ExportSettings
 from ..export.shipment import Order
 from ..export.source import Source, merged_sources
-from ..raster.frame import Frame
+from ..render.islands import layouts_of
+from ..render.raster.frame import Frame
+from ..render.settings import Shading
+from ..render.shading.loading import cache_loads
+from ..render.shading.visibility import see
 from ..scene.snapshot import Shot, Snapshot
 from ..scene.texture import Texture
-from ..settings import Shading
-from ..shading.loading import cache_loads
-from ..shading.visibility import see
-from ..tasks import Job, Progress, fan_out, nth, portion
 
 WITHOUT_CAMERA = "Add one, or state how close players get (--distance)"
 

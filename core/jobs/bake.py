@@ -5,27 +5,27 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array
-from ..checker.contract import FilterMap
-from ..checker.filter_map import decoded_values, stored_map
-from ..checker.shader_source import LANGUAGES, shader_source
-from ..checker.surface import CheckerSurface
-from ..checker.uv_bake import add_margin, bake_uv_widths
-from ..errors import InputError
-from ..files.containers import read_container
-from ..files.dds import dds_pieces
-from ..files.ktx2 import ktx2_pieces
-from ..files.output import whole_file, write_json, write_text
-from ..overlays.catalog import CHECKERS, OVERLAYS
-from ..overlays.paint import pack_values
+from ..base.arrays import Array
+from ..base.errors import InputError
+from ..base.output import whole_file, write_json, write_text
+from ..base.tasks import Job, Progress, portion
+from ..present.catalog import OVERLAYS
+from ..present.paint import pack_values
+from ..render.checker.contract import FilterMap
+from ..render.checker.filter_map import decoded_values, stored_map
+from ..render.checker.shader_source import LANGUAGES, shader_source
+from ..render.settings import CHECKERS, Shading, WidthBake
+from ..render.shading.checker_surface import CheckerSurface
+from ..render.shading.choice import wanted_node
+from ..render.shading.surface import Surface
+from ..render.shading.visibility import see
+from ..render.shading.visit import chosen_nodes, pieces_of, visit
+from ..render.uv_bake import add_margin, bake_uv_widths
 from ..scene.checker import VIRTUAL
 from ..scene.snapshot import Shot
-from ..settings import Shading, WidthBake
-from ..shading.choice import wanted_node
-from ..shading.surface import Surface
-from ..shading.surfaces import chosen_nodes, pieces_of, visit
-from ..shading.visibility import see
-from ..tasks import Job, Progress, portion
+from ..texture.containers.dds import dds_pieces
+from ..texture.containers.ktx2 import ktx2_pieces
+from ..texture.containers.reading import read_container
 from .overlay import Picture
 
 WRITERS = {".dds": dds_pieces, ".ktx2": ktx2_pieces}

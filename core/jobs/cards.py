@@ -2,13 +2,13 @@
 
 from collections import Counter
 
-from ..arrays import Array
-from ..figures.cards import chain_card, label_card, table_card
-from ..figures.probe_card import probe_card
+from ..base.arrays import Array
+from ..base.tasks import Job
+from ..present.cards import chain_card, label_card, table_card
+from ..present.probe_card import probe_card
+from ..render.shading.loading import load_textures
+from ..render.shading.visit import chosen_nodes
 from ..scene.checker import Checker
-from ..shading.loading import load_textures
-from ..shading.surfaces import chosen_nodes
-from ..tasks import Job
 from .filter_table import filter_table
 from .probe import Probe, probe_pixel
 from .view import Drawn

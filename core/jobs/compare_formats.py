@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array
-from ..codecs.decode import decode_blocks
-from ..codecs.formats import FORMATS, Format
+from ..base.arrays import Array
+from ..base.tasks import Job, fan_out
 from ..export.shipment import Order, Shipment, prepare
-from ..tasks import Job, fan_out
+from ..texture.codecs.decode import decode_blocks
+from ..texture.formats import FORMATS, Format
 
 SAMPLE_TEXELS = 1 << 15
 

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..overlays.tally import Tally
-from ..raster.frame import Frame
+from ..base.tasks import Job
+from ..render.raster.frame import Frame
+from ..render.settings import Shading
+from ..render.shading.surface import Surface
+from ..render.shading.visit import Piece, visit
+from ..render.tally import Tally
 from ..scene.texture import Texture
-from ..settings import Shading
-from ..shading.surface import Surface
-from ..shading.surfaces import Piece, visit
-from ..tasks import Job
 
 
 class Coverage(NamedTuple):

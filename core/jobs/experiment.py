@@ -5,26 +5,26 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..checker.contract import FilterMap
-from ..checker.filter_map import decoded_values, stored_map
-from ..checker.shader_source import cost_of, shader_source
-from ..checker.surface import CheckerSurface
-from ..codecs.formats import FORMATS
-from ..figures.columns import columns
-from ..overlays.catalog import CHECKERS
-from ..overlays.measures import shimmer
-from ..overlays.tally import Tally
+from ..base.tasks import Job, nth
+from ..present.columns import columns
+from ..render.checker.contract import FilterMap
+from ..render.checker.filter_map import decoded_values, stored_map
+from ..render.checker.shader_source import cost_of, shader_source
+from ..render.measures import shimmer
+from ..render.settings import CHECKERS, Shading
+from ..render.shading.checker_surface import CheckerSurface
+from ..render.shading.difference import color_difference
+from ..render.shading.surface import Surface
+from ..render.shading.visibility import see
+from ..render.shading.visit import chosen_nodes, pieces_of, visit
+from ..render.tally import Tally
 from ..scene.camera import look_at
 from ..scene.checker import virtual_checker
 from ..scene.material import Material
 from ..scene.meshes import Mesh
 from ..scene.snapshot import Snapshot
-from ..settings import Sampler, Shading
-from ..shading.difference import color_difference
-from ..shading.surface import Surface
-from ..shading.surfaces import chosen_nodes, pieces_of, visit
-from ..shading.visibility import see
-from ..tasks import Job, nth
+from ..texture.formats import FORMATS
+from ..texture.sampling.settings import Sampler
 
 SIZE = 192, 120
 METHODS = "point", "derivatives", "filter-map"

@@ -8,21 +8,21 @@ from typing import TypeVar
 
 import numpy as np
 
-from ..arrays import Array
-from ..codecs.encode import encode_levels
-from ..errors import InputError, explain
+from ..base.arrays import Array
+from ..base.errors import InputError, explain
+from ..base.output import check_folder, write_bytes
+from ..base.tasks import Job, fan_out, nth, portion
 from ..export.engine_tables import write_engine_table
 from ..export.levels import converted
 from ..export.manifest import Entry, Manifest
 from ..export.settings import ExportSettings
 from ..export.shipment import Order, Shipment, prepare
-from ..files.dds import dds_pieces
-from ..files.images import write_exr, write_png
-from ..files.ktx2 import ktx2_pieces
-from ..files.output import check_folder, write_bytes
-from ..mips.transfer import as_rgba
-from ..mips.transparency import weighted
-from ..tasks import Job, fan_out, nth, portion
+from ..texture.codecs.encode import encode_levels
+from ..texture.containers.dds import dds_pieces
+from ..texture.containers.ktx2 import ktx2_pieces
+from ..texture.image_files import write_exr, write_png
+from ..texture.mips.transfer import as_rgba
+from ..texture.mips.transparency import weighted
 
 Result = TypeVar("Result")
 GROUP_TEXELS = 1 << 25  # images are read side by side, up to this many texels at once

@@ -4,18 +4,18 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from ..figures.columns import columns
-from ..overlays.catalog import PATTERNS
-from ..overlays.tally import Tally
-from ..raster.frame import Frame
+from ..base.tasks import Job, portion
+from ..present.columns import columns
+from ..render.raster.frame import Frame
+from ..render.settings import PATTERNS, Shading
+from ..render.shading.difference import color_difference
+from ..render.shading.surface import Surface
+from ..render.shading.visibility import see
+from ..render.shading.visit import Piece, chosen_nodes, for_rays, pieces_of, visit
+from ..render.tally import Tally
 from ..scene.checker import Checker
 from ..scene.snapshot import Shot
-from ..settings import CHECKER_FILTERS, Shading
-from ..shading.difference import color_difference
-from ..shading.surface import Surface
-from ..shading.surfaces import Piece, chosen_nodes, for_rays, pieces_of, visit
-from ..shading.visibility import see
-from ..tasks import Job, portion
+from ..texture.sampling.settings import CHECKER_FILTERS
 from .coverage import Coverage, measure_coverage
 
 LESSON_FILTERS = "nearest", "bilinear", "nearest-mip", "trilinear", "anisotropic"

@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Any
 
-from ..codecs.decode import decode_level
-from ..codecs.stored import Stored
-from ..files.images import write_exr, write_png
-from ..files.output import safe_name
-from ..tasks import Job, Progress
+from ..base.output import safe_name
+from ..base.tasks import Job, Progress
+from ..texture.codecs.decode import decode_level
+from ..texture.image_files import write_exr, write_png
+from ..texture.stored import Stored
 
 
 def describe(stored: Stored) -> dict[str, Any]:

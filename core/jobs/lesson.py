@@ -2,13 +2,13 @@
 
 from PIL import Image
 
-from ..codecs.formats import FORMATS
-from ..figures.columns import columns
-from ..figures.legend import legend
-from ..figures.sheet import Cell, sheet
-from ..raster.frame import Frame
-from ..settings import Shading
-from ..tasks import Job, nth
+from ..base.tasks import Job, nth
+from ..present.columns import columns
+from ..present.legend import legend
+from ..present.sheet import Cell, sheet
+from ..render.raster.frame import Frame
+from ..render.settings import Shading
+from ..texture.formats import FORMATS
 from .filter_table import FilterTable, with_filter
 from .overlay import draw_overlays
 

@@ -5,20 +5,20 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..arrays import Array
-from ..overlays import marks
-from ..overlays.catalog import GEOMETRY, OVERLAYS, RAYS, TEXELS, Overlay, overlay_for
-from ..overlays.measures import MEASURES, helper_share
-from ..overlays.paint import HATCHED, UNTEXTURED, pack_colors, pack_values, put_shaded
-from ..overlays.tally import Tally
-from ..raster.frame import Frame
-from ..raster.runs import Patch
+from ..base.arrays import Array
+from ..base.tasks import Job, fan_out, nth, portion
+from ..present import marks
+from ..present.catalog import OVERLAYS, Overlay, overlay_for
+from ..present.paint import HATCHED, UNTEXTURED, pack_colors, pack_values, put_shaded
+from ..render.measures import MEASURES, helper_share
+from ..render.raster.frame import Frame
+from ..render.raster.runs import Patch
+from ..render.settings import GEOMETRY, RAYS, TEXELS, Shading
+from ..render.shading.choice import Node
+from ..render.shading.surface import Surface
+from ..render.shading.visit import chosen_nodes, for_rays, pieces_of, visit
+from ..render.tally import Tally
 from ..scene.texture import Texture
-from ..settings import Shading
-from ..shading.choice import Node
-from ..shading.surface import Surface
-from ..shading.surfaces import chosen_nodes, for_rays, pieces_of, visit
-from ..tasks import Job, fan_out, nth, portion
 
 
 @dataclass(eq=False)

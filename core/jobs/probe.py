@@ -4,26 +4,26 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Array
-from ..checker.surface import CheckerSurface
-from ..codecs.explain import Block, block_at
-from ..overlays.catalog import GEOMETRY, TEXELS
-from ..overlays.measures import MEASURES, helper_share
-from ..raster.fill import NOTHING
-from ..raster.frame import Frame
-from ..raster.runs import Patch
-from ..sampling.filtering import filter_texels
-from ..sampling.rows import DU_DX, DV_DY, Q_DX, Q_DY, U, V
-from ..sampling.state import ANISOTROPIC, BILINEAR, NEAREST_MIP
-from ..sampling.taps import Tap, new_log, read_log
+from ..base.arrays import Array
+from ..base.tasks import Job
+from ..render.measures import MEASURES, helper_share
+from ..render.raster.fill import NOTHING
+from ..render.raster.frame import Frame
+from ..render.raster.runs import Patch
+from ..render.settings import GEOMETRY, TEXELS, Side
+from ..render.shading.checker_surface import CheckerSurface
+from ..render.shading.choice import wanted_node
+from ..render.shading.loading import load_textures
+from ..render.shading.surface import Surface, split_by_use
+from ..render.shading.visit import surface_of
 from ..scene.material import Use
 from ..scene.snapshot import Shot
-from ..settings import CHECKER_FILTERS, Side
-from ..shading.choice import wanted_node
-from ..shading.loading import load_textures
-from ..shading.surface import Surface, split_by_use
-from ..shading.surfaces import surface_of
-from ..tasks import Job
+from ..texture.codecs.explain import Block, block_at
+from ..texture.sampling.filtering import filter_texels
+from ..texture.sampling.rows import DU_DX, DV_DY, Q_DX, Q_DY, U, V
+from ..texture.sampling.settings import CHECKER_FILTERS
+from ..texture.sampling.state import ANISOTROPIC, BILINEAR, NEAREST_MIP
+from ..texture.sampling.taps import Tap, new_log, read_log
 from .view import Drawn, draw_sides
 
 

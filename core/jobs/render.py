@@ -7,19 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array
-from ..figures.plate import plate
-from ..files.images import write_exr, write_png
-from ..files.output import write_json
-from ..overlays.tally import Tally
-from ..raster.frame import Frame
+from ..base.arrays import Array
+from ..base.output import write_json
+from ..base.tasks import Job, fan_out, nth, portion
+from ..present.plate import plate
+from ..render.raster.frame import Frame
+from ..render.settings import Shading, Side
+from ..render.shading.choice import check_wanted
+from ..render.shading.visibility import see
+from ..render.shading.visit import all_pieces
+from ..render.tally import Tally
 from ..scene.snapshot import Shot
 from ..scene.texture import Texture
-from ..settings import Shading, Side
-from ..shading.choice import check_wanted
-from ..shading.surfaces import all_pieces
-from ..shading.visibility import see
-from ..tasks import Job, fan_out, nth, portion
+from ..texture.image_files import write_exr, write_png
 from .coverage import Coverage, measure_coverage
 from .overlay import Picture, draw_overlays
 from .view import draw_sides

@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from ..overlays.catalog import OVERLAYS, RAYS
-from ..raster.frame import Frame
+from ..base.tasks import Job, nth, portion
+from ..present.catalog import OVERLAYS
+from ..render.raster.frame import Frame
+from ..render.settings import RAYS, Side
+from ..render.shading.visibility import see
 from ..scene.camera import Camera
 from ..scene.snapshot import Snapshot
-from ..settings import Side
-from ..shading.visibility import see
-from ..tasks import Job, nth, portion
 from .overlay import Picture, draw_overlays
 
 COARSE_PASSES = 2, 5  # rays per side

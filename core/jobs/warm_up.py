@@ -10,22 +10,23 @@ import numpy as np
 from ..audit.measure import sight_of
 from ..audit.reads import reads_of
 from ..audit.sight import loss_between
+from ..base.tasks import Job, Progress, drain
 from ..export.settings import ExportSettings
 from ..export.shipment import Order, prepare
 from ..export.source import Source, Usage
-from ..overlays.catalog import OVERLAYS
+from ..present.catalog import OVERLAYS
+from ..present.gpu_scene import unroll
+from ..render.settings import Shading
+from ..render.shading.surface import Surface
+from ..render.shading.visibility import see
 from ..scene.camera import framing
 from ..scene.checker import virtual_checker
 from ..scene.material import CUTOUT, Material, Opacity, Use
 from ..scene.meshes import Mesh
 from ..scene.snapshot import Snapshot
 from ..scene.texture import Texture
-from ..settings import Sampler, Shading
-from ..shading.surface import Surface
-from ..shading.visibility import see
-from ..tasks import Job, Progress, drain
+from ..texture.sampling.settings import Sampler
 from .overlay import draw_overlays
-from .unroll import unroll
 
 
 def _tiny_scene(dtype: Any, is_cut_out: bool = False) -> Snapshot:

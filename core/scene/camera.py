@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Array
-from ..limits import check_view_size
+from ..base.arrays import Array
+from ..base.limits import check_view_size
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,12 +1,9 @@
 """A procedural checker, dressed as a texture of one texel a square so that overlays treat it as one."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..overlays.catalog import CHECKERS, OVERLAYS
-from ..settings import CHECKER_SLOTS, Shading
 from .material import Coordinates, Use
 from .texture import Texture
 
@@ -39,9 +36,3 @@ def checker_use(name: str, coordinates: Coordinates, scale: float, *colors: Colo
 
 def virtual_checker(uv_map: str, squares: float) -> Use:
     return checker_use(VIRTUAL, Coordinates(uv_map=uv_map), squares)
-
-
-def virtual_checker_for(overlays: Iterable[str], shading: Shading) -> Use | None:
-    """Only if it will be looked at, since it has every mesh's UVs read."""
-    is_needed = shading.texture in CHECKER_SLOTS or any(OVERLAYS[name].shows == CHECKERS for name in overlays)
-    return virtual_checker(shading.uv_map, shading.checker_squares) if is_needed else None

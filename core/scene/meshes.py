@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array
-from ..native.jit import kernel
+from ..base.arrays import Array
+from ..base.native.jit import kernel
 from .material import GENERATED
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array
+from ..base.arrays import Array
 from .camera import Camera
 from .material import Material, Use
 from .meshes import Mesh, MeshPool

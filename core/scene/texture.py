@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from ..arrays import Array
-from ..codecs.stored import Stored
-from ..errors import InputError
-from ..memo import recall, remember
-from ..mips.chain import MipChain
-from ..mips.sizes import level_count
-from ..sampling.texels import Texels, widen
-from ..tasks import Job
+from ..base.arrays import Array
+from ..base.errors import InputError
+from ..base.memo import recall, remember
+from ..base.tasks import Job
+from ..texture.mips.chain import MipChain
+from ..texture.mips.sizes import level_count
+from ..texture.sampling.texels import Texels, widen
+from ..texture.stored import Stored
 
 
 class Shipped(NamedTuple):

@@ -4,8 +4,8 @@ from typing import Any
 
 import bpy
 
-from ...core.settings import LESSON
-from ...core.tasks import Job
+from ...core.base.tasks import Job
+from ...core.render.settings import LESSON
 from ..editors import show_text
 from ..jobs import JobOperator
 from ..render import camera_shots

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core.errors import InputError
+from ...core.base.errors import InputError
 from ...core.scene.camera import Camera
 
 

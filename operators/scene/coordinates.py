@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from mathutils import Euler, Matrix
 
-from ...core.arrays import Array
-from ...core.limits import MAX_NODE_DEPTH
+from ...core.base.arrays import Array
+from ...core.base.limits import MAX_NODE_DEPTH
 from ...core.scene.material import Coordinates
 from .graph import Graph, Port, too_deep
 

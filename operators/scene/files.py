@@ -10,7 +10,7 @@ from typing import Any
 
 import bpy
 
-from ...core.errors import InputError
+from ...core.base.errors import InputError
 from .images import HOLDER
 
 SCENE_SUFFIXES = ".blend", ".gltf", ".glb", ".fbx", ".obj"

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from ...core.limits import MAX_NODE_DEPTH
+from ...core.base.limits import MAX_NODE_DEPTH
 
 
 class ObstacleError(Exception):

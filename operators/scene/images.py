@@ -10,12 +10,12 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...core.arrays import Array
-from ...core.errors import InputError
-from ...core.files.images import read_header, read_straight
-from ...core.limits import check_image_size
-from ...core.mips.transfer import full_scale, unpremultiply
+from ...core.base.arrays import Array
+from ...core.base.errors import InputError
+from ...core.base.limits import check_image_size
 from ...core.scene.texture import Texture, file_key
+from ...core.texture.image_files import read_header, read_straight
+from ...core.texture.mips.transfer import full_scale, unpremultiply
 
 PLAIN_SPACES = "sRGB", "Linear Rec.709"
 HOLDER = "mipscope_holder"  # marks an image with the file that it was imported from

@@ -6,7 +6,7 @@ from typing import Any
 
 import bpy
 
-from ...core.errors import InputError
+from ...core.base.errors import InputError
 from ...core.scene.checker import checker_use
 from ...core.scene.material import Coordinates, Material, Use
 from ...core.scene.texture import Texture

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core.arrays import Array
+from ...core.base.arrays import Array
 from ...core.scene.material import GENERATED
 from ...core.scene.meshes import Mesh
 

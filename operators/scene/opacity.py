@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from ...core.limits import MAX_NODE_DEPTH
+from ...core.base.limits import MAX_NODE_DEPTH
 from ...core.scene.material import BLENDED, CUTOUT, Opacity, Use
 from .graph import Graph, Port
 

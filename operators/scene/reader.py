@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...core.arrays import Array
+from ...core.base.arrays import Array
 from ...core.scene.material import Material, Use
 from ...core.scene.meshes import Mesh, MeshPool
 from ...core.scene.snapshot import Part, Snapshot

@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 
-from ...core.errors import InputError
+from ...core.base.errors import InputError
 from ...core.scene.camera import framing
 from ...core.scene.material import Use
 from ...core.scene.snapshot import Shot, Snapshot

@@ -3,10 +3,10 @@
 import bpy
 import numpy as np
 import OpenImageIO as oiio
+from mipscope.core.base.tasks import drain
 from mipscope.core.jobs.overlay import draw_overlays
-from mipscope.core.settings import Shading
-from mipscope.core.shading.visibility import see
-from mipscope.core.tasks import drain
+from mipscope.core.render.settings import Shading
+from mipscope.core.render.shading.visibility import see
 from mipscope.operators.lecture import props
 from mipscope.operators.scene.shots import Shots
 from PIL import Image

@@ -3,11 +3,11 @@
 import json
 
 from building import save_png
+from mipscope.core.base.tasks import drain
 from mipscope.core.export.settings import ExportSettings
 from mipscope.core.export.shipment import Order
 from mipscope.core.export.source import loose_source
 from mipscope.core.jobs.export import export
-from mipscope.core.tasks import drain
 
 
 def export_file(path, **settings):

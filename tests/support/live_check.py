@@ -16,10 +16,11 @@ from mipscope.operators.host import prepare
 prepare()
 import building
 import naive
-from mipscope.core.jobs.unroll import unroll
-from mipscope.core.settings import Sampler, Shading, Side
-from mipscope.core.shading.choice import wanted_node
-from mipscope.core.tasks import drain
+from mipscope.core.base.tasks import drain
+from mipscope.core.present.gpu_scene import unroll
+from mipscope.core.render.settings import Shading, Side
+from mipscope.core.render.shading.choice import wanted_node
+from mipscope.core.texture.sampling.settings import Sampler
 from mipscope.operators.scene.files import start_empty
 from mipscope.ui.viewport.blit import Rect, draw_line, draw_picture, upload
 from mipscope.ui.viewport.live import LiveScene

@@ -7,12 +7,13 @@ from functools import partial
 
 import numpy as np
 from checkout import SHARED, real_blender
-from mipscope.core.arrays import Array
+from mipscope.core.base.arrays import Array
+from mipscope.core.base.tasks import drain
 from mipscope.core.jobs.overlay import draw_overlays
+from mipscope.core.render.settings import Shading
+from mipscope.core.render.shading.visibility import see
 from mipscope.core.scene.snapshot import Shot
-from mipscope.core.settings import Sampler, Shading
-from mipscope.core.shading.visibility import see
-from mipscope.core.tasks import drain
+from mipscope.core.texture.sampling.settings import Sampler
 from mipscope.operators.scene.shots import Shots
 from opengl_job import render_with_opengl
 from scenes import FRAME_SCENES, HD, UHD

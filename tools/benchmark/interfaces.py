@@ -15,17 +15,17 @@ import mipscope
 import scenes
 from large import process, saved
 from mipscope.core.audit.settings import AuditSettings
+from mipscope.core.base.memo import forget_all
+from mipscope.core.base.tasks import drain
 from mipscope.core.export.settings import ExportSettings
 from mipscope.core.export.shipment import Order
 from mipscope.core.jobs.audit import audit
 from mipscope.core.jobs.bake import bake_widths
 from mipscope.core.jobs.export import export
 from mipscope.core.jobs.view import draw_sides
-from mipscope.core.memo import forget_all
-from mipscope.core.overlays.catalog import OVERLAYS
+from mipscope.core.present.catalog import OVERLAYS
+from mipscope.core.render.settings import Shading, WidthBake
 from mipscope.core.scene.checker import virtual_checker
-from mipscope.core.settings import Shading, WidthBake
-from mipscope.core.tasks import drain
 from mipscope.operators.previews import previewed_sides
 from mipscope.operators.scene.shots import Shots
 from mipscope.operators.scene.sources import object_sources

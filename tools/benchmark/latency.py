@@ -10,11 +10,12 @@ import numpy as np
 import scenes
 from checkout import SHIP, command_line
 from frames import draw_frame
+from mipscope.core.base.tasks import drain
 from mipscope.core.jobs.bake import bake_widths
 from mipscope.core.jobs.view import draw_sides
+from mipscope.core.render.settings import Shading, Side, WidthBake
 from mipscope.core.scene.checker import virtual_checker
-from mipscope.core.settings import Sampler, Shading, Side, WidthBake
-from mipscope.core.tasks import drain
+from mipscope.core.texture.sampling.settings import Sampler
 from mipscope.operators.scene.files import open_scene
 from mipscope.operators.scene.reader import SceneReader
 from mipscope.operators.scene.shots import Shots

@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 from cycles_render import adopt_camera, base_color, interior, render_with_cycles
 from frames import draw_frame
-from mipscope.core.mips.transfer import linear_to_srgb
-from mipscope.core.settings import Sampler
+from mipscope.core.texture.mips.transfer import linear_to_srgb
+from mipscope.core.texture.sampling.settings import Sampler
 from mipscope.operators.scene.shots import Shots
 from scenes import FRAME_SCENES
 from timing import best_time, race_heading, race_row

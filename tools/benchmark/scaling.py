@@ -2,15 +2,15 @@
 
 import numpy as np
 from mipscope.core import MipChain
+from mipscope.core.base.tasks import drain, set_thread_limit, thread_count
 from mipscope.core.jobs.overlay import draw_overlays
+from mipscope.core.render.settings import Shading
+from mipscope.core.render.shading.visibility import see
 from mipscope.core.scene.camera import look_at
 from mipscope.core.scene.material import Material, Use
 from mipscope.core.scene.meshes import Mesh
 from mipscope.core.scene.snapshot import Snapshot
 from mipscope.core.scene.texture import Texture
-from mipscope.core.settings import Shading
-from mipscope.core.shading.visibility import see
-from mipscope.core.tasks import drain, set_thread_limit, thread_count
 from timing import best_time, duration, heading, row
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 import numpy as np
 from checkout import ALBEDO, SHIP, TREE
-from mipscope.core.tasks import parallel
+from mipscope.core.base.tasks import parallel
 from mipscope.operators.lecture import props
 from mipscope.operators.scene.files import open_scene, start_empty
 from PIL import Image, ImageChops

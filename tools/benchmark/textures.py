@@ -12,15 +12,15 @@ import ispc_texcomp
 import numpy as np
 from checkout import ALBEDO, ASSETS, SHIP, command_line
 from mipscope.core import MipChain
-from mipscope.core.arrays import Array
-from mipscope.core.codecs.blocks import as_rows, ispc_surface, whole_blocks
-from mipscope.core.codecs.decode import decode_level
-from mipscope.core.codecs.encode import LevelEncoder, encode_levels
-from mipscope.core.codecs.formats import FORMATS
-from mipscope.core.codecs.stored import Stored
-from mipscope.core.files.containers import read_container
+from mipscope.core.base.arrays import Array
+from mipscope.core.base.tasks import drain, parallel, spans, thread_count
 from mipscope.core.jobs.compare_formats import psnr
-from mipscope.core.tasks import drain, parallel, spans, thread_count
+from mipscope.core.texture.codecs.blocks import as_rows, ispc_surface, whole_blocks
+from mipscope.core.texture.codecs.decode import decode_level
+from mipscope.core.texture.codecs.encode import LevelEncoder, encode_levels
+from mipscope.core.texture.containers.reading import read_container
+from mipscope.core.texture.formats import FORMATS
+from mipscope.core.texture.stored import Stored
 from PIL import Image
 from timing import best_time, race_heading, race_row, row
 

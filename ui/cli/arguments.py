@@ -5,10 +5,11 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any, NoReturn, TypeVar
 
-from ...core.errors import InputError
-from ...core.limits import MAX_FRAMES, check_view_size
-from ...core.options import Settings
-from ...core.settings import Sampler, Shading
+from ...core.base.errors import InputError
+from ...core.base.limits import MAX_FRAMES, check_view_size
+from ...core.base.options import Settings
+from ...core.render.settings import Shading
+from ...core.texture.sampling.settings import Sampler
 
 Record = TypeVar("Record", bound=Settings)
 

@@ -9,18 +9,18 @@ from typing import Any
 import bpy
 
 from ...core.audit.findings import Audit
-from ...core.audit.report import write_reports
 from ...core.audit.settings import FAULTS, AuditSettings
-from ...core.errors import InputError
+from ...core.base.errors import InputError
+from ...core.base.output import check_folder
 from ...core.export.presets import PRESETS
 from ...core.export.rules import Rule, idle_rules, read_rules
 from ...core.export.settings import ExportSettings
-from ...core.figures.columns import columns
-from ...core.figures.report import megabytes
-from ...core.files.output import check_folder
 from ...core.jobs.audit import audit
 from ...core.jobs.export import export
-from ...core.targets import TARGETS
+from ...core.present.columns import columns
+from ...core.present.report import megabytes
+from ...core.present.report_files import write_reports
+from ...core.render.screens import TARGETS
 from ...operators.scene.files import SCENE_SUFFIXES, missing_libraries, open_scene
 from ...operators.scene.shots import Shots
 from ...operators.scene.sources import image_files, scene_rules

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from tqdm import tqdm
 
-from ...core.tasks import Job, Progress, drain
+from ...core.base.tasks import Job, Progress, drain
 
 Result = TypeVar("Result")
 DONE, CHECK_FAILED, NOTHING_DONE, PARTLY_DONE = range(4)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import bpy
 
-from ...core.errors import InputError
+from ...core.base.errors import InputError
 from ...core.export.rules import Rule, idle_rules, read_rules
 from ...core.export.settings import ExportSettings
 from ...core.export.shipment import Order

@@ -2,8 +2,8 @@
 
 from argparse import Namespace
 
-from ...core.checker.contract import FilterMap
 from ...core.jobs.bake import bake_filter_map
+from ...core.render.checker.contract import FilterMap
 from .arguments import settings_from
 from .console import DONE, run_job, say
 

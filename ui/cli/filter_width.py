@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from ...core.figures.plate import plate
-from ...core.files.images import write_exr, write_png
+from ...core.base.tasks import Job
 from ...core.jobs.bake import bake_widths
+from ...core.present.plate import plate
+from ...core.render.settings import WidthBake
 from ...core.scene.checker import virtual_checker
 from ...core.scene.snapshot import Shot
-from ...core.settings import WidthBake
-from ...core.tasks import Job
+from ...core.texture.image_files import write_exr, write_png
 from .arguments import settings_from, shading_from
 from .console import DONE, say
 from .views import for_each_view

@@ -3,9 +3,9 @@
 import json
 from argparse import Namespace
 
-from ...core.figures.columns import columns
-from ...core.files.containers import read_container
 from ...core.jobs.inspect import describe, extract
+from ...core.present.columns import columns
+from ...core.texture.containers.reading import read_container
 from .console import DONE, run_job
 
 SPACES = {True: "sRGB", False: "linear", None: "color space not stated"}

@@ -5,11 +5,11 @@ from argparse import Namespace
 
 import numpy as np
 
-from ...core.files.images import write_png
 from ...core.jobs.filter_table import filter_table
 from ...core.jobs.lesson import comparison_sheet, size_table
-from ...core.settings import LESSON
-from ...core.shading.visibility import see
+from ...core.render.settings import LESSON
+from ...core.render.shading.visibility import see
+from ...core.texture.image_files import write_png
 from ...operators.lecture.props import build_lesson_scene
 from ...operators.scene.shots import Shots
 from .console import DONE, run_job, say

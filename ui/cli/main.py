@@ -5,8 +5,8 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from ...core.errors import EXPECTED, explain
-from ...core.tasks import set_thread_limit
+from ...core.base.errors import EXPECTED, explain
+from ...core.base.tasks import set_thread_limit
 from .console import INTERRUPTED, NOTHING_DONE, say
 from .parser import build_parser
 

@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from ...core.audit.settings import FAULTS, AuditSettings
-from ...core.checker.contract import FilterMap
+from ...core.base.version import VERSION
 from ...core.export.settings import FORMAT_CHOICES, ExportSettings
-from ...core.overlays.catalog import OVERLAYS
-from ...core.settings import Sampler, Shading, WidthBake
-from ...core.version import VERSION
+from ...core.present.catalog import OVERLAYS
+from ...core.render.checker.contract import FilterMap
+from ...core.render.settings import Shading, WidthBake
+from ...core.texture.sampling.settings import Sampler
 from .arguments import Parser, add_options, add_sampler, add_view, comma_list
 
 MAX_THREADS = 1024

@@ -3,15 +3,15 @@
 from argparse import Namespace
 from pathlib import Path
 
+from ...core.base.tasks import Job
 from ...core.export.preview import stand_ins
 from ...core.export.rules import read_rules
 from ...core.export.settings import AUTO, ExportSettings
 from ...core.export.shipment import Order
 from ...core.jobs.render import render_shot
-from ...core.overlays.catalog import check_overlays
-from ...core.scene.checker import virtual_checker_for
+from ...core.jobs.virtual_checker import virtual_checker_for
+from ...core.present.catalog import check_overlays
 from ...core.scene.snapshot import Shot
-from ...core.tasks import Job
 from ...operators.scene.sources import material_sources
 from .arguments import settings_from, shading_from
 from .console import DONE, say

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
-from ...core.files.output import UniqueNames, check_folder
+from ...core.base.output import UniqueNames, check_folder
+from ...core.base.tasks import Job, nth
 from ...core.scene.material import Use
 from ...core.scene.snapshot import Shot
-from ...core.tasks import Job, nth
 from ...operators.scene.files import open_scene
 from ...operators.scene.shots import Shots
 from .console import run_job, say

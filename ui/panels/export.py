@@ -5,7 +5,7 @@ from typing import Any
 
 import bpy
 
-from ...core.errors import InputError
+from ...core.base.errors import InputError
 from ...core.export.settings import AUTO, ROLES, ExportSettings
 from ...operators.export import COMPARISONS
 from ...operators.settings import chosen_image, record_from

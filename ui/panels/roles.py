@@ -5,7 +5,7 @@ from typing import Any
 
 import bpy
 
-from ...core.errors import EXPECTED, explain
+from ...core.base.errors import EXPECTED, explain
 from ...core.export.settings import ROLES, ExportSettings
 from ...operators.compiler import COMPILER
 from ...operators.jobs import redraw

@@ -8,7 +8,7 @@ import gpu
 import numpy as np
 from gpu_extras.batch import batch_for_shader
 
-from ...core.arrays import Array
+from ...core.base.arrays import Array
 from .shaders import bind_parameters, float_texture, picture_shader
 
 

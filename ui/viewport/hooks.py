@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import bpy
 from bpy.app.handlers import persistent
 
-from ...core.memo import forget_all
+from ...core.base.memo import forget_all
 from ...operators.audit import Latest
 from ...operators.compiler import COMPILER
 from ...operators.export import COMPARISONS

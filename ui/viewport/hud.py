@@ -3,10 +3,10 @@
 from functools import partial
 from typing import Any
 
-from ...core.figures.cards import WIDTH, label_card, legend_card
-from ...core.figures.probe_card import FOOTPRINT_COLOR
 from ...core.jobs.cards import make_chain_card, make_probe_card, make_table_card
 from ...core.jobs.probe import reading_at
+from ...core.present.cards import WIDTH, label_card, legend_card
+from ...core.present.probe_card import FOOTPRINT_COLOR
 from .blit import Rect, draw_line, draw_picture, upload
 from .view import INSTANT_SECONDS, View
 

@@ -6,12 +6,13 @@ from typing import Any
 import gpu
 from gpu_extras.batch import batch_for_shader
 
-from ...core.jobs.unroll import Unrolled
-from ...core.overlays.catalog import overlay_for
-from ...core.overlays.paint import light_direction, ramp_table
+from ...core.present.catalog import overlay_for
+from ...core.present.gpu_scene import Unrolled
+from ...core.present.paint import light_direction, ramp_table
+from ...core.render.settings import Side
 from ...core.scene.camera import Camera
 from ...core.scene.snapshot import Snapshot
-from ...core.settings import FILTERS, Side
+from ...core.texture.sampling.settings import FILTERS
 from .shaders import LIVE_OVERLAYS, bind_parameters, float_texture, list_texture, live_shader
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import bpy
 
-from ...core.errors import EXPECTED, explain
+from ...core.base.errors import EXPECTED, explain
 from .hud import Hud
 from .view import View
 from .watcher import Watcher

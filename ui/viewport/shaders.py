@@ -6,10 +6,10 @@ from typing import Any
 import gpu
 import numpy as np
 
-from ...core.arrays import Array
-from ...core.jobs import unroll
-from ...core.overlays import paint
-from ...core.sampling import state
+from ...core.base.arrays import Array
+from ...core.present import gpu_scene as unroll
+from ...core.present import paint
+from ...core.texture.sampling import state
 
 ROW_TEXELS = 1024  # the width of textures that hold plain lists
 LIVE_OVERLAYS = "fit", "lod", "mip-level", "footprint", "anisotropy", "density"

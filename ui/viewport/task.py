@@ -4,8 +4,8 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from ...core.errors import EXPECTED, explain
-from ...core.tasks import Job, Progress, advance
+from ...core.base.errors import EXPECTED, explain
+from ...core.base.tasks import Job, Progress, advance
 
 
 class Task:

@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from ...core.tasks import Job
+from ...core.base.tasks import Job
 from ...operators.compiler import COMPILER
 from ...operators.editors import show_text
 from ...operators.jobs import JobOperator, redraw

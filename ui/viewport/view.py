@@ -4,12 +4,12 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from ...core.jobs.unroll import depends_on_placement, unroll
 from ...core.jobs.view import Drawn, draw_sides
+from ...core.present.gpu_scene import depends_on_placement, unroll
+from ...core.render.settings import Side
+from ...core.render.shading.choice import Node, wanted_node
 from ...core.scene.camera import Camera
 from ...core.scene.snapshot import Snapshot
-from ...core.settings import Side
-from ...core.shading.choice import Node, wanted_node
 from ...operators.previews import previewed_sides
 from .blit import Rect, Style, draw_picture, upload
 from .live import LiveScene

@@ -5,7 +5,7 @@ from typing import Any
 
 import bpy
 
-from ...core.scene.checker import virtual_checker_for
+from ...core.jobs.virtual_checker import virtual_checker_for
 from ...core.scene.snapshot import Snapshot
 from ...operators.scene.reader import SceneReader
 from ...operators.settings import shading_of

@@ -1,1 +1,0 @@
-"""Pictures for people: legends, plates, sheets and reports."""

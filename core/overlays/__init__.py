@@ -1,1 +1,0 @@
-"""The per-pixel quantities that Mipscope shows, and their colors."""

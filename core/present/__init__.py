@@ -1,0 +1,1 @@
+"""What people look at: ramps, legends, cards and the report."""

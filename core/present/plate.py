@@ -1,0 +1,70 @@
+"""An overlay as a finished picture: the view above its title and legend."""
+
+from PIL import Image, ImageDraw
+
+from ..base.arrays import Array
+from ..jobs.overlay import Picture
+from ..render.settings import CHECKERS, GEOMETRY, Shading
+from ..scene.checker import Checker
+from ..texture.sampling.settings import CHECKER_FILTERS, WIDTH_METHODS
+from .legend import legend
+from .text import FAINT_INK, PAPER, SKY, write
+
+NARROWEST = 960
+NAMED_TEXTURES = 4
+
+
+def on_sky(rgba: Array, zoom: int = 1) -> Image.Image:
+    view = Image.fromarray(rgba)
+    image = Image.new("RGB", view.size, SKY)
+    image.paste(view, mask=view)
+    return image.resize((view.width * zoom, view.height * zoom), Image.Resampling.NEAREST) if zoom > 1 else image
+
+
+def settings_line(picture: Picture, shading: Shading) -> str:
+    height, width = picture.packed.shape
+    sampler = shading.sampler
+    words = [sampler.title, sampler.model, *[f"bias {sampler.bias:+g}"] * bool(sampler.bias)]
+    if picture.overlay.shows == CHECKERS:
+        words = [
+            WIDTH_METHODS[shading.width_method][0]
+            if picture.name == "filter-width"
+            else f"filterMap {shading.map_size}"
+        ]
+    elif picture.textures and all(isinstance(each, Checker) for each in picture.textures):
+        words = [CHECKER_FILTERS[sampler.checker_filter][0]]
+    return " · ".join([*words * (picture.overlay.needs != GEOMETRY), f"{width}×{height}"])
+
+
+def key_line(picture: Picture) -> str:
+    """Explain the marks that are not on the ramp."""
+    keys = {
+        "Ellipses: the footprint's shape": picture.name == "footprint",
+        "Hatched: not measurable": picture.has_hatching,
+        "Gray: no such texture": picture.has_untextured,
+    }
+    return " · ".join(key for key, applies in keys.items() if applies)
+
+
+def textures_line(picture: Picture) -> str:
+    names = list(dict.fromkeys(texture.name for texture in picture.textures))
+    more = f" and {len(names) - NAMED_TEXTURES} more" if len(names) > NAMED_TEXTURES else ""
+    return ("Worst fit: " if picture.name == "fit" and names else "") + ", ".join(names[:NAMED_TEXTURES]) + more
+
+
+def plate(picture: Picture, shading: Shading, is_compressed: bool = False) -> Image.Image:
+    view = on_sky(picture.rgba, max(1, NARROWEST // max(picture.packed.shape)))
+    width = max(view.width, NARROWEST)
+    key = legend(picture.overlay, round(width * 0.46))
+    margin, size = width // 80, key.height * 0.18
+    image = Image.new("RGB", (width, view.height + key.height + 2 * margin + round(size * 1.4)), PAPER)
+    image.paste(view, ((width - view.width) // 2, 0))
+    top = view.height + margin
+    image.paste(key, (width - key.width, top))
+    pen, room = ImageDraw.Draw(image), width - key.width * bool(picture.overlay.ramp) - 2 * margin
+    write(pen, (margin, top + key.height * 0.2), picture.overlay.label, size * 1.9, room=room)
+    settings = settings_line(picture, shading) + " · textures as shipped" * is_compressed
+    write(pen, (margin, top + key.height * 0.58), settings, size, room=room)
+    write(pen, (margin, top + key.height * 0.86), key_line(picture), size, FAINT_INK, room=room)
+    write(pen, (margin, top + key.height * 1.14), textures_line(picture), size, FAINT_INK, room=width - 2 * margin)
+    return image

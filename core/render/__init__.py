@@ -1,0 +1,1 @@
+"""A scene through a camera: which pixel shows what, and the quantity of each overlay there."""

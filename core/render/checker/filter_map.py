@@ -1,0 +1,75 @@
+"""Makes a filterMap, and reads widths from it through the simulated sampler."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...base.arrays import Array
+from ...base.memo import remember
+from ...texture.codecs.decode import decode_blocks
+from ...texture.codecs.encode import LevelEncoder
+from ...texture.formats import FORMATS
+from ...texture.mips.chain import MipChain
+from ...texture.mips.sizes import level_sizes
+from ...texture.sampling.filtering import filter_texels
+from ...texture.sampling.footprint import measure_footprints
+from ...texture.sampling.rows import Lookups
+from ...texture.sampling.settings import Sampler
+from ...texture.sampling.state import sampler_state
+from ...texture.sampling.texels import Texels, widen
+from ...texture.stored import Stored
+from ..settings import Shading
+from .contract import DECODE_SCALE, TOP_LEVEL, FilterMap
+
+
+def stored_map(size: int, format_name: str) -> Stored:
+    """Every block of a level is the same, so one is encoded and repeated."""
+    format, levels = FORMATS[format_name], []
+    for value, sides in zip(FilterMap(size).level_values, level_sizes(size, size), strict=True):
+        block = LevelEncoder(np.full((*format.block, 1), value, np.uint8), format, False, "best").encode_rows(
+            slice(None)
+        )
+        levels.append(np.tile(block, (format.level_bytes(*sides) // format.block_bytes, 1)))
+    return Stored(format, False, size, size, tuple(levels))
+
+
+def decoded_values(stored: Stored) -> list[int]:
+    """Each level's one value, or -1 where its texels differ."""
+    values = []
+    for level in stored.levels:
+        reds = decode_blocks(level[:1], stored.format, False, 1)[..., 0]
+        is_even = (level.min(axis=0) == level.max(axis=0)).all() and not np.ptp(reds)
+        values.append(int(reds[0, 0]) if is_even else -1)
+    return values
+
+
+def _texels(size: int, format_name: str) -> Texels:
+    def make() -> Texels:
+        values = decoded_values(stored_map(size, format_name))
+        levels = [np.full(sides, value, np.uint8) for value, sides in zip(values, level_sizes(size, size), strict=True)]
+        return widen(MipChain.from_levels(levels))
+
+    return remember(("filterMap", size, format_name), make)
+
+
+class MapReading(NamedTuple):
+    width: Array
+    clamp: Array  # -1 on the finest level, 0 in range, 1 on the top level but rescued, 2 past all range
+    reads: Array
+
+
+def read_widths(lookups: Lookups, shading: Shading) -> MapReading:
+    """Within a level all texels are equal, so trilinear returns what the contract's sampler does."""
+    size, texels = int(shading.map_size), _texels(int(shading.map_size), shading.map_format)
+    state = sampler_state(Sampler("trilinear", model=shading.sampler.model), size, size, size.bit_length())
+    exponent = filter_texels(texels, lookups, state)[:, 0] * np.float32(DECODE_SCALE)
+    width, is_top = np.exp2(-exponent), exponent < TOP_LEVEL
+    footprints = measure_footprints(lookups, state)
+    clamp = np.where(footprints.lod < 0, np.float32(-1), is_top * np.float32(2))
+    if not shading.map_fallback:
+        return MapReading(width, clamp, footprints.reads / 4)
+    past = lookups.take(np.flatnonzero(is_top))
+    past[:][:] /= size
+    exponent = filter_texels(texels, past, state)[:, 0] * np.float32(DECODE_SCALE)
+    width[is_top], clamp[is_top] = size * np.exp2(-exponent), 1 + (exponent < TOP_LEVEL)
+    return MapReading(width, clamp, footprints.reads / 4 + 1 + is_top)

@@ -1,0 +1,136 @@
+"""A texture's UV islands, as a map of which island owns each texel."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..base.arrays import Array
+from ..base.native.jit import inline, kernel
+from ..scene.material import Use
+from ..scene.snapshot import Snapshot
+from ..scene.texture import Texture
+from .raster.flat import rasterize_flat
+from .shading.surface import tile_coordinates
+
+LARGEST_MAP = 2048
+WELD = 2**18  # UVs closer than its inverse are one point
+FREE, EXEMPT = -1, -2  # labels: no island, and a tiled or stacked one
+TRIM_SHEET = 0.3  # with this much of its UV area tiled or stacked, a texture is no atlas
+BORDER_POINTS = 3000
+
+
+class Layout(NamedTuple):
+    """The triangles of one mesh on one texture."""
+
+    uv: Array  # (triangles, 3, 2) float32
+
+
+def layouts_of(snapshot: Snapshot, only: Texture | None = None) -> dict[Texture, list[Layout]]:
+    found: dict[Texture, list[Layout]] = {}
+    seen: set[tuple[int, tuple[int, ...]]] = set()
+    for part in snapshot.parts:
+        if (part.mesh, part.materials) in seen:
+            continue
+        seen.add((part.mesh, part.materials))
+        mesh = snapshot.pool.meshes[part.mesh]
+        materials = np.take(part.materials, mesh.slots, mode="clip") if len(part.materials) > 1 else None
+        for index in dict.fromkeys(part.materials):
+            uses = [use for use in snapshot.materials[index].uses if _is_on_uvs(use) and only in (None, use.texture)]
+            corners = mesh.triangles if materials is None or not uses else mesh.triangles[materials == index]
+            mapped: dict[object, Layout] = {}
+            for use in uses if len(corners) else ():
+                coordinates = tile_coordinates(use.coordinates, use.texture.tile)
+                if coordinates not in mapped:
+                    matrix = np.reshape(coordinates.matrix, (3, 4)).astype(np.float32)
+                    with np.errstate(all="ignore"):
+                        uv = mesh.attributes[coordinates.uv_map][corners] @ matrix[:2, :2].T + matrix[:2, 3]
+                    keeps = np.isfinite(uv).all(axis=(1, 2))
+                    keeps &= (np.floor(uv.mean(axis=1)) == 0).all(axis=1) if use.texture.tile else True
+                    mapped[coordinates] = Layout(uv[keeps])
+                found.setdefault(use.texture, []).append(mapped[coordinates])
+    return found
+
+
+def _is_on_uvs(use: Use) -> bool:
+    return use.is_measurable and use.coordinates.source == "uv" and not use.coordinates.box
+
+
+@inline
+def _root(parents: Array, point: int) -> int:
+    while parents[point] != point:
+        parents[point] = parents[parents[point]]
+        point = parents[point]
+    return point
+
+
+@kernel
+def _connect(points: Array, parents: Array, islands: Array) -> None:
+    for triangle in points:
+        for corner in range(1, 3):
+            parents[_root(parents, triangle[corner])] = _root(parents, triangle[0])
+    for index in range(len(points)):
+        islands[index] = _root(parents, points[index, 0])
+
+
+class Islands(NamedTuple):
+    labels: Array  # (H, W) int32, row 0 at v = 0
+    border: Array  # (n, 2) points on the outlines of the islands that are not exempt
+    border_islands: Array  # (n,)
+
+    @property
+    def nbytes(self) -> int:
+        return self.labels.nbytes
+
+
+def _distinct(layouts: Iterable[Layout]) -> Array:
+    """Copies of a mesh lie on the texture alike, and are not stacked islands."""
+    arrays = {layout.uv.tobytes(): layout.uv for layout in layouts}
+    return np.concatenate([np.empty((0, 3, 2), np.float32), *arrays.values()]).astype(np.float64)
+
+
+def _border(uv: Array, points: Array, islands: Array, is_exempt: Array) -> tuple[Array, Array]:
+    """Spread points evenly over the edges that only one triangle has."""
+    ends = np.stack([points, np.roll(points, -1, axis=1)], axis=2).reshape(-1, 2)
+    _, first, count = np.unique(ends.min(axis=1) << 32 | ends.max(axis=1), return_index=True, return_counts=True)
+    edges = first[(count == 1) & ~is_exempt[islands[first // 3]]]
+    start, stop = uv.reshape(-1, 2)[edges], np.roll(uv, -1, axis=1).reshape(-1, 2)[edges]
+    lengths = np.cumsum(np.hypot(*(stop - start).T))
+    if not len(edges) or not lengths[-1]:
+        return np.empty((0, 2)), np.empty(0, np.int32)
+    along = np.interp(
+        (np.arange(BORDER_POINTS) + 0.5) / BORDER_POINTS * lengths[-1], [0, *lengths], range(len(edges) + 1)
+    )
+    edge = along.astype(np.intp)
+    return start[edge] + (stop - start)[edge] * (along - edge)[:, None], islands[edges[edge] // 3].astype(np.int32)
+
+
+def find_islands(layouts: Sequence[Layout], size: tuple[int, int]) -> Islands:
+    uv, shrink = _distinct(layouts), max(1, max(size) / LARGEST_MAP)
+    width, height = (max(1, round(side / shrink)) for side in size)
+    welded = np.rint(uv.clip(-4096, 4096) * WELD).astype(np.int64)
+    unique, points = np.unique(welded[..., 0] << 32 ^ welded[..., 1] & 0xFFFFFFFF, return_inverse=True)
+    points, islands = points.reshape(-1, 3), np.empty(len(uv), np.int64)
+    _connect(points, np.arange(len(unique)), islands)
+    roots, islands = np.unique(islands, return_inverse=True)
+    low, high = np.full((2, len(roots)), np.inf), np.full((2, len(roots)), -np.inf)
+    for axis in range(2):
+        np.minimum.at(low[axis], islands, uv[..., axis].min(axis=1))
+        np.maximum.at(high[axis], islands, uv[..., axis].max(axis=1))
+    period = np.floor(low + 1e-4)
+    is_tiled = ((high - period > 1 + 1e-4) | (high - low > 0.999)).any(axis=0)
+    uv -= np.where(is_tiled[islands, None], np.floor(uv.mean(axis=1)), period.T[islands])[:, None]
+    ids = rasterize_flat(uv, width, height)
+    sides = uv[:, 1:] - uv[:, :1]
+    areas = np.bincount(
+        islands, np.abs(sides[:, 0, 0] * sides[:, 1, 1] - sides[:, 0, 1] * sides[:, 1, 0]) / 2, len(roots)
+    )
+    labels = np.append(islands, FREE).astype(np.int32)[ids]
+    owned = np.bincount(labels.ravel() + 1, minlength=len(roots) + 1)[1:]
+    is_exempt = is_tiled | (owned < 0.8 * areas * width * height - 4)  # the rest of it lies under another
+    column, row = (uv.mean(axis=1) * (width, height)).clip(0, (width - 1, height - 1)).astype(np.intp).T
+    over = labels[row, column][is_exempt[islands] & ~is_tiled[islands]]
+    is_exempt[over[over >= 0]] = True
+    is_exempt |= areas[is_exempt].sum() >= TRIM_SHEET * areas.sum()
+    labels = np.append(np.where(is_exempt, EXEMPT, np.arange(len(roots))), FREE).astype(np.int32)[labels]
+    return Islands(labels, *_border(uv, points, islands, is_exempt))

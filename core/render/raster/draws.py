@@ -1,0 +1,114 @@
+"""The instances that a camera may see. Their triangles are numbered through: that number is a triangle's id."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...base.arrays import Array
+from ...base.errors import InputError
+from ...base.limits import MAX_TRIANGLES_IN_VIEW
+from ...base.native import simd
+from ...base.native.jit import inline, kernel
+from ...base.native.simd import Vector
+from ...scene.camera import Camera
+from ...scene.snapshot import (
+    CORNER_START,
+    MESH,
+    SLOT_COUNT,
+    SLOT_START,
+    TRIANGLE_COUNT,
+    TRIANGLE_START,
+    VERTEX_START,
+    Snapshot,
+)
+
+
+class Draws(NamedTuple):
+    positions: Array
+    corner_vertices: Array
+    triangles: Array
+    slots: Array
+    slot_materials: Array
+    parts: Array  # (draws, columns): each draw's row of the part table
+    first_ids: Array  # (draws + 1,)
+    to_pixels: Array  # (draws, 4, 4), transposed
+    to_world: Array
+    instances: Array  # (draws,) each one's index in the snapshot
+
+
+@inline
+def transform(matrices: Array, index: int, x: float, y: float, z: float) -> Vector:
+    """Apply a transposed float64 matrix to a point."""
+    start = 16 * index
+    origin, x_axis = simd.load(matrices, start + 12, 4), simd.load(matrices, start, 4)
+    return origin + x_axis * x + simd.load(matrices, start + 4, 4) * y + simd.load(matrices, start + 8, 4) * z
+
+
+@inline
+def transform_row(matrices: Array, index: int, points: Array, row: Any) -> Vector:
+    at = np.uint64(row)
+    return transform(matrices, index, points[at, 0], points[at, 1], points[at, 2])
+
+
+@inline
+def find_draw(first_ids: Array, triangle_id: int, guess: int) -> int:
+    if first_ids[guess] <= triangle_id < first_ids[guess + 1]:
+        return guess
+    low, high = 0, len(first_ids) - 1
+    while high - low > 1:
+        middle = (low + high) >> 1
+        low, high = (middle, high) if first_ids[middle] <= triangle_id else (low, middle)
+    return low
+
+
+@inline
+def pooled_triangle(draws: Draws, draw: int, triangle_id: int) -> int:
+    return int(draws.parts[draw, TRIANGLE_START] + triangle_id - draws.first_ids[draw])
+
+
+@inline
+def vertex_of(draws: Draws, draw: int, triangle: int, corner: int) -> int:
+    """Return the vertex's index within its mesh."""
+    pooled_corner = draws.parts[draw, CORNER_START] + draws.triangles[np.uint64(triangle), corner]
+    return int(draws.corner_vertices[np.uint64(pooled_corner)])
+
+
+@inline
+def corner_point(draws: Draws, matrices: Array, draw: int, triangle: int, corner: int) -> Vector:
+    vertex = draws.parts[draw, VERTEX_START] + vertex_of(draws, draw, triangle, corner)
+    return transform_row(matrices, draw, draws.positions, vertex)
+
+
+@inline
+def material_of(draws: Draws, draw: int, triangle: int) -> int:
+    slot = max(0, min(draws.slots[np.uint64(triangle)], draws.parts[draw, SLOT_COUNT] - 1))
+    return int(draws.slot_materials[np.uint64(draws.parts[draw, SLOT_START] + slot)])
+
+
+@kernel
+def _cull(to_pixels: Array, meshes: Array, bounds: Array, width: int, height: int, seen: Array) -> None:
+    for instance in range(len(seen)):
+        box, outside = bounds[meshes[instance]], 63
+        for corner in range(8):
+            point = transform(to_pixels, instance, box[corner & 1, 0], box[corner >> 1 & 1, 1], box[corner >> 2, 2])
+            x, y, z, w = simd.lane(point, 0), simd.lane(point, 1), simd.lane(point, 2), simd.lane(point, 3)
+            outside &= (x < 0) + 2 * (x > width * w) + 4 * (y < 0) + 8 * (y > height * w) + 16 * (z < 0) + 32 * (z > w)
+        seen[instance] = outside == 0
+
+
+def gather_draws(snapshot: Snapshot, camera: Camera) -> Draws:
+    to_pixels = snapshot.instance_matrices @ camera.to_pixels.T
+    seen, meshes = np.empty(len(to_pixels), bool), snapshot.part_table[snapshot.instance_parts, MESH]
+    _cull(to_pixels, meshes, snapshot.pool.bounds, camera.width, camera.height, seen)
+    return draws_of(snapshot, np.flatnonzero(seen), to_pixels)
+
+
+def draws_of(snapshot: Snapshot, instances: Array, to_pixels: Array) -> Draws:
+    pool, parts = snapshot.pool, snapshot.part_table[snapshot.instance_parts[instances]]
+    first_ids = np.concatenate([[0], np.cumsum(parts[:, TRIANGLE_COUNT])])
+    if first_ids[-1] > MAX_TRIANGLES_IN_VIEW:
+        raise InputError(
+            f"{first_ids[-1]:,} triangles are in view, and the limit is {MAX_TRIANGLES_IN_VIEW:,}. Hide some objects"
+        )
+    geometry = pool.positions, pool.corner_vertices, pool.triangles, pool.slots, snapshot.slot_materials
+    return Draws(*geometry, parts, first_ids, to_pixels[instances], snapshot.instance_matrices[instances], instances)

@@ -1,0 +1,191 @@
+"""Scan conversion of one band of rows, with the top-left rule and a depth test.
+
+Snapped coordinates and their products are whole numbers that float64 holds exactly, so two triangles
+agree on the pixels along their shared edge.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...base.arrays import Array
+from ...base.native import simd
+from ...base.native.jit import inline, kernel
+from ...base.native.simd import LANES, Vector
+from .draws import Draws, find_draw, material_of, pooled_triangle
+from .project import FIRST_ROW, GROUP, GROUP_SIZE, LAST_ROW, MATERIAL, SUBPIXELS, TRIANGLE_ID, Projected
+from .runs import RUN
+
+BAND_ROWS = 32
+TILE_COLUMNS = 256  # runs are listed tile by tile, so that neighbors in the list read neighboring texels
+NOTHING = -1
+ROWS_AT_ONCE = 4
+GROUP_RUNS = GROUP * BAND_ROWS + ROWS_AT_ONCE  # the most that one group of triangles can add
+DECAL_FAVOR = 1 + 1e-6  # a see-through surface wins a tie with the one that it lies on
+_ROW_STEPS = np.arange(ROWS_AT_ONCE, dtype=np.float64)
+
+
+class Buffers(NamedTuple):
+    """Rows are padded to whole vectors."""
+
+    nearness: Array  # (H, ≥W) float32; 0 is the far plane
+    triangles: Array  # (H, ≥W) int32 ids
+    width: int
+
+    @classmethod
+    def empty(cls, width: int, height: int) -> "Buffers":
+        shape = height, simd.padded(width)
+        return cls(simd.aligned(shape, np.float32), simd.aligned(shape, np.int32), width)
+
+    def clear(self, rows: slice) -> None:
+        self.nearness[rows].view(np.uint8).fill(0)
+        self.triangles[rows].view(np.int8).fill(NOTHING)
+
+
+@inline
+def _draw_runs(runs: Array, count: int, buffers: Buffers) -> None:
+    for run in runs[:count]:
+        row, first, length = run.y * buffers.nearness.shape[1], run.x, run.length
+        nearness, slope, triangle_id = run.nearness, run.slope, run.triangle
+        for x in range(first & -LANES, first + length, LANES):
+            steps = simd.lane_numbers() + (x - first)
+            ours, theirs = simd.to_float32(steps) * slope + nearness, simd.load(buffers.nearness, row + x, LANES)
+            wins = (ours > theirs) & (steps >= 0) & (steps < length)
+            simd.store(buffers.nearness, row + x, simd.where(wins, ours, theirs))
+            simd.store(
+                buffers.triangles, row + x, simd.where(wins, triangle_id, simd.load(buffers.triangles, row + x, LANES))
+            )
+
+
+@inline
+def _trim_hidden(runs: Array, count: int, buffers: Buffers) -> int:
+    """Cut the hidden ends off runs, so that they need no alpha test; return how many runs are left."""
+    kept = 0
+    for run in runs[:count]:
+        first, end, theirs = 0, run.length, buffers.nearness[run.y, run.x :]
+        while first < end and (run.nearness + run.slope * first) * DECAL_FAVOR < theirs[np.uint64(first)]:
+            first += 1
+        while first < end and (run.nearness + run.slope * (end - 1)) * DECAL_FAVOR < theirs[np.uint64(end - 1)]:
+            end -= 1
+        run.x, run.length, run.nearness = run.x + first, end - first, run.nearness + run.slope * first
+        runs[np.uint64(kept)] = run
+        kept += first < end
+    return kept
+
+
+@inline
+def _narrow(first: Vector, end: Vector, start: Vector, stop: Vector, centers: Vector) -> tuple[Vector, Vector]:
+    """Narrow some rows' spans to the inner side of the edge from `start` to `stop`."""
+    x, y = simd.lane(start, 0) - SUBPIXELS / 2, simd.lane(start, 1)
+    dx, dy = simd.lane(stop - start, 0), simd.lane(stop - start, 1)
+    crossing = simd.ceil(((centers - y) * dx + x * dy) / (dy * SUBPIXELS))
+    falls = simd.repeat(dy, ROWS_AT_ONCE)
+    return simd.where((falls < 0) & (crossing > first), crossing, first), simd.where(
+        (falls > 0) & (crossing < end), crossing, end
+    )
+
+
+@inline
+def _scan(projected: Projected, index: int, first_row: int, end_row: int, width: int, runs: Array, count: int) -> int:
+    """Add a triangle's runs, and return their new number."""
+    a = simd.to_float64(simd.load(projected.corners, 12 * index, 4))
+    b = simd.to_float64(simd.load(projected.corners, 12 * index + 4, 4))
+    c = simd.to_float64(simd.load(projected.corners, 12 * index + 8, 4))
+    normal = simd.cross(b - a, c - a)
+    gradient = normal * (-SUBPIXELS / simd.lane(normal, 2))
+    slope, fall = simd.lane(gradient, 0), simd.lane(gradient, 1)
+    origin = simd.lane(a, 2) + slope * (0.5 - simd.lane(a, 0) / SUBPIXELS) + fall * (0.5 - simd.lane(a, 1) / SUBPIXELS)
+    triangle_id, material = projected.tags[np.uint64(index), TRIANGLE_ID], projected.tags[np.uint64(index), MATERIAL]
+    for top in range(first_row, end_row, ROWS_AT_ONCE):
+        rows = simd.load(_ROW_STEPS, 0, ROWS_AT_ONCE) + top
+        centers = (rows + 0.5) * SUBPIXELS
+        first, end = _narrow(rows * 0, simd.where(rows < end_row, rows * 0 + width, 0), a, b, centers)
+        first, end = _narrow(first, end, b, c, centers)
+        first, end = _narrow(first, end, c, a, centers)
+        first = simd.minimum(first, width)
+        nearness, lengths = (
+            simd.to_float32(first * slope + rows * fall + origin),
+            simd.to_int32(simd.maximum(end - first, 0)),
+        )
+        for step in range(ROWS_AT_ONCE):
+            run = runs[np.uint64(count)]
+            run.x, run.y, run.length = simd.lane(simd.to_int32(first), step), top + step, simd.lane(lengths, step)
+            run.triangle, run.material, run.nearness, run.slope = (
+                triangle_id,
+                material,
+                simd.lane(nearness, step),
+                slope,
+            )
+            count += simd.lane(lengths, step) > 0
+    return count
+
+
+@kernel
+def fill_band(
+    projected: Projected, start: int, top: int, bottom: int, buffers: Buffers, is_opaque: bool, runs: Array
+) -> tuple[int, int]:
+    """Draw opaque triangles from `start` on. Of others, only list the unhidden fragments until `runs` is full.
+
+    Returns where to go on, past the end when done, and the number of runs.
+    """
+    count, group = 0, start // GROUP
+    while True:
+        while group < len(projected.groups) and count + GROUP_RUNS <= len(runs):
+            if projected.groups[group, LAST_ROW] >= top and projected.groups[group, FIRST_ROW] < bottom:
+                for index in range(group * GROUP, group * GROUP + projected.groups[group, GROUP_SIZE]):
+                    tag = projected.tags[np.uint64(index)]
+                    first_row, end_row = max(tag[FIRST_ROW], top), min(tag[LAST_ROW] + 1, bottom)
+                    if first_row < end_row:
+                        count = _scan(projected, index, first_row, end_row, buffers.width, runs, count)
+            group += 1
+        if not is_opaque:
+            return group * GROUP, _trim_hidden(runs, count, buffers)
+        _draw_runs(runs, count, buffers)
+        count = 0
+        if group >= len(projected.groups):
+            return group * GROUP, 0
+
+
+@kernel
+def depth_test(runs: Array, buffers: Buffers, writes: bool, passing: Array) -> None:
+    """Clear `passing` for hidden fragments, and draw the rest if `writes`."""
+    pixel = 0
+    for run in runs:
+        nearnesses, triangles = buffers.nearness[run.y, run.x :], buffers.triangles[run.y, run.x :]
+        for step in range(run.length):
+            nearness = run.nearness + run.slope * np.float32(step)
+            passes = passing[np.uint64(pixel + step)] & (nearness * np.float32(DECAL_FAVOR) >= nearnesses[step])
+            passing[np.uint64(pixel + step)] = passes
+            nearnesses[step] = nearness if passes & writes else nearnesses[step]
+            triangles[step] = run.triangle if passes & writes else triangles[step]
+        pixel += run.length
+
+
+@kernel
+def _list_runs(draws: Draws, buffers: Buffers, top: int, bottom: int, runs: Array) -> int:
+    count = draw = 0
+    stride = buffers.triangles.shape[1]
+    for left in range(0, buffers.width, TILE_COLUMNS):
+        right = min(left + TILE_COLUMNS, buffers.width)
+        for y in range(top, bottom):
+            x = left
+            while x < right:
+                triangle_id, first = buffers.triangles[y, np.uint64(x)], x
+                while x < right:
+                    same = simd.first_set(simd.load(buffers.triangles, y * stride + x, LANES) != triangle_id)
+                    if same < LANES:  # a branch, so that a long run's loads need not wait for each other
+                        x += same
+                        break
+                    x += LANES
+                if triangle_id != NOTHING:
+                    draw = find_draw(draws.first_ids, triangle_id, draw)
+                    run = runs[np.uint64(count)]
+                    run.x, run.y, run.length, run.triangle = first, y, min(x, right) - first, triangle_id
+                    run.material = material_of(draws, draw, pooled_triangle(draws, draw, triangle_id))
+                    count += 1
+    return count
+
+
+def visible_runs(draws: Draws, buffers: Buffers, rows: slice) -> Array:
+    runs = np.empty((rows.stop - rows.start) * buffers.width, RUN)
+    return runs[: _list_runs(draws, buffers, rows.start, rows.stop, runs)]

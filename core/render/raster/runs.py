@@ -1,0 +1,129 @@
+"""Pixels as runs: stretches of one row that show one triangle. A patch is the runs of one material.
+
+Whatever is computed for a patch is a flat array with one entry a pixel, in the order of its runs.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...base.arrays import Array
+from ...base.native.jit import kernel
+
+RUN = np.dtype(
+    [(name, np.int32) for name in ("x", "y", "length", "triangle", "material")]
+    + [("nearness", np.float32), ("slope", np.float32)]  # only of fragments that await their alpha test
+)
+PATCH_PIXELS = 32768
+
+
+@dataclass(frozen=True, eq=False)
+class Patch:
+    runs: Array
+    count: int
+    material: int
+
+    def keep(self, mask: Array) -> "Patch":
+        """Return the pixels where the (count,) mask is set."""
+        kept = np.empty(min(self.count, len(self.runs) + int(np.count_nonzero(mask[1:] > mask[:-1]))), RUN)
+        return Patch(kept[: _keep(self.runs, mask, kept)], int(np.count_nonzero(mask)), self.material)
+
+    def split(self, pixels: int) -> list["Patch"]:
+        """Cut between runs into patches of about this many pixels."""
+        if self.count <= pixels:
+            return [self]
+        ends = np.searchsorted(np.cumsum(self.runs["length"]), range(pixels, self.count, pixels), side="right")
+        return [
+            Patch(runs, int(runs["length"].sum()), self.material) for runs in np.split(self.runs, ends) if len(runs)
+        ]
+
+    def thinned(self, step: int) -> "Patch":
+        """Every so many runs, as a sample."""
+        runs = self.runs[::step].copy()
+        return Patch(runs, int(runs["length"].sum()), self.material)
+
+    def pixels(self) -> tuple[Array, Array]:
+        """Return each pixel's x and y."""
+        lengths = self.runs["length"]
+        x = np.arange(self.count, dtype=np.int32) + self.per_pixel(self.runs["x"] - (np.cumsum(lengths) - lengths))
+        return x, self.per_pixel(self.runs["y"])
+
+    def per_pixel(self, per_run: Array) -> Array:
+        return np.repeat(per_run, self.runs["length"])
+
+    def scatter(self, values: Array, image: Array) -> None:
+        """Write (count, ...) values into an (H, W, ...) image of the same 4-byte type."""
+        words = image.view(np.uint32).reshape(*image.shape[:2], -1)
+        flat = np.ascontiguousarray(values, image.dtype).view(np.uint32).ravel()
+        _scatter(self.runs, flat, words.shape[2], words.reshape(len(image), -1))
+
+
+@kernel
+def _keep(runs: Array, mask: Array, kept: Array) -> int:
+    count = pixel = 0
+    for run in runs:
+        is_open = False
+        for step in range(run.length):
+            if mask[pixel + step] and not is_open:
+                kept[count] = run
+                kept[count].x, kept[count].length = run.x + step, 0
+                kept[count].nearness = run.nearness + run.slope * step
+                count += 1
+            is_open = mask[pixel + step]
+            if is_open:
+                kept[count - 1].length += 1
+        pixel += run.length
+    return count
+
+
+@kernel
+def _scatter(runs: Array, values: Array, words: int, image: Array) -> None:
+    start = 0
+    for run in runs:
+        row = image[run.y, run.x * words :]
+        for step in range(run.length * words):
+            row[np.uint64(step)] = values[np.uint64(start + step)]
+        start += run.length * words
+
+
+@kernel
+def _sort(runs: Array, totals: Array, ordered: Array) -> None:
+    """Counting sort by material. `totals` ends as each material's (end of runs, pixels)."""
+    for run in runs:
+        totals[run.material + 1, 0] += 1
+        totals[run.material, 1] += run.length
+    for material in range(1, len(totals)):
+        totals[material, 0] += totals[material - 1, 0]
+    for run in runs:
+        ordered[totals[run.material, 0]] = run
+        totals[run.material, 0] += 1
+
+
+def by_material(runs: Array, material_count: int) -> list[Patch]:
+    totals, ordered = np.zeros((material_count + 1, 2), np.int64), np.empty(len(runs), RUN)
+    _sort(runs, totals, ordered)
+    present = np.flatnonzero(totals[:, 1])
+    patches, start = [], 0
+    for material, (end, count) in zip(present.tolist(), totals[present].tolist(), strict=True):
+        patches.append(Patch(ordered[start:end], count, material))
+        start = end
+    return patches
+
+
+def merged(patches: Iterable[Patch]) -> list[Patch]:
+    """Sort by material and join small patches, since each costs a few calls from Python."""
+    groups: list[list[Patch]] = []
+    pixels = 0
+    for patch in sorted(patches, key=lambda each: each.material):
+        if not groups or groups[-1][0].material != patch.material or pixels + patch.count > PATCH_PIXELS:
+            groups.append([])
+            pixels = 0
+        groups[-1].append(patch)
+        pixels += patch.count
+    return [group[0] if len(group) == 1 else _joined(group) for group in groups]
+
+
+def _joined(patches: list[Patch]) -> Patch:
+    runs = np.concatenate([patch.runs.view(np.int32) for patch in patches]).view(RUN)
+    return Patch(runs, sum(patch.count for patch in patches), patches[0].material)

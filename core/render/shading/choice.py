@@ -1,0 +1,66 @@
+"""Which of a material's images an overlay looks at."""
+
+from pathlib import PurePath
+
+import numpy as np
+
+from ...base.errors import InputError
+from ...scene.checker import VIRTUAL
+from ...scene.material import Material, Use
+from ...scene.slots import SLOTS
+from ...scene.snapshot import Snapshot
+from ..raster.frame import Frame
+from ..raster.runs import Patch, merged
+from ..settings import CHECKER_SLOTS, CHECKERS, IMAGES, PATTERNS, Shading
+from .surface import Surface, split_by_use
+
+Node = tuple[Use, ...]
+FITTING_PIXELS = 1024  # of each patch, to judge the fit by
+
+
+def _is_wanted(use: Use, wanted: str) -> bool:
+    return wanted in (*use.slots, use.texture.name, PurePath(use.texture.file).name)
+
+
+def wanted_node(material: Material, wanted: str, shows: int = IMAGES) -> Node:
+    """Return the slot's or the image's node; by default the base color's, or else any. Empty if none."""
+    nodes = [node for node in material.nodes if _is_wanted(node[0], wanted or "base-color")]
+    if shows == CHECKERS or (shows == PATTERNS and (wanted in CHECKER_SLOTS or not (wanted or nodes))):
+        takes_virtual = shows == CHECKERS or wanted in CHECKER_SLOTS
+        checkers = [
+            use
+            for use in material.checkers
+            if (takes_virtual if use.texture.name == VIRTUAL else wanted != "uv-checker")
+        ]
+        if checkers or takes_virtual:
+            return tuple(checkers[:1])
+    return max(
+        nodes or ([] if wanted else material.nodes),
+        key=lambda node: (node[0].is_measurable, node[0].texture.width * node[0].texture.height),
+        default=(),
+    )
+
+
+def check_wanted(snapshot: Snapshot, wanted: str) -> None:
+    if wanted and wanted not in CHECKER_SLOTS and not any(_is_wanted(use, wanted) for _, use in snapshot.uses()):
+        slots = [slot for slot in SLOTS if any(slot in use.slots for _, use in snapshot.uses())]
+        names = slots + list(dict.fromkeys(texture.name for texture in snapshot.textures))
+        choices = f"Use one of {', '.join(names[:12])}{', …' * (len(names) > 12)}" if names else "It has no images"
+        raise InputError(f'The scene has no slot or image "{wanted}". {choices}')
+
+
+def worst_fitting_node(frame: Frame, material: Material, patches: list[Patch], shading: Shading) -> Node:
+    """Return the node whose λ lies, on average, farthest outside 0 to 1."""
+    nodes = [node for node in material.nodes if node[0].is_measurable and not node[0].closest]
+    if len(nodes) < 2:
+        return nodes[0] if nodes else wanted_node(material, "")
+    some = merged(patch.thinned(patch.count // FITTING_PIXELS + 1) for patch in patches)
+
+    def misfit(node: Node) -> float:
+        surfaces = [
+            Surface(frame, part, use, shading) for patch in some for use, part in split_by_use(frame, patch, node)
+        ]
+        lod = np.concatenate([[0.5], *(surface.footprints.lod[surface.has_area] for surface in surfaces)])
+        return float(np.abs(lod - 0.5).mean())
+
+    return max(nodes, key=misfit)

@@ -1,0 +1,14 @@
+"""The inputs of a material that an image can feed. Importing this module loads no numpy."""
+
+SLOTS = {
+    "base-color": "Base Color",
+    "normal": "Normal",
+    "roughness": "Roughness",
+    "metallic": "Metallic",
+    "occlusion": "Occlusion",
+    "emission": "Emission",
+    "tint": "Tint",
+    "alpha": "Alpha",
+    "displacement": "Displacement",
+    "other": "Other",
+}

@@ -1,0 +1,1 @@
+"""The DDS and KTX2 files that hold a texture with its mips."""

@@ -1,0 +1,79 @@
+"""The one table of texture formats. Importing this module loads no numpy."""
+
+from dataclasses import dataclass
+
+from .mips.sizes import level_sizes
+
+ASTC_BLOCKS = (
+    *((4, 4), (5, 4), (5, 5), (6, 5), (6, 6), (8, 5), (8, 6)),
+    *((8, 8), (10, 5), (10, 6), (10, 8), (10, 10), (12, 10), (12, 12)),
+)
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    label: str
+    block_bytes: int
+    channels: int  # of RGBA, from the front
+    vulkan: tuple[int, ...]  # the linear code, then the sRGB one if there is one
+    dxgi: tuple[int, ...] = ()
+    four_cc: tuple[bytes, ...] = ()  # the first is the one we write
+    block: tuple[int, int] = (4, 4)
+    is_float: bool = False
+    is_signed: bool = False
+    is_written: bool = True  # the others are only read
+
+    @property
+    def family(self) -> str:
+        return next((name for name in ("bc", "astc", "etc", "eac") if self.name.startswith(name)), "plain")
+
+    @property
+    def has_srgb(self) -> bool:
+        return len(self.vulkan) > 1
+
+    @property
+    def bits_per_texel(self) -> float:
+        return 8 * self.block_bytes / (self.block[0] * self.block[1])
+
+    def block_counts(self, width: int, height: int) -> tuple[int, int]:
+        return -(-width // self.block[0]), -(-height // self.block[1])
+
+    def level_bytes(self, width: int, height: int) -> int:
+        across, down = self.block_counts(width, height)
+        return across * down * self.block_bytes
+
+    def chain_bytes(self, width: int, height: int, mips: bool = True) -> int:
+        return sum(self.level_bytes(*size) for size in level_sizes(width, height)[: None if mips else 1])
+
+
+FORMATS = {
+    each.name: each
+    for each in (
+        Format("bc1", "BC1", 8, 3, (131, 132), (71, 72), (b"DXT1",)),
+        Format("bc1a", "BC1 with 1-bit alpha", 8, 4, (133, 134), (71, 72), (b"DXT1",)),
+        Format("bc2", "BC2", 16, 4, (135, 136), (74, 75), (b"DXT3", b"DXT2")),
+        Format("bc3", "BC3", 16, 4, (137, 138), (77, 78), (b"DXT5", b"DXT4")),
+        Format("bc4", "BC4", 8, 1, (139,), (80,), (b"ATI1", b"BC4U")),
+        Format("bc5", "BC5", 16, 2, (141,), (83,), (b"ATI2", b"BC5U")),
+        Format("bc6h", "BC6H", 16, 3, (143,), (95,), is_float=True),
+        Format("bc7", "BC7", 16, 4, (145, 146), (98, 99)),
+        *(
+            Format(f"astc-{x}x{y}", f"ASTC {x}×{y}", 16, 4, (157 + 2 * index, 158 + 2 * index), block=(x, y))
+            for index, (x, y) in enumerate(ASTC_BLOCKS)
+        ),
+        Format("etc2-rgb", "ETC2 RGB", 8, 3, (147, 148)),
+        Format("etc2-rgba", "ETC2 RGBA", 16, 4, (151, 152)),
+        Format("eac-r", "EAC R", 8, 1, (153,)),
+        Format("eac-rg", "EAC RG", 16, 2, (155,)),
+        Format("r8", "R8", 1, 1, (9,), (61,), block=(1, 1)),
+        Format("rgba8", "RGBA8", 4, 4, (37, 43), (28, 29), block=(1, 1)),
+        Format("rgba16f", "RGBA16F", 8, 4, (97,), (10,), (b"q\0\0\0",), block=(1, 1), is_float=True),
+        Format("bc4-signed", "BC4 signed", 8, 1, (140,), (81,), (b"BC4S",), is_signed=True, is_written=False),
+        Format("bc5-signed", "BC5 signed", 16, 2, (142,), (84,), (b"BC5S",), is_signed=True, is_written=False),
+        Format("bc6h-signed", "BC6H signed", 16, 3, (144,), (96,), is_float=True, is_signed=True, is_written=False),
+        Format("etc2-a1", "ETC2 with 1-bit alpha", 8, 4, (149, 150), is_written=False),
+        Format("bgra8", "BGRA8", 4, 4, (44, 50), (87, 91), block=(1, 1), is_written=False),
+    )
+}
+WRITTEN_FORMATS = [name for name, each in FORMATS.items() if each.is_written]

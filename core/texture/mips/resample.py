@@ -1,0 +1,84 @@
+"""Separable resizing of linear float32 images, a strip of rows at a time so that memory stays small."""
+
+from collections.abc import Callable
+from functools import lru_cache
+
+import numpy as np
+
+from ...base.arrays import Array
+from ...base.native.jit import kernel
+from ...base.tasks import parallel, spans
+
+STRIP_TEXELS = 1 << 17
+SINC_RADIUS = 3
+KAISER_BETA = 4.0
+
+
+@lru_cache(maxsize=256)
+def axis_weights(source: int, target: int, filter_name: str, wrap: str) -> tuple[Array, Array]:
+    """Return (target, taps) source indices and their weights, which sum to 1 for each target texel."""
+    scale = source / target
+    reach = max(scale, 1) * (0.5 if filter_name == "box" or source == target else SINC_RADIUS)
+    centers = (np.arange(target)[:, None] + 0.5) * scale
+    first = np.floor(centers - reach + 1e-9)
+    indices = first + np.arange(int((np.ceil(centers + reach - 1e-9) - first).max()))
+    if filter_name == "box" or source == target:
+        weights = np.maximum(np.minimum(indices + 1, centers + reach) - np.maximum(indices, centers - reach), 0)
+    else:
+        along = np.clip((indices + 0.5 - centers) / reach, -1, 1)
+        window = np.sinc(along) if filter_name == "lanczos" else np.i0(KAISER_BETA * np.sqrt(1 - along**2))
+        weights = np.sinc(along * SINC_RADIUS) * window
+    if wrap == "repeat":
+        indices %= source
+    elif wrap == "mirror":
+        indices %= 2 * source
+        indices = np.minimum(indices, 2 * source - 1 - indices)
+    weights /= weights.sum(axis=1, keepdims=True)
+    return np.clip(indices, 0, source - 1).astype(np.uint32), weights.astype(np.float32)
+
+
+@kernel
+def _filter_strip(
+    source: Array, rows: Array, row_weights: Array, columns: Array, column_weights: Array, line: Array, out: Array
+) -> None:
+    """`source` is (rows, width * channels); `line` is scratch for one row of it."""
+    channels = np.uint32(out.shape[2])
+    for y in range(out.shape[0]):
+        for index in range(len(line)):
+            line[index] = 0
+        for tap in range(rows.shape[1]):
+            row, weight = rows[y, tap], row_weights[y, tap]
+            for index in range(len(line)):
+                line[index] += source[row, index] * weight
+        for x in range(out.shape[1]):
+            for channel in range(channels):
+                total = np.float32(0)
+                for tap in range(columns.shape[1]):
+                    total += line[columns[x, tap] * channels + channel] * column_weights[x, tap]
+                out[y, x, channel] = total
+
+
+def resample(
+    source: Array,
+    target: Array,
+    decode: Callable[[Array], Array],
+    encode: Callable[[Array], Array],
+    filter_name: str = "box",
+    wraps: tuple[str, str] = ("clamp", "clamp"),
+) -> None:
+    """Fill `target` from `source`. Strips go through `decode` before filtering and `encode` after."""
+    height, width = target.shape[:2]
+    rows, row_weights = axis_weights(source.shape[0], height, filter_name, wraps[1])
+    columns, column_weights = axis_weights(source.shape[1], width, filter_name, wraps[0])
+
+    def fill(strip: slice) -> None:
+        needed, local = np.unique(rows[strip], return_inverse=True)
+        linear = decode(source[needed])
+        out = np.empty((strip.stop - strip.start, width, linear.shape[2]), np.float32)
+        flat = linear.reshape(len(needed), -1)
+        local_rows = local.reshape(len(out), -1).astype(np.uint32)
+        _filter_strip(flat, local_rows, row_weights[strip], columns, column_weights, np.empty_like(flat[0]), out)
+        target[strip] = encode(out)
+
+    source_texels_per_row = source.shape[0] * source.shape[1] // height
+    parallel(fill, spans(height, max(2 * rows.shape[1] // 3, STRIP_TEXELS // max(1, source_texels_per_row), 1)))

@@ -1,0 +1,40 @@
+"""A sampler and a texture's size, as the plain numbers that kernels take."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from .settings import FILTERS, WRAPS, Sampler
+
+NEAREST, BILINEAR, NEAREST_MIP, TRILINEAR, ANISOTROPIC, EWA = range(len(FILTERS))
+REPEAT, MIRROR, CLAMP, BORDER = range(len(WRAPS))
+
+
+class State(NamedTuple):
+    filter: int
+    hardware: bool
+    max_ratio: float
+    bias: float
+    min_level: float
+    max_level: float
+    wrap_u: int
+    wrap_v: int
+    width: int
+    height: int
+
+
+@lru_cache(maxsize=1024)
+def sampler_state(sampler: Sampler, width: int, height: int, level_count: int) -> State:
+    code = list(FILTERS).index(sampler.filter)
+    last = level_count - 1 if code >= NEAREST_MIP else 0
+    return State(
+        code,
+        sampler.model == "hardware",
+        float(sampler.max_anisotropy if code >= ANISOTROPIC else 1),
+        float(sampler.bias),
+        float(min(sampler.min_lod, last)),
+        float(min(sampler.max_lod, last)),
+        list(WRAPS).index(sampler.wrap_u),
+        list(WRAPS).index(sampler.wrap_v),
+        width,
+        height,
+    )
