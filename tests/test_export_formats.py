@@ -19,6 +19,7 @@ from mipscope.core.texture.codecs.decode import decode_level
 from mipscope.core.texture.containers.ktx2 import descriptor
 from mipscope.core.texture.containers.reading import read_container
 from mipscope.core.texture.formats import FORMATS, WRITTEN_FORMATS
+from mipscope.core.texture.mips.transfer import full_scale
 from PIL import Image
 from pytest import approx
 
@@ -54,7 +55,7 @@ def test_the_driver_reads_every_level(tmp_path, name, container):
     assert psnr(theirs[0][..., :channels], plain[0][..., :channels]) > BASELINES[name][1] - 0.1
     for index, level in enumerate(theirs):
         assert level[..., :channels].mean(axis=(0, 1)) == approx(plain[index][..., :channels].mean(axis=(0, 1)), abs=20)
-        assert decode_level(stored, index) * (255 if FORMATS[name].is_float else 1) == approx(level, abs=2.01)
+        assert decode_level(stored, index) * (255 / full_scale(FORMATS[name].dtype)) == approx(level, abs=2.01)
 
 
 def measure_quality(folder, name):

@@ -90,7 +90,7 @@ def converted(level: Array, srgb: bool, dtype: type, to_srgb: bool) -> Array:
 def for_encoder(level: Array, recipe: Recipe) -> Array:
     """Return a level as the format takes it, top row first. A format without sRGB gets linear values."""
     format = recipe.format
-    level = converted(level, recipe.srgb, np.float32 if format.is_float else np.uint8, recipe.stores_srgb)[::-1]
+    level = converted(level, recipe.srgb, np.dtype(format.dtype).type, recipe.stores_srgb)[::-1]
     if format.name == "bc6h":
         return np.maximum(level, 0)
     if format.name == "bc1a" and recipe.has_alpha and recipe.cutoff != 0.5:

@@ -9,6 +9,7 @@ from ..base.tasks import Job, fan_out
 from ..export.shipment import Order, Shipment, prepare
 from ..texture.codecs.decode import decode_blocks
 from ..texture.formats import FORMATS, Format
+from ..texture.mips.transfer import full_scale
 
 SAMPLE_TEXELS = 1 << 15
 
@@ -22,7 +23,10 @@ class Verdict(NamedTuple):
 
 def psnr(first: Array, second: Array) -> float:
     """Floats are compared after x / (1 + x), so that the brightest texels do not decide alone."""
-    one, other = (each / (1 + np.abs(each)) if each.dtype.kind == "f" else each / 255 for each in (first, second))
+    one, other = (
+        each / (1 + np.abs(each)) if each.dtype.kind == "f" else each / full_scale(each.dtype)
+        for each in (first, second)
+    )
     error = float(np.mean((one - other) ** 2))
     return float(-10 * np.log10(error)) if error else np.inf
 

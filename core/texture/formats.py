@@ -33,6 +33,21 @@ class Format:
         return len(self.vulkan) > 1
 
     @property
+    def word_bytes(self) -> int:
+        """The size of one channel of a plain texel. Compressed blocks are strings of single bytes."""
+        return self.block_bytes // self.channels if self.family == "plain" else 1
+
+    @property
+    def dtype(self) -> str:
+        """The numpy type of the levels that are encoded to it and decoded from it."""
+        return "float32" if self.is_float else f"uint{8 * self.word_bytes}"
+
+    @property
+    def word_dtype(self) -> str:
+        """The numpy type of a plain texel's channels as a file holds them."""
+        return f"<{'f' if self.is_float else 'u'}{self.word_bytes}"
+
+    @property
     def bits_per_texel(self) -> float:
         return 8 * self.block_bytes / (self.block[0] * self.block[1])
 
@@ -45,6 +60,11 @@ class Format:
 
     def chain_bytes(self, width: int, height: int, mips: bool = True) -> int:
         return sum(self.level_bytes(*size) for size in level_sizes(width, height)[: None if mips else 1])
+
+
+def _d3d9(number: int) -> tuple[bytes]:
+    """A legacy DDS names wide formats by their D3DFORMAT number, in place of four letters."""
+    return (number.to_bytes(4, "little"),)
 
 
 FORMATS = {
@@ -68,7 +88,11 @@ FORMATS = {
         Format("eac-rg", "EAC RG", 16, 2, (155,)),
         Format("r8", "R8", 1, 1, (9,), (61,), block=(1, 1)),
         Format("rgba8", "RGBA8", 4, 4, (37, 43), (28, 29), block=(1, 1)),
-        Format("rgba16f", "RGBA16F", 8, 4, (97,), (10,), (b"q\0\0\0",), block=(1, 1), is_float=True),
+        Format("r16", "R16", 2, 1, (70,), (56,), block=(1, 1)),
+        Format("rgba16", "RGBA16", 8, 4, (91,), (11,), _d3d9(36), block=(1, 1)),
+        Format("rgba16f", "RGBA16F", 8, 4, (97,), (10,), _d3d9(113), block=(1, 1), is_float=True),
+        Format("r32f", "R32F", 4, 1, (100,), (41,), _d3d9(114), block=(1, 1), is_float=True),
+        Format("rgba32f", "RGBA32F", 16, 4, (109,), (2,), _d3d9(116), block=(1, 1), is_float=True),
         Format("bc4-signed", "BC4 signed", 8, 1, (140,), (81,), (b"BC4S",), is_signed=True, is_written=False),
         Format("bc5-signed", "BC5 signed", 16, 2, (142,), (84,), (b"BC5S",), is_signed=True, is_written=False),
         Format("bc6h-signed", "BC6H signed", 16, 3, (144,), (96,), is_float=True, is_signed=True, is_written=False),

@@ -18,9 +18,12 @@ void main() { color = texelFetch(image, ivec2(gl_FragCoord.xy), level); }"""
 COMPRESSED = {131: 0x83F0, 133: 0x83F1, 135: 0x83F2, 137: 0x83F3, 139: 0x8DBB, 141: 0x8DBD, 143: 0x8E8F, 145: 0x8E8C}
 COMPRESSED |= {147: 0x9274, 151: 0x9278, 153: 0x9270, 155: 0x9272} | {157 + 2 * i: 0x93B0 + i for i in range(14)}
 PLAIN = {9: (0x8229, 0x1903, 0x1401), 37: (0x8058, 0x1908, 0x1401), 97: (0x881A, 0x1908, 0x140B)}
+PLAIN |= {70: (0x822A, 0x1903, 0x1403), 91: (0x805B, 0x1908, 0x1403)}
+PLAIN |= {100: (0x822E, 0x1903, 0x1406), 109: (0x8814, 0x1908, 0x1406)}
 # By DXGI code: the Vulkan format, block side and block bytes.
 DXGI = {71: (133, 4, 8), 74: (135, 4, 16), 77: (137, 4, 16), 80: (139, 4, 8), 83: (141, 4, 16), 95: (143, 4, 16)}
 DXGI |= {98: (145, 4, 16), 61: (9, 1, 1), 28: (37, 1, 4), 10: (97, 1, 8)}
+DXGI |= {56: (70, 1, 2), 11: (91, 1, 8), 41: (100, 1, 4), 2: (109, 1, 16)}
 
 
 class Parsed(NamedTuple):

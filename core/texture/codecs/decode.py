@@ -37,17 +37,17 @@ def _channels(blocks: Array, format: Format, srgb: bool, width: int, height: int
         return decode_astc(data, width, height, format.block, srgb)
     if name in _ETC:
         data = getattr(texture2ddecoder, f"decode_{_ETC[name]}")(data, width, height)
-    texels = np.frombuffer(data, "<f2" if format.is_float else np.uint8).reshape(height, width, -1)
+    texels = np.frombuffer(data, format.word_dtype).reshape(height, width, -1)
     return texels[..., _FROM_BGRA] if name in _ETC or name == "bgra8" else texels
 
 
 def decode_blocks(blocks: Array, format: Format, srgb: bool, across: int) -> Array:
-    """Return RGBA in whole blocks, uint8 or float32, for rows of `across` blocks."""
+    """Return RGBA in whole blocks, of the format's `dtype`, for rows of `across` blocks."""
     width, height = across * format.block[0], len(blocks) // across * format.block[1]
     channels = _channels(blocks, format, srgb, width, height)
     if format.channels == 4 and not format.is_float:
         return channels
-    rgba = np.zeros((height, width, 4), np.float32 if format.is_float else np.uint8)
+    rgba = np.zeros((height, width, 4), format.dtype)
     rgba[..., 3] = full_scale(rgba.dtype)
     for channel in range(format.channels):
         rgba[..., channel] = channels[..., channel]
@@ -58,7 +58,7 @@ def decode_level(stored: Stored, level: int) -> Array:
     """Return straight RGBA with the top row first."""
     (width, height), format = stored.size_of(level), stored.format
     across, down = format.block_counts(width, height)
-    rgba = np.empty((height, width, 4), np.float32 if format.is_float else np.uint8)
+    rgba = np.empty((height, width, 4), format.dtype)
 
     def fill(rows: slice) -> None:
         decoded = decode_blocks(

@@ -30,7 +30,7 @@ def strip_texels(format: Format, quality: str) -> int:
 
 
 class LevelEncoder:
-    """`level` has its top row first, and is uint8, or float32 for a float format."""
+    """`level` has its top row first, and is of the format's `dtype`."""
 
     def __init__(self, level: Array, format: Format, srgb: bool, quality: str) -> None:
         self.level, self.format, self.srgb, self.quality = level, format, srgb, quality
@@ -76,7 +76,7 @@ class LevelEncoder:
             blocks = getattr(etcpak, f"compress_{_ETC[name]}")(rgba.tobytes(), rgba.shape[1], rgba.shape[0])
             # For EAC R the library returns twice the bytes that it fills.
             return as_rows(blocks, self.format.block_bytes)[: rgba.size // 64]
-        texels = rgba[..., : self.format.channels].astype("<f2" if self.format.is_float else np.uint8, order="C")
+        texels = rgba[..., : self.format.channels].astype(self.format.word_dtype, order="C")
         return texels.view(np.uint8).reshape(-1, self.format.block_bytes)
 
 

@@ -14,12 +14,13 @@ BASIC_FLAGS, HAS_PITCH, HAS_LINEAR_SIZE = 0x21007, 0x8, 0x80000
 TEXTURE, HAS_MIPS = 0x1000, 0x400008
 ALPHA, FOUR_CC, RGB, LUMINANCE = 0x1, 0x4, 0x40, 0x20000
 CUBE, VOLUME, DX10_CUBE, TEXTURE_2D = 0x200, 0x200000, 0x4, 3
-PREMULTIPLIED, OPAQUE = 2, 3
+UNKNOWN, PREMULTIPLIED, OPAQUE = 0, 2, 3  # alpha modes
 # The legacy header's flags, bits per texel and channel masks.
 MASKS = {
     "rgba8": (RGB | ALPHA, 32, 0xFF, 0xFF00, 0xFF0000, 0xFF000000),
     "bgra8": (RGB | ALPHA, 32, 0xFF0000, 0xFF00, 0xFF, 0xFF000000),
     "r8": (LUMINANCE, 8, 0xFF, 0, 0, 0),
+    "r16": (LUMINANCE, 16, 0xFFFF, 0, 0, 0),
 }
 # A file does not say whether its BC1 has transparent texels, so the later entry, which keeps them, wins.
 _BY_DXGI = {code: (each, index > 0) for each in FORMATS.values() for index, code in enumerate(each.dxgi)}
@@ -33,7 +34,7 @@ def dds_pieces(stored: Stored, legacy: bool = False) -> list[Any]:
     size = format.level_bytes(stored.width, 1 if is_plain else stored.height)
     kind, *masks = MASKS.get(format.name if legacy else "", (FOUR_CC, 0, 0, 0, 0, 0))
     code = b"" if kind != FOUR_CC else format.four_cc[0] if legacy else b"DX10"
-    caps = TEXTURE | HAS_MIPS * (count > 1)
+    caps = TEXTURE | HAS_MIPS if count > 1 else TEXTURE
     header = struct.pack(
         HEADER, MAGIC, 124, flags, stored.height, stored.width, size, 1, count, 32, kind, code, *masks, caps, 0
     )
@@ -62,7 +63,7 @@ def read_dds(file: FileBytes) -> Stored:
         (format, srgb), offset, alpha = _BY_DXGI[number], offset + struct.calcsize(EXTENSION), alpha & 7
     else:
         format = _legacy_format(file, kind, code, masks)
-        alpha = PREMULTIPLIED if code in (b"DXT2", b"DXT4") else OPAQUE * (not kind & (FOUR_CC | ALPHA))
+        alpha = PREMULTIPLIED if code in (b"DXT2", b"DXT4") else UNKNOWN if kind & (FOUR_CC | ALPHA) else OPAQUE
     features = {
         "a cube map": shape & CUBE or flags & DX10_CUBE,
         "a volume": shape & VOLUME or dimensions > TEXTURE_2D,

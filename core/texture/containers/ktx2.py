@@ -17,6 +17,7 @@ HEADER, INDEX_ENTRY = "<12s13I2Q", "<3Q"
 BASIS_LZ, ZSTD, ZLIB = 1, 2, 3
 ZSTD_LEVEL = 12
 ALPHA, LINEAR, SIGNED, FLOAT = 15, 0x10, 0x40, 0x80
+BT709, LINEAR_TRANSFER, SRGB_TRANSFER, PREMULTIPLIED = 1, 1, 2, 0x1
 MAX_KEY_BYTES = 1 << 20
 # Each format's color model, and the channels of its equal samples from the lowest bits up.
 DESCRIPTORS = {
@@ -33,27 +34,32 @@ DESCRIPTORS = {
     "eac-r": (161, [0]),
     "eac-rg": (161, [0, 1]),
     "astc": (162, [0]),
-    "r8": (1, [0]),
-    "rgba8": (1, [0, 1, 2, ALPHA]),
-    "rgba16f": (1, [0, 1, 2, ALPHA]),
+    **dict.fromkeys(("r8", "r16", "r32f"), (1, [0])),
+    **dict.fromkeys(("rgba8", "rgba16", "rgba16f", "rgba32f"), (1, [0, 1, 2, ALPHA])),
 }
-_BY_CODE = {code: (each, index > 0) for each in FORMATS.values() for index, code in enumerate(each.vulkan)}
+_BY_CODE = {code: each for each in FORMATS.values() for code in each.vulkan}
+
+
+def _sample(format: Format, srgb: bool, channel: int, offset: int, bits: int) -> bytes:
+    """Where one channel lies in a block, and which stored values mean its two ends."""
+    if not format.is_float:
+        flags = LINEAR if srgb and channel == ALPHA else 0
+        bounds = struct.pack("<2I", 0, 2 ** min(bits, 32) - 1)
+    elif format.family == "plain":
+        flags, bounds = FLOAT | SIGNED, struct.pack("<2f", -1, 1)
+    else:
+        flags, bounds = FLOAT, struct.pack("<2f", 0, 1)
+    return struct.pack("<HBB4x", offset, bits - 1, channel | flags) + bounds
 
 
 def descriptor(format: Format, srgb: bool) -> bytes:
     model, channels = DESCRIPTORS.get(format.name) or DESCRIPTORS[format.family]
-    bits, is_plain = 8 * format.block_bytes // len(channels), format.family == "plain"
-    flags = FLOAT * format.is_float | SIGNED * (format.is_float and is_plain)
-    bounds = struct.pack("<2f", -is_plain, 1) if format.is_float else struct.pack("<2I", 0, 2 ** min(bits, 32) - 1)
-    samples = b"".join(
-        struct.pack("<HBB4x", index * bits, bits - 1, channel | flags | LINEAR * (srgb and channel == ALPHA)) + bounds
-        for index, channel in enumerate(channels)
-    )
-    block = format.block[0] - 1, format.block[1] - 1, format.block_bytes
-    return (
-        struct.pack("<2I2H4B2B2xB7x", 28 + len(samples), 0, 2, 24 + len(samples), model, 1, 1 + srgb, 0, *block)
-        + samples
-    )
+    bits = 8 * format.block_bytes // len(channels)
+    samples = b"".join(_sample(format, srgb, channel, index * bits, bits) for index, channel in enumerate(channels))
+    sizes = struct.pack("<2I2H", 28 + len(samples), 0, 2, 24 + len(samples))
+    color = struct.pack("<4B", model, BT709, SRGB_TRANSFER if srgb else LINEAR_TRANSFER, 0)
+    block = struct.pack("<2B2xB7x", format.block[0] - 1, format.block[1] - 1, format.block_bytes)
+    return sizes + color + block + samples
 
 
 def _key_values(**pairs: str) -> bytes:
@@ -61,12 +67,17 @@ def _key_values(**pairs: str) -> bytes:
     return b"".join(struct.pack("<I", len(entry)) + entry + bytes(-len(entry) % 4) for entry in entries)
 
 
-def ktx2_pieces(stored: Stored, zstd: bool = False) -> list[Any]:
+def ktx2_pieces(stored: Stored, zstd: bool = False, srgb_code: bool | None = None) -> list[Any]:
+    """`srgb_code` picks the sRGB or the UNORM vkFormat, for an engine that loads only one of a format's two.
+
+    The descriptor always states the true transfer function: three.js goes by that, and so does our reader.
+    """
     format, count = stored.format, len(stored.levels)
-    described, keys = (
-        descriptor(format, bool(stored.srgb)),
-        _key_values(KTXorientation="rd", KTXwriter=f"Mipscope {VERSION}"),
-    )
+    if srgb_code is None:
+        srgb_code = bool(stored.srgb)
+    code = format.vulkan[-1] if srgb_code else format.vulkan[0]
+    described = descriptor(format, bool(stored.srgb))
+    keys = _key_values(KTXorientation="rd", KTXwriter=f"Mipscope {VERSION}")
     start = struct.calcsize(HEADER) + count * struct.calcsize(INDEX_ENTRY)
     offset, alignment = start + len(described) + len(keys), 1 if zstd else math.lcm(format.block_bytes, 4)
     index: list[bytes] = []
@@ -77,19 +88,9 @@ def ktx2_pieces(stored: Stored, zstd: bool = False) -> list[Any]:
         offset += -offset % alignment
         index.insert(0, struct.pack(INDEX_ENTRY, offset, payload.nbytes, level.nbytes))
         offset += payload.nbytes
-    shape = (
-        format.vulkan[bool(stored.srgb)],
-        2 if format.name == "rgba16f" else 1,
-        stored.width,
-        stored.height,
-        0,
-        0,
-        1,
-        count,
-    )
-    header = struct.pack(
-        HEADER, MAGIC, *shape, ZSTD * zstd, start, len(described), start + len(described), len(keys), 0, 0
-    )
+    shape = stored.width, stored.height, 0, 0, 1, count  # no depth, no layers, one face
+    places = start, len(described), start + len(described), len(keys), 0, 0
+    header = struct.pack(HEADER, MAGIC, code, format.word_bytes, *shape, ZSTD if zstd else 0, *places)
     return [header, *index, described, keys, *data]
 
 
@@ -123,7 +124,7 @@ def read_ktx2(file: FileBytes) -> Stored:
     }
     for feature in filter(features.get, features):
         raise file.unsupported(feature)
-    (format, srgb), height, levels = _BY_CODE[code], max(height, 1), []
+    format, height, levels = _BY_CODE[code], max(height, 1), []
     for level, length in enumerate(file.level_lengths(format, width, height, count)):
         offset, stored_length, stated = file.fields(
             INDEX_ENTRY, struct.calcsize(HEADER) + level * struct.calcsize(INDEX_ENTRY)
@@ -134,6 +135,6 @@ def read_ktx2(file: FileBytes) -> Stored:
             as_level(_inflated(file, file.take(offset, stored_length, f"level {level}"), scheme, length, level), format)
         )
     is_top_first = b"KTXorientation\0ru" not in file.take(keys_at, min(key_bytes, MAX_KEY_BYTES), "its key-value data")
-    return Stored(
-        format, srgb, width, height, tuple(levels), is_top_first, bool(file.fields("<15xB", described)[0] & 1)
-    )
+    transfer, flags = file.fields("<14x2B", described)
+    srgb = format.has_srgb and transfer == SRGB_TRANSFER
+    return Stored(format, srgb, width, height, tuple(levels), is_top_first, bool(flags & PREMULTIPLIED))
