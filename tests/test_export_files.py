@@ -5,7 +5,6 @@ import json
 
 import bpy
 import building
-import naive
 import numpy as np
 import pytest
 from building import Nodes, file_image, flat, noise, quad, save_blend, save_png
@@ -184,7 +183,7 @@ def test_compress_samples_the_blocks_that_export_writes(scene, cli, tmp_path):
     (tmp_path / "rules.toml").write_text('[[rule]]\nmatch = "wood"\nshipped = "out/wood.dds"')
     for options in ("--compress", "bc1"), ("--rules", tmp_path / "rules.toml"):
         assert cli("render", blend, "--out", tmp_path, "--overlay", "filtered,compression", "--raw", *options)[0] == 0
-        seen = naive.srgb_encoded(building.read_exr(tmp_path / "filtered.exr")[..., :3]) * 255
+        seen = building.srgb_encoded(building.read_exr(tmp_path / "filtered.exr")[..., :3]) * 255
         assert seen == approx(decode(shipped)[0][..., :3], abs=1.1)
         gap = np.abs(seen - noise(64)).mean() / 255
         assert json.loads((tmp_path / "summary.json").read_text())["overlays"]["compression"]["mean"] == approx(

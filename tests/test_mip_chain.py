@@ -1,4 +1,4 @@
-import naive
+import building
 import numpy as np
 import OpenImageIO as oiio
 import pytest
@@ -8,13 +8,13 @@ from pytest import approx
 
 
 @pytest.mark.parametrize(("srgb", "gray"), [(True, 188), (False, 128)])
-def test_m1_a_checker_averages_in_linear_light(srgb, gray):
+def test_a_checker_averages_in_linear_light(srgb, gray):
     checker = (np.indices((8, 8)).sum(axis=0) % 2 * 255).astype(np.uint8)
     assert MipChain.build(checker, srgb).levels[1].astype(int) == approx(gray, abs=1)
 
 
 @pytest.mark.parametrize(("color", "srgb"), [((128, 128, 128), True), ((128, 128, 255), False)])
-def test_m2_eight_and_sixteen_bits_agree(tmp_path, color, srgb):
+def test_eight_and_sixteen_bits_agree(tmp_path, color, srgb):
     for dtype, scale in (np.uint8, 1), (np.uint16, 257):
         oiio.ImageBuf(np.tile(np.array(color, dtype) * scale, (8, 8, 1))).write(str(tmp_path / "flat.png"))
         chain = MipChain.build(read_pixels(tmp_path / "flat.png", "flat"), srgb)
@@ -22,13 +22,13 @@ def test_m2_eight_and_sixteen_bits_agree(tmp_path, color, srgb):
         assert chain.levels[-1][0, 0] / scale == approx(color, abs=0.1)
 
 
-def test_m7_odd_sizes_keep_their_mean():
+def test_odd_sizes_keep_their_mean():
     chain = MipChain.build(np.array([[0, 0, 0, 0, 255]], np.uint8), srgb=False)
     assert [level.mean() / 255 for level in chain.levels] == approx([0.2] * 3, abs=0.002)
 
 
 @pytest.mark.parametrize(("size", "count"), [((4, 32), 6), ((1, 8), 4), ((1, 1), 1)])
-def test_m8_level_counts(size, count):
+def test_a_chain_halves_down_to_one_texel(size, count):
     assert len(MipChain.build(np.zeros(size, np.uint8)).levels) == count
 
 
@@ -41,9 +41,9 @@ def test_every_level_is_the_area_average_of_the_one_above(seed):
     colors = (1 if channels < 3 else 3) * srgb
     for above, level in zip(chain.levels, chain.levels[1:], strict=False):
         linear, (rows, columns, _) = above / 255, level.shape
-        linear[..., :colors] = naive.srgb_decoded(linear[..., :colors])
+        linear[..., :colors] = building.srgb_decoded(linear[..., :colors])
         mean = linear.repeat(rows, 0).repeat(columns, 1).reshape(rows, len(above), columns, -1, channels).mean((1, 3))
-        mean[..., :colors] = naive.srgb_encoded(mean[..., :colors])
+        mean[..., :colors] = building.srgb_encoded(mean[..., :colors])
         assert level == approx(mean * 255, abs=0.7)
 
 

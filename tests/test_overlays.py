@@ -1,7 +1,6 @@
 import json
 
 import building
-import naive
 import numpy as np
 import pytest
 from building import blank_image, camera, quad, values
@@ -56,9 +55,9 @@ def test_diverging_lanes_read_far_too_coarse_a_level(scene):
 def test_encoding_and_difference_follow_the_srgb_curve():
     first, second = np.random.default_rng(0).random((2, 5003, 4), np.float32) ** 3
     assert pack_colors(first, True).view(np.uint8).reshape(-1, 4)[:, :3] == approx(
-        naive.srgb_encoded(first[:, :3]) * 255, abs=0.62
+        building.srgb_encoded(first[:, :3]) * 255, abs=0.62
     )
-    gap = np.abs(naive.srgb_encoded(first) - naive.srgb_encoded(second))[:, :3].mean(axis=1)
+    gap = np.abs(building.srgb_encoded(first) - building.srgb_encoded(second))[:, :3].mean(axis=1)
     assert color_difference(first, second, True) == approx(gap, abs=1e-5)
     assert color_difference(first[:3], second[:3], False) == approx(np.abs(first - second)[:3, :3].mean(axis=1))
 
@@ -71,7 +70,7 @@ def test_ramps_stay_apart_for_color_blind_eyes(eye):
                 ramp_table(overlay.ramp)[:: 1000 // overlay.ramp.colors.count(" ") if overlay.ramp.banded else 250, :3]
                 / 255
             )
-            seen = naive.srgb_encoded(np.clip(naive.srgb_decoded(colors) @ np.transpose(eye), 0, 1))
+            seen = building.srgb_encoded(np.clip(building.srgb_decoded(colors) @ np.transpose(eye), 0, 1))
             assert np.linalg.norm(np.diff(seen, axis=0), axis=1).min() > 0.1, name
 
 

@@ -1,10 +1,11 @@
 import itertools
 from pathlib import Path
 
-import naive
+import building
 import numpy as np
 import pytest
 from mipscope.core import InputError, MipChain, Sampler, list_taps, sample
+from mipscope.core.texture.sampling import plain
 from mipscope.core.texture.sampling.settings import FILTERS, MODELS, WRAPS
 from pytest import approx
 
@@ -41,26 +42,40 @@ def test_paired_taps_trace_the_gpus_kernel():
     assert np.abs(result.color[:, 0] - GPU["kernel_weights"].ravel()).max() < 0.006
 
 
-@pytest.mark.parametrize("wraps", [*zip(WRAPS, WRAPS, strict=True), ("repeat", "clamp"), ("border", "mirror")])
-@pytest.mark.parametrize("name", [name for name in FILTERS if name != "ewa"])
-def test_textbook_model_matches_a_naive_sampler(name, wraps):
-    chain, inputs = random_chain(), random_samples(150, 2)
-    sampler = Sampler(name, 8, "textbook", bias=0.3, min_lod=0.2, max_lod=3.6, wrap_u=wraps[0], wrap_v=wraps[1])
-    result = sample(chain, *inputs, sampler)
+def plainly(chain, inputs, sampler):
     colors, lods = zip(
-        *(naive.textbook(chain.levels, *each, sampler) for each in zip(*inputs, strict=True)), strict=True
+        *(plain.sample_pixel(chain.levels, *each, sampler) for each in zip(*inputs, strict=True)), strict=True
     )
-    assert result.color == approx(np.array(colors), abs=1e-4)
-    assert result.lod == approx(np.array(lods), abs=1e-4)
+    return np.array(colors), np.array(lods)
 
 
-@pytest.mark.parametrize("wrap", WRAPS)
-def test_ewa_matches_the_implicit_ellipse(wrap):
-    chain, sampler = random_chain(32, 32), Sampler("ewa", wrap_u=wrap, wrap_v=wrap)
-    for uv, ddx in itertools.product([(0.31, 0.77), (-0.02, 1.01)], [(0.02, 0.0), (0.11, 0.07), (0.0, 0.12)]):
-        step = np.array([-0.012, 0.02])
-        color = sample(chain, [uv], [ddx], [step], sampler).color[0]
-        assert color == approx(naive.ewa(chain.levels[0], np.array(uv), np.array(ddx), step, sampler), abs=1e-3)
+@pytest.mark.parametrize("limit", [1, 4, 16])
+def test_the_plain_sampler_matches_a_real_gpu(limit):
+    chain = MipChain.from_levels([GPU[f"noise_level{k}"] for k in range(9)])
+    levels = [level / 255 if level.dtype == np.uint8 else level for level in chain.levels]
+    inputs = GPU["probe_uv"][:500], GPU["probe_gradients"][:500, :2], GPU["probe_gradients"][:500, 2:]
+    colors, _ = plainly(MipChain.from_levels(levels), inputs, Sampler(max_anisotropy=limit))
+    assert np.abs(colors[:, 0] - GPU[f"probe_value_x{limit}"][:500]).mean() < 0.55 / 255
+
+
+@pytest.mark.parametrize("wraps", [*zip(WRAPS, WRAPS, strict=True), ("repeat", "clamp"), ("border", "mirror")])
+@pytest.mark.parametrize(("name", "model"), list(itertools.product(FILTERS, MODELS)))
+def test_the_kernels_match_the_plain_sampler(name, model, wraps):
+    chain, inputs = random_chain(), random_samples(40 if name == "ewa" else 150, 2, reach=1.5)
+    sampler = Sampler(name, 8, model, bias=0.3, min_lod=0.2, max_lod=3.6, wrap_u=wraps[0], wrap_v=wraps[1])
+    result = sample(chain, *inputs, sampler)
+    colors, lods = plainly(chain, inputs, sampler)
+    assert result.color == approx(colors, abs=1e-3 if name == "ewa" else 1e-4)  # EWA's weights come from a table
+    assert result.lod == approx(lods, abs=1e-4)
+
+
+@pytest.mark.parametrize(("name", "model"), list(itertools.product(FILTERS, MODELS)))
+def test_the_plain_sampler_agrees_on_points_lines_and_huge_footprints(name, model):
+    chain, sampler = random_chain(), Sampler(name, model=model)
+    ddx = np.array([(0, 0), (0.2, 0.1), (0.01, 0), (40, 3), (3 / 37, 0)])
+    ddy = np.array([(0, 0), (0, 0), (0, 0.001), (-2, 9), (0, 3 / 20)])
+    inputs = np.full((5, 2), (0.31, 0.77)), ddx, ddy
+    assert sample(chain, *inputs, sampler).color == approx(plainly(chain, inputs, sampler)[0], abs=1e-3)
 
 
 def test_hardware_lod_is_the_ellipse_by_singular_values():
@@ -75,10 +90,10 @@ def test_listed_taps_add_up_to_the_color_and_the_reads(name, model):
     chain, sampler = random_chain(), Sampler(name, model=model)
     inputs = [each.astype(np.float32) for each in random_samples(25, 4)]
     result = sample(chain, *inputs, sampler)
-    read, texels = (naive.nearest, 1) if name in ("nearest", "ewa") else (naive.bilinear, 4)
+    read, texels = (plain.nearest, 1) if name in ("nearest", "ewa") else (plain.bilinear, 4)
     for index, one in enumerate(zip(*inputs, strict=True)):
         taps = list_taps(chain, *one, sampler)
-        color = sum(tap.weight * read(chain.levels[tap.level], tap.u, tap.v, sampler) for tap in taps)
+        color = sum(tap.weight * read(chain.levels[tap.level], np.array([tap.u, tap.v]), sampler) for tap in taps)
         assert color == approx(result.color[index], abs=1e-4)
         assert len(taps) * texels == result.reads[index]
 
@@ -94,7 +109,7 @@ def test_a_face_on_wall_costs_what_trilinear_does(model):
 def test_srgb_is_decoded_before_filtering_and_alpha_is_not(channels):
     pixels = np.repeat(np.array([[[0], [200]]], np.uint8), channels, axis=2)
     color = sample(MipChain.build(pixels), [[0.5, 0.5]], [[0, 0]], [[0, 0]], Sampler("bilinear")).color[0]
-    expected = [naive.srgb_decoded(200 / 255) / 2] * channels
+    expected = [building.srgb_decoded(200 / 255) / 2] * channels
     if channels % 2 == 0:
         expected[-1] = 100 / 255
     assert color.dtype == np.float32

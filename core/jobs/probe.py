@@ -73,11 +73,13 @@ class Probe:
             ]
         state, sampler, footprints = self.surface.state, self.surface.sampler, self.surface.footprints
         major, minor, lod = float(footprints.major[0]), float(footprints.minor[0]), float(footprints.lod[0])
-        lines = [f"{'Ellipse' if state.hardware else 'Sides'}: long {_figure(major)}, short {_figure(minor)} texels"]
+        lines = [
+            f"{'Ellipse' if state.model.ellipse_axes else 'Sides'}: long {_figure(major)}, short {_figure(minor)} texels"
+        ]
         side = _figure(major)
         if state.filter >= ANISOTROPIC:
             ratio = major / 2 ** (lod - sampler.bias)
-            opening, closing = ("", "") if state.hardware or state.filter > ANISOTROPIC else ("ceil(", ")")
+            opening, closing = ("ceil(", ")") if state.model.whole_ratio else ("", "")
             lines.append(
                 f"N = min({opening}{side} / {_figure(minor)}{closing}, {sampler.max_anisotropy}) = {ratio:.3g}"
             )

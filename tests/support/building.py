@@ -14,6 +14,14 @@ from PIL import Image
 SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], float)
 
 
+def srgb_decoded(encoded):
+    return np.where(encoded <= 0.04045, encoded / 12.92, ((encoded + 0.055) / 1.055) ** 2.4)
+
+
+def srgb_encoded(linear):
+    return np.where(linear <= 0.0031308, linear * 12.92, 1.055 * np.abs(linear) ** (1 / 2.4) - 0.055)
+
+
 def noise(side, channels=3, seed=0):
     return np.random.default_rng(seed).integers(0, 256, (side, side, channels), np.uint8)
 

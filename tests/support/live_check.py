@@ -15,7 +15,6 @@ from mipscope.operators.host import prepare
 
 prepare()
 import building
-import naive
 from mipscope.core.base.tasks import drain
 from mipscope.core.present.gpu_scene import unroll
 from mipscope.core.render.settings import Shading, Side
@@ -57,6 +56,7 @@ def main():
         Sampler("trilinear", bias=1),
         Sampler(model="textbook", max_anisotropy=4),
         Sampler("nearest-mip"),
+        Sampler("ewa", model="textbook"),
     )
     for name in LIVE_OVERLAYS:
         for sampler in samplers:
@@ -71,7 +71,7 @@ def main():
         draw_picture(upload(ours), Rect(0, 0, SIDE, SIDE))
         shown = np.array(screen.texture_color.read().to_list())[::-1]
         draw_line([(0, 0), (1, 1)], (1, 1, 1), 2)
-    found["picture"] = (np.abs(naive.srgb_encoded(shown[..., :3]) * 255 - ours[..., :3]) > 0.5).mean()
+    found["picture"] = (np.abs(building.srgb_encoded(shown[..., :3]) * 255 - ours[..., :3]) > 0.5).mean()
     print(json.dumps(found))
 
 

@@ -37,6 +37,7 @@ class LiveScene:
         if self._offscreen is None or (self._offscreen.width, self._offscreen.height) != tuple(size):
             self._offscreen = gpu.types.GPUOffScreen(*size)
         sampler, shader = side.shading.sampler, live_shader()
+        model = sampler.model_parameters
         ramp = overlay_for(side.overlay, side.shading.density_target, snapshot.shown_unit).ramp
         assert ramp is not None
         self._textures["ramp"] = float_texture(ramp_table(ramp)[None] / 255)
@@ -51,12 +52,8 @@ class LiveScene:
             held = bind_parameters(
                 shader,
                 (camera.projection @ camera.view).T,
-                (
-                    list(FILTERS).index(sampler.filter),
-                    sampler.model == "hardware",
-                    sampler.max_anisotropy,
-                    sampler.bias,
-                ),
+                (list(FILTERS).index(sampler.filter), sampler.max_ratio, sampler.bias, 0),
+                (model.ellipse_axes, model.whole_ratio, 0, 0),
                 (sampler.min_lod, sampler.max_lod, LIVE_OVERLAYS.index(side.overlay), snapshot.meters_per_unit),
                 (*ramp.scale_and_offset, ramp.log, size[0] / camera.width),
                 light_direction(camera.to_world),

@@ -7,9 +7,9 @@ import gpu
 import numpy as np
 
 from ...core.base.arrays import Array
-from ...core.present import gpu_scene as unroll
-from ...core.present import paint
+from ...core.present import gpu_scene, paint
 from ...core.texture.sampling import state
+from ...core.texture.sampling.models import TIE
 
 ROW_TEXELS = 1024  # the width of textures that hold plain lists
 LIVE_OVERLAYS = "fit", "lod", "mip-level", "footprint", "anisotropy", "density"
@@ -60,7 +60,25 @@ void main() {
   color = total * parameters.style.x;
 }"""
 
-_LIVE_PARAMETERS = "struct Parameters { mat4 to_clip; vec4 filtering; vec4 levels; vec4 scale; vec4 light; };"
+# Members are whole vectors, which every backend lays out alike. `LiveScene.draw` fills them in this order.
+_LIVE_PARAMETERS = (
+    "struct Parameters { mat4 to_clip; vec4 filtering; vec4 model; vec4 levels; vec4 scale; vec4 light; };"
+)
+_LIVE_NAMES = """
+#define FILTER int(parameters.filtering.x)
+#define MAX_RATIO parameters.filtering.y
+#define BIAS parameters.filtering.z
+#define ELLIPSE_AXES (parameters.model.x > 0.5)
+#define WHOLE_RATIO (parameters.model.y > 0.5)
+#define MIN_LEVEL parameters.levels.x
+#define MAX_LEVEL parameters.levels.y
+#define OVERLAY int(parameters.levels.z)
+#define METERS_PER_UNIT parameters.levels.w
+#define RAMP_SCALE parameters.scale.x
+#define RAMP_OFFSET parameters.scale.y
+#define RAMP_IS_LOG (parameters.scale.z > 0.5)
+#define PIXELS_PER_SCREEN_PIXEL parameters.scale.w
+"""
 _ENTRY = f"#define ENTRY(list, index) texelFetch(list, ivec2((index) % {ROW_TEXELS}, (index) / {ROW_TEXELS}), 0)\n"
 _LIVE_VERTEX = (
     _ENTRY
@@ -74,44 +92,45 @@ void main() {
   gl_Position = parameters.to_clip * vec4(world, 1.0);
 }"""
 )
-# filtering: filter, hardware, largest ratio, bias. levels: least, most, overlay, meters per unit.
-# scale: the ramp's scale, offset and whether it is logarithmic; our pixels per target pixel.
+# `measure` follows core/texture/sampling/footprint.py. `image` and `material` are a row of gpu_scene's table.
 _LIVE_FRAGMENT = (
     _ENTRY
+    + _LIVE_NAMES
     + f"""
-float measure(vec2 dx, vec2 dy, vec4 image, bool closest, float world_area) {{
-  int mode = closest ? {state.NEAREST} : int(parameters.filtering.x);
-  float area = abs(dx.x * dy.y - dx.y * dy.x), major = max(length(dx), length(dy)), minor = min(length(dx), length(dy));
-  if (parameters.filtering.y > 0.5) {{
-    vec2 across = dx * dx + dy * dy;
-    major = sqrt(0.5 * (across.x + across.y + length(vec2(across.x - across.y, 2.0 * (dx.x * dx.y + dy.x * dy.y)))));
+float measure(vec2 dx, vec2 dy, float last_level, bool closest, float world_area) {{
+  int mode = closest ? {state.NEAREST} : FILTER;
+  float area = abs(dx.x * dy.y - dx.y * dy.x);
+  float major = max(length(dx), length(dy)), minor = min(length(dx), length(dy));
+  if (ELLIPSE_AXES) {{
+    vec2 squares = dx * dx + dy * dy;
+    float gap = length(vec2(squares.x - squares.y, 2.0 * (dx.x * dx.y + dy.x * dy.y)));
+    major = sqrt(0.5 * (squares.x + squares.y + gap));
     minor = area / major;
   }}
-  float ratio = min(major / minor, mode >= {state.ANISOTROPIC} ? parameters.filtering.z : 1.0);
-  if (parameters.filtering.y < 0.5 && mode != {state.EWA}) ratio = ceil(ratio - 0.0001);
-  float lod = log2(major / ratio) + parameters.filtering.w;
-  float level = min(clamp(lod, parameters.levels.x, parameters.levels.y), mode >= {state.NEAREST_MIP} ? image.z : 0.0);
-  int overlay = int(parameters.levels.z);
-  if (overlay == {LIVE_OVERLAYS.index("mip-level")}) return mode == {state.NEAREST_MIP} ? ceil(level - 0.5) : level;
-  if (overlay == {LIVE_OVERLAYS.index("footprint")}) return major;
-  if (overlay == {LIVE_OVERLAYS.index("anisotropy")}) return major / minor;
-  if (overlay == {LIVE_OVERLAYS.index("density")}) return sqrt(area / world_area) / parameters.levels.w;
+  float ratio = closest ? 1.0 : min(major / minor, MAX_RATIO);
+  if (WHOLE_RATIO) ratio = ceil(ratio - {TIE});
+  float lod = log2(major / ratio) + BIAS;
+  float level = mode >= {state.NEAREST_MIP} ? min(clamp(lod, MIN_LEVEL, MAX_LEVEL), last_level) : 0.0;
+  if (OVERLAY == {LIVE_OVERLAYS.index("mip-level")}) return mode == {state.NEAREST_MIP} ? ceil(level - 0.5) : level;
+  if (OVERLAY == {LIVE_OVERLAYS.index("footprint")}) return major;
+  if (OVERLAY == {LIVE_OVERLAYS.index("anisotropy")}) return major / minor;
+  if (OVERLAY == {LIVE_OVERLAYS.index("density")}) return sqrt(area / world_area) / METERS_PER_UNIT;
   return lod;
 }}
 
 void main() {{
   vec4 image = ENTRY(table, 2 * int(facts.x)), material = ENTRY(table, 2 * int(facts.x) + 1);
-  vec2 dx = dFdx(uv) * image.xy * parameters.scale.w, dy = dFdy(uv) * image.xy * parameters.scale.w;
-  vec3 normal = cross(dFdx(world), dFdy(world)) * parameters.scale.w * parameters.scale.w;
+  vec2 dx = dFdx(uv) * image.xy * PIXELS_PER_SCREEN_PIXEL, dy = dFdy(uv) * image.xy * PIXELS_PER_SCREEN_PIXEL;
+  vec3 normal = cross(dFdx(world), dFdy(world)) * PIXELS_PER_SCREEN_PIXEL * PIXELS_PER_SCREEN_PIXEL;
   if (material.x > 0.5 && gl_FrontFacing == (facts.y < 0.0)) discard;
-  ivec2 spot = ivec2(fract(uv) * {unroll.MASK_SIDE - 0.01}) + ivec2(0, int(material.y) * {unroll.MASK_SIDE});
+  ivec2 spot = ivec2(fract(uv) * {gpu_scene.MASK_SIDE - 0.01}) + ivec2(0, int(material.y) * {gpu_scene.MASK_SIDE});
   if (material.y > -0.5 && texelFetch(masks, spot, 0).r < 0.5) discard;
   bool is_dark = (int(gl_FragCoord.x - gl_FragCoord.y + 16384.0) & 8) != 0;
   vec3 shown = is_dark ? {_rgb(paint.HATCH_DARK)} : {_rgb(paint.HATCH_LIGHT)};
-  if (int(image.w) == {unroll.UNTEXTURED}) shown = {_rgb(paint.UNTEXTURED)};
-  if (int(image.w) == {unroll.MEASURED} && dx.x * dy.y != dx.y * dy.x) {{
-    float value = measure(dx, dy, image, material.z > 0.5, length(normal));
-    float along = (parameters.scale.z > 0.5 ? log2(value) : value) * parameters.scale.x + parameters.scale.y;
+  if (int(image.w) == {gpu_scene.UNTEXTURED}) shown = {_rgb(paint.UNTEXTURED)};
+  if (int(image.w) == {gpu_scene.MEASURED} && dx.x * dy.y != dx.y * dy.x) {{
+    float value = measure(dx, dy, image.z, material.z > 0.5, length(normal));
+    float along = (RAMP_IS_LOG ? log2(value) : value) * RAMP_SCALE + RAMP_OFFSET;
     shown = texelFetch(ramp, ivec2(int(clamp(along, 0.0, 1.0) * {paint.RAMP_STEPS - 1}.0 + 0.5), 0), 0).rgb;
   }}
   float facing = abs(dot(normal, parameters.light.xyz)) / max(length(normal), 1e-30);

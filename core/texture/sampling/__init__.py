@@ -1,1 +1,5 @@
-"""The texture unit: from coordinates and derivatives to filtered color."""
+"""The texture unit: from coordinates and derivatives to filtered color.
+
+Read `plain.py` first: it samples one pixel. The kernels do the same for many at once. `footprint.py` picks the
+level, `filtering.py` places the taps, and `bilinear.py` reads them from the layout of `texels.py`.
+"""

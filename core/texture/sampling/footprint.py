@@ -1,7 +1,8 @@
 """From derivatives to the footprint's axes, λ, the level and the number of taps. Lengths are in level-0 texels.
 
-`hardware` takes the axes of the ellipse that the pixel maps to (Direct3D 11.3, 7.18.11). `textbook`
-takes the two derivatives themselves (EXT_texture_filter_anisotropic).
+A model takes either the axes of the ellipse that the pixel maps to (Direct3D 11.3, 7.18.11), or the two derivatives
+themselves (EXT_texture_filter_anisotropic). These are `footprint_of`, `ratio_of` and `level_of` of `plain.py`, for
+a block of pixels at once.
 """
 
 from typing import NamedTuple
@@ -12,17 +13,18 @@ from ...base.arrays import Array
 from ...base.native import simd
 from ...base.native.jit import inline, kernel
 from ...base.native.simd import Vector
+from .models import TIE
+from .plain import SHORTEST
 from .rows import BLOCK, DU_DX, DU_DY, DV_DX, DV_DY, Lookups
-from .state import EWA, NEAREST, NEAREST_MIP, State
+from .state import NEAREST, NEAREST_MIP, State
 
 LONGEST = 1e9  # the fourth power still fits float32
-SHORTEST = 1e-9
-TIE = 1e-4  # rounding noise must not cost a face-on wall a second level or a second tap
-RATIO_STEPS = 64
+TEXELS_A_TAP = 4
 
 
 @inline
 def gradients(rows: Array, first: int, state: State) -> tuple[Vector, Vector, Vector, Vector]:
+    """Return ∂u/∂x, ∂v/∂x, ∂u/∂y and ∂v/∂y in texels."""
     stride = rows.shape[1]
     return (
         simd.clamp(simd.load(rows, DU_DX * stride + first, BLOCK) * state.width, -LONGEST, LONGEST),
@@ -33,53 +35,77 @@ def gradients(rows: Array, first: int, state: State) -> tuple[Vector, Vector, Ve
 
 
 @inline
+def _ellipse_axes(ux: Vector, vx: Vector, uy: Vector, vy: Vector) -> tuple[Vector, Vector, Vector, Vector]:
+    """The singular values of J = [[ux, uy], [vx, vy]], in closed form.
+
+    Their squares are the eigenvalues of J·Jᵀ = [[uu, uv], [uv, vv]], which are (uu + vv ± gap) / 2 with
+    gap² = (uu − vv)² + (2·uv)². The smaller would cancel to noise, so it comes from major · minor = |det J|.
+    """
+    uu, vv, twice_uv = ux * ux + uy * uy, vx * vx + vy * vy, 2 * (ux * vx + uy * vy)
+    excess = uu - vv
+    gap = simd.sqrt(excess * excess + twice_uv * twice_uv)
+    major = simd.maximum(simd.sqrt((uu + vv + gap) * 0.5), SHORTEST)
+    minor = simd.absolute(ux * vy - vx * uy) / major
+    # Both (excess + gap, 2·uv) and (2·uv, gap − excess) point along the major axis. Take the one that cannot cancel.
+    larger = simd.absolute(excess) + gap
+    return major, minor, simd.where(excess >= 0, larger, twice_uv), simd.where(excess >= 0, twice_uv, larger)
+
+
+@inline
+def _derivative_axes(ux: Vector, vx: Vector, uy: Vector, vy: Vector) -> tuple[Vector, Vector, Vector, Vector]:
+    length_x, length_y = simd.sqrt(ux * ux + vx * vx), simd.sqrt(uy * uy + vy * vy)
+    major = simd.maximum(simd.maximum(length_x, length_y), SHORTEST)
+    minor = simd.minimum(length_x, length_y)
+    x_is_longer = length_x > length_y
+    return major, minor, simd.where(x_is_longer, ux, uy), simd.where(x_is_longer, vx, vy)
+
+
+@inline
 def axes(rows: Array, first: int, state: State) -> tuple[Vector, Vector, Vector, Vector]:
     """Return the long side, the short side, and the long side's direction at any length."""
     ux, vx, uy, vy = gradients(rows, first, state)
-    if state.hardware:
-        across_u, across_v, shear = ux * ux + uy * uy, vx * vx + vy * vy, 2 * (ux * vx + uy * vy)
-        excess = across_u - across_v
-        spread = simd.sqrt(excess * excess + shear * shear)
-        major = simd.maximum(simd.sqrt((across_u + across_v + spread) * 0.5), SHORTEST)
-        minor = simd.absolute(ux * vy - vx * uy) / major
-        lean = simd.absolute(excess) + spread
-        along_u, along_v = simd.where(excess >= 0, lean, shear), simd.where(excess >= 0, shear, lean)
+    if state.model.ellipse_axes:
+        major, minor, along_u, along_v = _ellipse_axes(ux, vx, uy, vy)
     else:
-        length_x, length_y = simd.sqrt(ux * ux + vx * vx), simd.sqrt(uy * uy + vy * vy)
-        major = simd.maximum(simd.maximum(length_x, length_y), SHORTEST)
-        minor = simd.minimum(length_x, length_y)
-        along_u, along_v = simd.where(length_x > length_y, ux, uy), simd.where(length_x > length_y, vx, vy)
+        major, minor, along_u, along_v = _derivative_axes(ux, vx, uy, vy)
     return major, simd.clamp(minor, SHORTEST, major), along_u, along_v
 
 
 @inline
 def choose_level(major: Vector, minor: Vector, state: State) -> tuple[Vector, Vector, Vector]:
     """Return λ, the level read (a fraction blends two), and the ratio that the taps make up for."""
-    ratio, side = simd.repeat(np.float32(1), BLOCK), major
+    model = state.model
+    ratio, tap_length = simd.repeat(np.float32(1), BLOCK), major
     if state.max_ratio > 1:
         ratio = simd.minimum(major / minor, state.max_ratio)
-        if not state.hardware and state.filter != EWA:
+        if model.whole_ratio:
             ratio = simd.ceil(ratio - TIE)
-        side = major / ratio
-        if state.hardware and state.filter != EWA:
-            # Taps closer than a texel add nothing, so a magnified footprint gets fewer.
-            ratio = simd.rint(simd.minimum(ratio, simd.maximum(major, 1)) * RATIO_STEPS) * (1 / RATIO_STEPS)
-    lod = simd.log2(side) + state.bias
+        tap_length = major / ratio
+        # The level is settled; what follows changes only the taps.
+        if model.taps_a_texel_apart:
+            ratio = simd.minimum(ratio, simd.maximum(major, 1))
+        if model.ratio_steps:
+            ratio = simd.rint(ratio * model.ratio_steps) * (1 / model.ratio_steps)
+    lod = simd.log2(tap_length) + state.bias
     level = simd.clamp(lod, state.min_level, state.max_level)
-    whole = simd.absolute(simd.ceil(level - 0.5))
+    nearest_level = simd.absolute(simd.ceil(level - 0.5))  # `absolute` turns −0 into 0
     if state.filter == NEAREST_MIP:
-        return lod, whole, ratio
-    return lod, simd.where(simd.absolute(level - whole) < TIE, whole, level), ratio
+        return lod, nearest_level, ratio
+    return lod, simd.where(simd.absolute(level - nearest_level) < TIE, nearest_level, level), ratio
 
 
 @inline
 def tap_count(ratio: Vector, state: State) -> Vector:
-    return simd.where(ratio > 1, simd.ceil(ratio * 0.5) * 2, 1) if state.hardware else ratio
+    """On each level."""
+    if state.model.paired_taps:
+        return simd.where(ratio > 1, simd.ceil(ratio * 0.5) * 2, 1)
+    return ratio
 
 
 @inline
 def unit_direction(along_u: Vector, along_v: Vector) -> tuple[Vector, Vector]:
-    along_u = simd.where(simd.absolute(along_u) + simd.absolute(along_v) > 1e-18, along_u, 1)
+    """A round footprint has no direction, and gets u's."""
+    along_u = simd.where(simd.absolute(along_u) + simd.absolute(along_v) > SHORTEST**2, along_u, 1)
     scale = 1 / simd.sqrt(along_u * along_u + along_v * along_v)
     return along_u * scale, along_v * scale
 
@@ -103,7 +129,8 @@ def _measure(rows: Array, count: int, state: State, out: Array) -> None:
         major, minor, along_u, along_v = axes(rows, first, state)
         lod, level, ratio = choose_level(major, minor, state)
         along_u, along_v = unit_direction(along_u, along_v)
-        reads = tap_count(ratio, state) * simd.where(level > simd.floor(level), 8, 4)
+        blends_levels = level > simd.floor(level)
+        reads = tap_count(ratio, state) * simd.where(blends_levels, 2 * TEXELS_A_TAP, TEXELS_A_TAP)
         if state.filter == NEAREST:
             reads = simd.repeat(np.float32(1), BLOCK)
         for row, values in enumerate((lod, level, major, minor, along_u, along_v, ratio, reads)):

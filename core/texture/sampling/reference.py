@@ -1,4 +1,8 @@
-"""The true color of a pixel: level 0 averaged over a grid of rays onto its triangle's plane."""
+"""The true color of a pixel: level 0 averaged over a grid of rays onto its triangle's plane.
+
+Perspective makes the coordinates a quotient of two linear functions of the position (see `render/raster/derive.py`).
+So a ray at (x, y) pixels from the center lands exactly on uv + (ddx · x + ddy · y) / (1 + q_dx · x + q_dy · y).
+"""
 
 import numpy as np
 
@@ -12,6 +16,8 @@ from .state import State
 from .texels import Texels
 
 COLOR_LANES = 4 * BLOCK
+# A surface seen edge-on can slip between all rays; a faint weight then keeps its color defined.
+MISSED_WEIGHT = 1e-12
 
 
 @inline
@@ -21,13 +27,12 @@ def _row(rows: Array, row: int, first: int) -> Vector:
 
 @inline
 def cast_ray(rows: Array, first: int, x: float, y: float) -> tuple[Vector, Vector, Vector]:
-    """Return u, v and 1 or 0 for a hit inside the clip range, at (x, y) pixels from the center."""
+    """Return u, v and the weight of the ray at (x, y) pixels from the center: 1 if it hits inside the clip range."""
     scale = 1 / (1 + _row(rows, Q_DX, first) * x + _row(rows, Q_DY, first) * y)
     u = _row(rows, U, first) + (_row(rows, DU_DX, first) * x + _row(rows, DU_DY, first) * y) * scale
     v = _row(rows, V, first) + (_row(rows, DV_DX, first) * x + _row(rows, DV_DY, first) * y) * scale
     nearness = _row(rows, NEARNESS, first) + _row(rows, NEARNESS_DX, first) * x + _row(rows, NEARNESS_DY, first) * y
-    # A surface seen edge-on can slip between all rays; the faint weight then keeps its color defined.
-    return u, v, simd.where((nearness >= 0) & (nearness <= 1) & (scale > 0), 1, 1e-12)
+    return u, v, simd.where((nearness >= 0) & (nearness <= 1) & (scale > 0), 1, MISSED_WEIGHT)
 
 
 @kernel

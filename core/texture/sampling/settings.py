@@ -5,6 +5,7 @@ from typing import Any
 
 from ...base.errors import InputError
 from ...base.options import Settings, option
+from .models import MODEL_PARAMETERS, Model
 
 FILTERS = {
     "nearest": ("Nearest", "The one texel under the pixel, without mips"),
@@ -59,6 +60,20 @@ class Sampler(Settings):
         return {name: getattr(self, name) for name, _ in self.options() if not name.startswith("wrap")}
 
     @property
+    def is_anisotropic(self) -> bool:
+        return self.filter in ("anisotropic", "ewa")
+
+    @property
+    def max_ratio(self) -> int:
+        """The most that a footprint may be longer than wide. Other filters take it to be square."""
+        return self.max_anisotropy if self.is_anisotropic else 1
+
+    @property
+    def model_parameters(self) -> Model:
+        model = MODEL_PARAMETERS[self.model]
+        return model.for_ewa() if self.filter == "ewa" else model
+
+    @property
     def title(self) -> str:
-        stretches = self.filter in ("anisotropic", "ewa")
-        return FILTERS[self.filter][0] + (f" {self.max_anisotropy}×" if stretches else "")
+        label = FILTERS[self.filter][0]
+        return f"{label} {self.max_anisotropy}×" if self.is_anisotropic else label

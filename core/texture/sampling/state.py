@@ -3,22 +3,24 @@
 from functools import lru_cache
 from typing import NamedTuple
 
+from .models import Model
 from .settings import FILTERS, WRAPS, Sampler
 
+# In the order of FILTERS and WRAPS.
 NEAREST, BILINEAR, NEAREST_MIP, TRILINEAR, ANISOTROPIC, EWA = range(len(FILTERS))
 REPEAT, MIRROR, CLAMP, BORDER = range(len(WRAPS))
 
 
 class State(NamedTuple):
     filter: int
-    hardware: bool
+    model: Model
     max_ratio: float
     bias: float
     min_level: float
     max_level: float
     wrap_u: int
     wrap_v: int
-    width: int
+    width: int  # of level 0
     height: int
 
 
@@ -28,8 +30,8 @@ def sampler_state(sampler: Sampler, width: int, height: int, level_count: int) -
     last = level_count - 1 if code >= NEAREST_MIP else 0
     return State(
         code,
-        sampler.model == "hardware",
-        float(sampler.max_anisotropy if code >= ANISOTROPIC else 1),
+        sampler.model_parameters,
+        float(sampler.max_ratio),
         float(sampler.bias),
         float(min(sampler.min_lod, last)),
         float(min(sampler.max_lod, last)),

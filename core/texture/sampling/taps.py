@@ -25,6 +25,18 @@ def new_log() -> Array:
 
 
 @inline
+def noted_count(log: Array) -> int:
+    return int(log[0, 0]) if len(log) else 0
+
+
+@inline
+def scale_weights(log: Array, skipped: int, factor: float) -> None:
+    """Scale the weights of all taps but the first `skipped`."""
+    for row in range(skipped + 1, noted_count(log) + 1):
+        log[row, 3] *= factor
+
+
+@inline
 def note_tap(log: Array, u: float, v: float, level: int, weight: float) -> None:
     row = int(log[0, 0]) + 1
     if weight > 0 and row < len(log):

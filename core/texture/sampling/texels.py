@@ -1,6 +1,7 @@
 """A chain in the form that the kernels read: linear RGBA, every level ringed by one wrapped texel.
 
-With the ring, a bilinear tap is two loads of two neighbors each, under every wrap mode.
+With the ring, a bilinear tap is two loads of two neighbors each, under every wrap mode. As on a GPU, sRGB is decoded
+before filtering. Integer texels become 16 bits a channel, which keeps the darkest sRGB codes apart.
 """
 
 from functools import cache
@@ -9,12 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...base.arrays import Array
-from ...base.native.jit import kernel
+from ...base.native.jit import inline, kernel
 from ...base.tasks import parallel, spans
 from ..mips.chain import MipChain
 from ..mips.transfer import STEPS, as_rgba, decode_table, to_linear
 
-STRIP_TEXELS = 1 << 18
+STRIP_TEXELS = 1 << 18  # one thread's share at a time
 
 
 class Texels(NamedTuple):
@@ -31,24 +32,32 @@ class Texels(NamedTuple):
 
 @cache
 def _wide_table(dtype: Any, srgb: bool) -> Array:
+    """Return (4, codes): each channel's linear 16-bit value by stored code."""
     return np.asarray(np.rint(decode_table(dtype, 4, srgb) * STEPS), np.uint16)
+
+
+@inline
+def _packed(red: int, green: int, blue: int, alpha: int) -> Any:
+    """Four 16-bit channels in one word, so that a texel is one store."""
+    low = np.uint64(red) | (np.uint64(green) << np.uint64(16))
+    return low | (np.uint64(blue) << np.uint64(32)) | (np.uint64(alpha) << np.uint64(48))
 
 
 @kernel
 def _widen(level: Array, channel_count: int, table: Array, first_row: int, ringed: Array) -> None:
-    """`level` has flat rows, and `ringed` one uint64 a texel."""
+    """`level` has flat rows, and `ringed` one uint64 a texel. Unsigned indices spare numba's test for negative ones."""
     channels = np.uint64(channel_count)
-    green, blue = (np.uint64(1), np.uint64(2)) if channels > 2 else (np.uint64(0), np.uint64(0))
-    color, alpha, has_alpha = table[0], table[3], channel_count % 2 == 0
+    green = blue = np.uint64(0)  # gray has one value for all three
+    if channel_count > 2:
+        green, blue = np.uint64(1), np.uint64(2)
+    has_alpha = channel_count % 2 == 0
+    color, alpha = table[0], table[3]
     for y in range(level.shape[0]):
         source, target = level[y], ringed[first_row + y + 1, 1:]
         for x in range(np.uint64(ringed.shape[1] - 2)):
             at = x * channels
-            word = np.uint64(color[source[at]]) | np.uint64(color[source[at + green]]) << np.uint64(16)
             opacity = alpha[source[at + channels - np.uint64(1)]] if has_alpha else STEPS
-            target[x] = (
-                word | np.uint64(color[source[at + blue]]) << np.uint64(32) | np.uint64(opacity) << np.uint64(48)
-            )
+            target[x] = _packed(color[source[at]], color[source[at + green]], color[source[at + blue]], opacity)
 
 
 def widen(chain: MipChain) -> Texels:
@@ -72,11 +81,11 @@ def widen(chain: MipChain) -> Texels:
                 ringed[index].view(np.uint64).reshape(shapes[index]),
             )
 
-    parallel(
-        fill,
-        [(i, rows) for i, (height, width) in enumerate(shapes) for rows in spans(height - 2, STRIP_TEXELS // width)],
-    )
-    for level in ringed:
+    strips = [
+        (i, rows) for i, (height, width) in enumerate(shapes) for rows in spans(height - 2, STRIP_TEXELS // width)
+    ]
+    parallel(fill, strips)
+    for level in ringed:  # the ring holds the opposite edge, which only a repeating texture reads
         level[0], level[-1] = level[-2], level[1]
         level[:, 0], level[:, -1] = level[:, -2], level[:, 1]
     return Texels(data.ravel(), starts[:-1].astype(np.int32), chain.width, chain.height, 1.0 if is_float else 1 / STEPS)
