@@ -3,7 +3,7 @@ import numpy as np
 import OpenImageIO as oiio
 import pytest
 from mipscope.core import MipChain
-from mipscope.core.texture.image_files import read_pixels
+from mipscope.core.texture.image_reading import read_pixels
 from pytest import approx
 
 

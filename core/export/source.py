@@ -3,15 +3,13 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path, PurePath
 
-import numpy as np
-
 from ..base.errors import InputError
+from ..scene.file_texture import loose_texture
 from ..scene.material import CUTOUT, Material, Use
-from ..scene.texture import Texture, file_key
-from ..texture.image_files import IMAGE_SUFFIXES, is_written_by_us, read_header, read_straight
+from ..scene.texture import Texture
+from ..texture.image_files import IMAGE_SUFFIXES, is_written_by_us
 from .settings import ImageChoices
 
 MANIFEST_NAME = "mipscope-manifest.json"
@@ -136,19 +134,7 @@ def usage_by_name(name: str, is_color: bool = True) -> Usage:
 def loose_source(path: Path) -> Source:
     """A fault of the file is kept in the texture, so that it stops no batch."""
     usage = usage_by_name(path.stem)
-    is_color = usage.color_slots <= COLOR_SLOTS
-    read = partial(
-        read_straight, path, str(path), "PREMUL" if is_color and path.suffix.lower() == ".exr" else "STRAIGHT"
-    )
-    texture = Texture(str(path), path.name, str(path.absolute()), 0, 0, False, is_color, False, read)
-    try:
-        width, height, channels, dtype = read_header(path.absolute(), str(path.absolute()))
-    except InputError as error:
-        return Source(replace(texture, fault=str(error)), usage)
-    srgb, has_alpha = is_color and dtype is not np.float32, channels % 2 == 0
-    return Source(
-        replace(texture, key=file_key(path), width=width, height=height, srgb=srgb, has_alpha=has_alpha), usage
-    )
+    return Source(loose_texture(path, usage.color_slots <= COLOR_SLOTS), usage)
 
 
 def folder_sources(folder: Path, out: Path) -> list[Source]:

@@ -39,6 +39,7 @@ class Texture:
     fault: str = ""  # why its pixels are not to be had, if so
     holder: str = field(default="", compare=False)  # the scene file that it came with
     shipped: "Shipped | None" = field(default=None, compare=False)  # set if it stands in for another
+    part: str = field(default="", compare=False, kw_only=True)  # which frame of a sequence or pass of an EXR it is
 
     @property
     def level_count(self) -> int:
@@ -50,7 +51,8 @@ class Texture:
 
     @property
     def title(self) -> str:
-        return f"{self.name} ({self.tile})" if self.tile else self.name
+        details = ", ".join(str(detail) for detail in (self.tile, self.part) if detail)
+        return f"{self.name} ({details})" if details else self.name
 
     @property
     def caption(self) -> str:

@@ -3,21 +3,21 @@
 import hashlib
 import os
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import bpy
 import numpy as np
 
-from ...core.base.arrays import Array
 from ...core.base.errors import InputError
 from ...core.base.limits import check_image_size
-from ...core.scene.texture import Texture, file_key
-from ...core.texture.image_files import read_header, read_straight
+from ...core.scene.file_texture import ImageSettings, unread_texture, with_file
+from ...core.scene.texture import Texture
+from ...core.texture.color_spaces import DATA, LINEAR, becomes_srgb, convert
+from ...core.texture.exr_passes import PassChoice
 from ...core.texture.mips.transfer import full_scale, unpremultiply
+from .sequences import numbered_path, numbers_on_disk, shown_number
 
-PLAIN_SPACES = "sRGB", "Linear Rec.709"
 HOLDER = "mipscope_holder"  # marks an image with the file that it was imported from
 
 
@@ -35,72 +35,85 @@ def image_path(image: Any, tile: int = 0) -> str:
     return path.replace("<UDIM>", str(tile)).replace("<UVTILE>", f"u{u + 1}_v{v + 1}") if tile else path
 
 
-def read_image(image: Any) -> list[Texture]:
+def read_image(image: Any, image_user: Any = None, frame: int = 0) -> list[Texture]:
+    """The textures that the node with this image user shows on this scene frame."""
+    if _is_sequence(image, image_user):
+        return [_read_frame(image, image_user, shown_number(image_user, frame))]
     tiles = [tile.number for tile in image.tiles] if image.source == "TILED" else [0]
-    return [_read_tile(image, tile, is_first=tile == tiles[0]) for tile in tiles]
+    return [_read_tile(image, image_user, tile, is_first=tile == tiles[0]) for tile in tiles]
 
 
-def _read_tile(image: Any, tile: int, is_first: bool) -> Texture:
-    space, path = image.colorspace_settings, image_path(image, tile)
-    srgb = not space.is_data and not any(word in space.name.lower() for word in ("linear", "aces", "raw"))
-    unread = Texture(
-        f"unread:{path or image.name_full}", image.name_full, path, 0, 0, srgb, not space.is_data, False, _nothing, tile
-    )
-    unread = replace(unread, holder=_holder(image))
+def sequence_frames(image: Any, image_user: Any) -> list[Texture]:
+    """Every frame on disk that the node can show; none unless the image is a sequence."""
+    if not _is_sequence(image, image_user):
+        return []
+    return [_read_frame(image, image_user, number) for number in numbers_on_disk(image_path(image), image_user)]
+
+
+def _is_sequence(image: Any, image_user: Any) -> bool:
+    return image.source == "SEQUENCE" and image_user is not None and bool(image.filepath_raw)
+
+
+def _working_space() -> str:
+    """Blender 5 lets a file choose the space of its float pixels."""
+    return str(bpy.data.colorspace.working_space) if bpy.app.version >= (5,) else LINEAR
+
+
+def _space(image: Any) -> str:
+    space = image.colorspace_settings
+    if space.is_data:
+        return DATA
+    return _working_space() if space.name == "scene_linear" else str(space.name)
+
+
+def _settings(image: Any, image_user: Any) -> ImageSettings:
+    layer, place = (image_user.multilayer_layer, image_user.multilayer_pass) if image_user else (0, 0)
+    return ImageSettings(_space(image), image.alpha_mode, PassChoice(layer, place, bpy.app.version[0]))
+
+
+def _unread(image: Any, path: str) -> Texture:
+    return replace(unread_texture(image.name_full, path, _space(image) != DATA), holder=_holder(image))
+
+
+def _read_frame(image: Any, image_user: Any, number: int) -> Texture:
+    path = numbered_path(image_path(image), number)
+    return with_file(replace(_unread(image, path), part=f"frame {number}"), Path(path), _settings(image, image_user))
+
+
+def _read_tile(image: Any, image_user: Any, tile: int, is_first: bool) -> Texture:
+    path = image_path(image, tile)
+    unread = replace(_unread(image, path), tile=tile)
     packed = [each for each in image.packed_files if not tile or each.tile_number == tile]
+    is_unsaved = image.is_dirty or image.source not in ("FILE", "SEQUENCE", "TILED") or not (path or packed)
+    if not (is_first and is_unsaved):
+        return with_file(unread, packed[0].packed_file.data if packed else Path(path), _settings(image, image_user))
     try:
-        # Blender hands out the first tile only, so paint on the others is not seen until it is saved.
-        is_unsaved = image.is_dirty or image.source not in ("FILE", "SEQUENCE", "TILED") or not (path or packed)
-        has_other_primaries = not (space.is_data or tile or space.name in PLAIN_SPACES)
-        if (is_first and is_unsaved) or (has_other_primaries and image.is_float):  # Blender converts float images
-            return _from_memory(image, unread)
-        return _from_file(image, unread, packed[0].packed_file.data if packed else Path(path))
+        return _from_memory(image, unread)
     except InputError as error:
         return replace(unread, fault=str(error))
 
 
-def _nothing() -> Array:
-    raise InputError("The image has no pixels")
-
-
-def _from_file(image: Any, texture: Texture, source: Path | bytes) -> Texture:
-    name = texture.file or texture.name
-    header = read_header(source, name)
-    if isinstance(source, Path):
-        identity = file_key(source)
-    else:
-        identity = f"{Path(name).name}|{hashlib.sha256(source).hexdigest()}"
-    alpha_mode = image.alpha_mode if header.channels % 2 == 0 and texture.is_color else "STRAIGHT"
-    alpha_mode = alpha_mode if alpha_mode in ("NONE", "PREMUL") else "STRAIGHT"
-    return replace(
-        texture,
-        key=f"{identity}|{alpha_mode}",
-        width=header.width,
-        height=header.height,
-        has_alpha=header.channels % 2 == 0 and alpha_mode != "NONE",
-        read=partial(read_straight, source, name, alpha_mode),
-    )
-
-
 def _from_memory(image: Any, texture: Texture) -> Texture:
-    """Blender holds bytes as they are stored, but floats linear and premultiplied."""
+    """Blender holds bytes as they are stored, but floats premultiplied and in its working space."""
     width, height = image.size
     if not width or not height:
         raise InputError("it has no pixels. Reload or replace it")
     check_image_size("it", width, height)
     pixels = np.empty((height, width, image.channels), np.float32)
     image.pixels.foreach_get(pixels.ravel())
+    space = _working_space() if image.is_float and texture.is_color else _space(image)
     if not image.is_float:
         pixels *= 255
         pixels = np.rint(pixels, out=pixels).astype(np.uint8)
     elif image.channels == 4 and texture.is_color and image.alpha_mode in ("STRAIGHT", "PREMUL"):
         unpremultiply(pixels)
+    srgb, pixels = becomes_srgb(space, pixels.dtype), convert(pixels, space)
     return replace(
         texture,
         key=f"{texture.name}|{hashlib.sha256(pixels.data).hexdigest()}",
         width=width,
         height=height,
-        srgb=texture.srgb and not image.is_float,
+        srgb=srgb,
         has_alpha=image.channels == 4 and bool(pixels[..., 3].min() < full_scale(pixels.dtype)),
         read=lambda: pixels,
     )

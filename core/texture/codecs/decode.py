@@ -8,7 +8,7 @@ from ...base.arrays import Array
 from ...base.tasks import parallel, spans
 from ..containers.dds import dds_pieces
 from ..formats import Format
-from ..image_files import read_pixels
+from ..image_reading import read_pixels
 from ..mips.chain import MipChain
 from ..mips.transfer import full_scale, unpremultiply
 from ..stored import Stored
