@@ -8,7 +8,7 @@ from ..core.audit.settings import AuditSettings
 from ..core.base.tasks import Job, Progress
 from ..core.export.presets import PRESETS
 from ..core.export.settings import ExportSettings
-from ..core.render.screens import TARGETS
+from ..core.render.screens import SCREENS
 from ..core.render.settings import Shading
 from .export import report_export, toggle_preview
 from .jobs import WINDOW_BATCH_SECONDS, FolderJobOperator, JobOperator, folder_property, redraw
@@ -33,7 +33,7 @@ class Latest:
 def audit_size(scene: Any) -> tuple[int, int]:
     settings = scene.mipscope
     target = PRESETS[settings.audit.preset].target if settings.audit.screen == "auto" else settings.audit.screen
-    return TARGETS[target].size or render_size(scene)
+    return SCREENS[target].size or render_size(scene)
 
 
 class MIPSCOPE_OT_audit(JobOperator):

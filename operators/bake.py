@@ -44,7 +44,7 @@ class MIPSCOPE_OT_filter_map_strip(JobOperator):
     bl_options = {"UNDO"}
 
     def start(self, context: Any) -> Job[Any]:
-        from ..core.jobs.bake import filter_map_strip
+        from ..core.present.width_map import filter_map_strip
 
         contract = _contract(context.scene)
         yield Progress(self.bl_label, 0.0)

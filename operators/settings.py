@@ -8,7 +8,7 @@ import bpy
 
 from ..core.base.options import Settings
 from ..core.present.catalog import OVERLAYS
-from ..core.render.screens import TARGETS, fitted
+from ..core.render.screens import SCREENS, fitted
 from ..core.render.settings import Shading, Side
 from ..core.texture.sampling.settings import CHECKER_FILTERS, MODELS, Sampler
 
@@ -66,7 +66,7 @@ def target_size(scene: Any, width: float, height: float) -> tuple[int, int]:
         return fitted(width, height, settings.big_pixel_count)
     if settings.target == "viewport":
         return max(1, round(width)), max(1, round(height))
-    return fitted(width, height, max(TARGETS[settings.target].size or render_size(scene)))
+    return fitted(width, height, max(SCREENS[settings.target].size or render_size(scene)))
 
 
 def camera_size(scene: Any) -> tuple[int, int]:

@@ -8,7 +8,7 @@ import pytest
 from exporting import manifest
 from fingerprint import fingerprint
 from mipscope.core.base.tasks import drain
-from mipscope.core.jobs.probe import next_quad
+from mipscope.core.render.raster.frame import next_quad
 from mipscope.operators.export import COMPARISONS
 from mipscope.operators.previews import previewed_sides
 from mipscope.operators.settings import target_size

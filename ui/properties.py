@@ -20,7 +20,7 @@ from ..core.base.options import Choices, Option, Settings
 from ..core.export.settings import CONTAINERS, ExportSettings, ImageChoices
 from ..core.present.catalog import OVERLAYS
 from ..core.render.checker.contract import FilterMap
-from ..core.render.screens import TARGETS
+from ..core.render.screens import SCREENS
 from ..core.render.settings import CHECKER_SLOTS, Shading, WidthBake
 from ..core.scene.slots import SLOTS
 from ..core.texture.sampling.settings import Sampler
@@ -80,11 +80,11 @@ def _eevee_anisotropy(context: Any) -> int:
 
 
 def _apply_target(settings: Any, context: Any) -> None:
-    target = TARGETS[settings.target]
+    screen = SCREENS[settings.target]
     settings.sampler.max_anisotropy = (
-        _eevee_anisotropy(context) if settings.target == "eevee" else target.max_anisotropy
+        _eevee_anisotropy(context) if settings.target == "eevee" else screen.max_anisotropy
     )
-    settings.sampler.bias = target.bias
+    settings.sampler.bias = screen.bias
 
 
 _SLOT_CHOICES = {
@@ -132,7 +132,7 @@ _VIEW_CHOICES = {
     "path": ("Camera Path", "The scene's camera over the frame range"),
 }
 _SCREEN_CHOICES = {"auto": ("Platform's", "1080p, or a phone for Mobile")} | {
-    name: (target.label, target.description) for name, target in TARGETS.items() if target.size or name == "scene"
+    name: (screen.label, screen.description) for name, screen in SCREENS.items() if screen.size or name == "scene"
 }
 
 
@@ -177,7 +177,7 @@ class MipscopeSettings(bpy.types.PropertyGroup):
         "target": choice(
             "Target",
             "The screen to judge for; sets resolution, anisotropy and bias",
-            {name: (target.label, target.description) for name, target in TARGETS.items()},
+            {name: (screen.label, screen.description) for name, screen in SCREENS.items()},
             "1080p",
             _apply_target,
         ),

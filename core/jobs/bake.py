@@ -1,16 +1,15 @@
 """Bakes filterMaps and filter-width maps."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
-from ..base.arrays import Array
 from ..base.errors import InputError
 from ..base.output import whole_file, write_json, write_text
 from ..base.tasks import Job, Progress, portion
-from ..present.catalog import OVERLAYS
-from ..present.paint import pack_values
+from ..present.width_map import WidthMap
 from ..render.checker.contract import FilterMap
 from ..render.checker.filter_map import decoded_values, stored_map
 from ..render.checker.shader_source import LANGUAGES, shader_source
@@ -26,10 +25,8 @@ from ..scene.snapshot import Shot
 from ..texture.containers.dds import dds_pieces
 from ..texture.containers.ktx2 import ktx2_pieces
 from ..texture.containers.reading import read_container
-from .overlay import Picture
 
-WRITERS = {".dds": dds_pieces, ".ktx2": ktx2_pieces}
-STRIP_CELL = 32
+WRITERS: dict[str, Callable[..., list[Any]]] = {".dds": dds_pieces, ".ktx2": ktx2_pieces}
 
 
 def bake_filter_map(contract: FilterMap, path: Path) -> Job[list[Path]]:
@@ -50,27 +47,11 @@ def bake_filter_map(contract: FilterMap, path: Path) -> Job[list[Path]]:
     return [path, *(path.with_suffix(f".{suffix}") for suffix in ("json", *LANGUAGES))]
 
 
-def filter_map_strip(contract: FilterMap) -> Array:
-    """The levels side by side as squares, the finest first."""
-    return np.tile(np.repeat(np.array(contract.level_values, np.uint8), STRIP_CELL)[:, None], (STRIP_CELL, 1, 1))
-
-
-class WidthMap(NamedTuple):
-    widths: Array  # (H, W) float32 from the top, or (H, W, 3) for the three axes; NaN where there is none
-    notes: list[str]
-
-    def picture(self) -> Picture:
-        overlay, largest = OVERLAYS["filter-width"], self.widths if self.widths.ndim == 2 else self.widths.max(axis=2)
-        assert overlay.ramp is not None
-        return Picture(
-            "filter-width", overlay, pack_values(largest.ravel(), overlay.ramp).reshape(largest.shape), largest
-        )
-
-
 def _screen_widths(shot: Shot, shading: Shading) -> Job[WidthMap]:
     frame = yield from portion(see(shot.snapshot, shot.camera, shading), 0, 0.5)
     is_per_axis = shading.width_method == "per-axis"
-    baked = np.full((shot.camera.height, shot.camera.width, *[3] * is_per_axis), np.nan, np.float32)
+    shape = shot.camera.height, shot.camera.width
+    baked = np.full((*shape, 3) if is_per_axis else shape, np.nan, np.float32)
 
     def fill(surface: Surface) -> str:
         assert isinstance(surface, CheckerSurface)
@@ -85,8 +66,9 @@ def _screen_widths(shot: Shot, shading: Shading) -> Job[WidthMap]:
 
 
 def _virtual_note(applies: bool, shading: Shading) -> list[str]:
-    note = f"Materials without a Checker Texture got {shading.checker_squares:g} squares across their UVs"
-    return [note] * (applies and not shading.texture)
+    if not applies or shading.texture:
+        return []
+    return [f"Materials without a Checker Texture got {shading.checker_squares:g} squares across their UVs"]
 
 
 def _uv_widths(shot: Shot, shading: Shading, settings: WidthBake) -> Job[WidthMap]:
@@ -100,6 +82,7 @@ def _uv_widths(shot: Shot, shading: Shading, settings: WidthBake) -> Job[WidthMa
         which = f'object "{settings.object}"' if settings.object else "object"
         layout = f'the UV map "{shading.uv_map}"' if shading.uv_map else "a UV map"
         raise InputError(f"No {which} that renders has {layout}. Unwrap it, or name another")
+    # The first object with a checker of its own, or else the first.
     part = min(unwrapped, key=lambda index: all(node[0].texture.name == VIRTUAL for node in unwrapped[index] if node))
     checkers = [node[0] if node and node[0].is_measurable else None for node in unwrapped[part]]
     instance = int(np.argmax(snapshot.instance_parts == part))
@@ -112,7 +95,8 @@ def _uv_widths(shot: Shot, shading: Shading, settings: WidthBake) -> Job[WidthMa
         )
     yield from portion(add_margin(baked, settings.margin), 0.6, 1)
     notes = _virtual_note(any(use and use.texture.name == VIRTUAL for use in checkers), shading)
-    notes += [f'Baked "{snapshot.parts[part].name}", the first of several objects'] * (len(unwrapped) > 1)
+    if len(unwrapped) > 1:
+        notes.append(f'Baked "{snapshot.parts[part].name}", the first of several objects')
     return WidthMap(baked if shading.width_method == "per-axis" else baked[..., 0], notes)
 
 

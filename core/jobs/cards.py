@@ -5,13 +5,14 @@ from collections import Counter
 from ..base.arrays import Array
 from ..base.tasks import Job
 from ..present.cards import chain_card, label_card, table_card
+from ..present.picture import Drawn
+from ..present.probe import Probe
 from ..present.probe_card import probe_card
 from ..render.shading.loading import load_textures
 from ..render.shading.visit import chosen_nodes
 from ..scene.checker import Checker
 from .filter_table import filter_table
-from .probe import Probe, probe_pixel
-from .view import Drawn
+from .probe import probe_pixel
 
 
 def make_probe_card(drawn: Drawn, pixel: tuple[int, int], scale: float) -> Job[Array]:

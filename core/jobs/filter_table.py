@@ -1,11 +1,11 @@
 """The lesson's table, for any frame: what each filter reads, and how far it is from the reference."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from dataclasses import replace
 
 from ..base.tasks import Job, portion
-from ..present.columns import columns
+from ..present.filter_table import FilterTable, Row
+from ..render.coverage import Coverage, measure_coverage
 from ..render.raster.frame import Frame
 from ..render.settings import PATTERNS, Shading
 from ..render.shading.difference import color_difference
@@ -16,41 +16,8 @@ from ..render.tally import Tally
 from ..scene.checker import Checker
 from ..scene.snapshot import Shot
 from ..texture.sampling.settings import CHECKER_FILTERS
-from .coverage import Coverage, measure_coverage
 
 LESSON_FILTERS = "nearest", "bilinear", "nearest-mip", "trilinear", "anisotropic"
-
-
-class Row(NamedTuple):
-    title: str
-    reads: float
-    error: float
-
-
-@dataclass(frozen=True)
-class FilterTable:
-    coverage: Coverage  # under trilinear filtering
-    rows: dict[str, Row]
-    model: str
-
-    def cells(self) -> list[tuple[str, str, str]]:
-        rows = [(row.title, f"{row.reads:.2f}", f"{row.error:.3f}") for row in self.rows.values()]
-        return [("Filter", "Texels read", "Mean error"), *rows]
-
-    def facts(self) -> list[str]:
-        seen = self.coverage
-        counts = f"{seen.magnified:,} magnified, {seen.beyond_last_level:,} past the last level"
-        return (
-            [counts, f"λ up to {seen.lod.high:.1f}, ratio up to {seen.anisotropy.high:.0f}"] if seen.lod.pixels else []
-        )
-
-    def lines(self) -> list[str]:
-        header, *rows = self.cells()
-        return [f"{self.coverage.pixels:,} pixels, {self.model} model", *self.facts(), "", *columns(header, rows)]
-
-    def as_json(self) -> dict[str, Any]:
-        filters = {name: {"reads": row.reads, "error": row.error} for name, row in self.rows.items()}
-        return self.coverage.as_json() | {"model": self.model, "filters": filters}
 
 
 def with_filter(shading: Shading, name: str) -> Shading:
@@ -88,10 +55,8 @@ def filter_table(frame: Frame, shading: Shading) -> Job[FilterTable]:
     else:
         pieces = [piece for piece in pieces if not isinstance(piece[0].texture, Checker)]
         coverages = yield from portion(measure_coverage(frame, pieces, with_filter(shading, "trilinear")), 0, 0.05)
-        coverage, variants = (
-            Coverage.joined(list(coverages.values())),
-            {name: with_filter(shading, name) for name in LESSON_FILTERS},
-        )
+        coverage = Coverage.joined(list(coverages.values()))
+        variants = {name: with_filter(shading, name) for name in LESSON_FILTERS}
         titles = {name: variant.sampler.title for name, variant in variants.items()}
     figures = yield from portion(_compare(frame, for_rays(pieces), shading, variants), 0.05, 1)
     return FilterTable(coverage, {name: Row(titles[name], *figures[name]) for name in variants}, shading.sampler.model)

@@ -1,27 +1,15 @@
-"""The figures of the lesson "Textures and sampling": the size table and the comparison sheet."""
+"""Draws the comparison sheet of the lesson "Textures and sampling"."""
 
 from PIL import Image
 
 from ..base.tasks import Job, nth
-from ..present.columns import columns
+from ..present.filter_table import FilterTable
 from ..present.legend import legend
 from ..present.sheet import Cell, sheet
 from ..render.raster.frame import Frame
 from ..render.settings import Shading
-from ..texture.formats import FORMATS
-from .filter_table import FilterTable, with_filter
+from .filter_table import with_filter
 from .overlay import draw_overlays
-
-SIZE_TABLE_SIDE = 2048
-SIZE_TABLE_FORMATS = "rgba8", "bc1", "bc7", "astc-4x4", "astc-8x8"
-
-
-def size_table() -> list[str]:
-    side, formats = SIZE_TABLE_SIDE, [FORMATS[name] for name in SIZE_TABLE_FORMATS]
-    rows = [
-        (each.label, f"{each.bits_per_texel:g}", f"{each.chain_bytes(side, side) / 1e6:.1f} MB") for each in formats
-    ]
-    return [f"A {side}×{side} texture with its mips:", "", *columns(("Format", "Bits per texel", "Size"), rows)]
 
 
 def comparison_sheet(frame: Frame, shading: Shading, table: FilterTable) -> Job[Image.Image]:

@@ -1,47 +1,23 @@
 """Draws overlays of a rasterized frame."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
 import numpy as np
 
 from ..base.arrays import Array
 from ..base.tasks import Job, fan_out, nth, portion
 from ..present import marks
-from ..present.catalog import OVERLAYS, Overlay, overlay_for
+from ..present.catalog import OVERLAYS, overlay_for
 from ..present.paint import HATCHED, UNTEXTURED, pack_colors, pack_values, put_shaded
+from ..present.picture import Picture
 from ..render.measures import MEASURES, helper_share
 from ..render.raster.frame import Frame
 from ..render.raster.runs import Patch
 from ..render.settings import GEOMETRY, RAYS, TEXELS, Shading
-from ..render.shading.choice import Node
 from ..render.shading.surface import Surface
 from ..render.shading.visit import chosen_nodes, for_rays, pieces_of, visit
 from ..render.tally import Tally
 from ..scene.texture import Texture
-
-
-@dataclass(eq=False)
-class Picture:
-    """One overlay. Rows run from the top."""
-
-    name: str
-    overlay: Overlay
-    packed: Array  # (H, W) uint32
-    values: Array | None  # (H, W) or (H, W, 4) float32, NaN where there is none
-    tallies: dict[Texture | None, list[Tally]] = field(default_factory=dict)
-    textures: list[Texture] = field(default_factory=list)  # those shown
-    nodes: dict[int, Node] = field(default_factory=dict)  # the image node shown, by material
-    has_hatching: bool = False
-    has_untextured: bool = False
-
-    @property
-    def rgba(self) -> Array:
-        return self.packed.view(np.uint8).reshape(*self.packed.shape, 4)
-
-    @property
-    def tally(self) -> Tally:
-        return Tally.joined(tally for tallies in self.tallies.values() for tally in tallies)
 
 
 def draw_overlays(
@@ -125,13 +101,11 @@ class _Painter:
         if is_textured:
             x, y = patch.pixels()
             patch = patch.keep(self.pictures[0].packed[y, x] == 0)
-        for picture in self.pictures if patch.count else ():
-            put_shaded(
-                self.frame,
-                patch,
-                np.full(patch.count, HATCHED if is_textured else UNTEXTURED, np.uint32),
-                picture.packed,
-            )
+        if not patch.count:
+            return
+        marked = np.full(patch.count, HATCHED if is_textured else UNTEXTURED, np.uint32)
+        for picture in self.pictures:
+            put_shaded(self.frame, patch, marked, picture.packed)
             if is_textured:
                 picture.has_hatching = True
             else:

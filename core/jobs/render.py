@@ -10,7 +10,9 @@ import numpy as np
 from ..base.arrays import Array
 from ..base.output import write_json
 from ..base.tasks import Job, fan_out, nth, portion
+from ..present.picture import Picture
 from ..present.plate import plate
+from ..render.coverage import Coverage, measure_coverage
 from ..render.raster.frame import Frame
 from ..render.settings import Shading, Side
 from ..render.shading.choice import check_wanted
@@ -20,8 +22,7 @@ from ..render.tally import Tally
 from ..scene.snapshot import Shot
 from ..scene.texture import Texture
 from ..texture.image_files import write_exr, write_png
-from .coverage import Coverage, measure_coverage
-from .overlay import Picture, draw_overlays
+from .overlay import draw_overlays
 from .view import draw_sides
 
 SUMMARY_VERSION = 1

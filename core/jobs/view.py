@@ -2,25 +2,19 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 from ..base.tasks import Job, nth, portion
 from ..present.catalog import OVERLAYS
+from ..present.picture import Drawn
 from ..render.raster.frame import Frame
 from ..render.settings import RAYS, Side
 from ..render.shading.visibility import see
 from ..scene.camera import Camera
 from ..scene.snapshot import Snapshot
-from .overlay import Picture, draw_overlays
+from .overlay import draw_overlays
 
 COARSE_PASSES = 2, 5  # rays per side
 PROGRESSIVE_PIXELS = 50_000  # smaller pictures are finished at once
-
-
-class Drawn(NamedTuple):
-    side: Side
-    frame: Frame
-    picture: Picture
 
 
 def draw_sides(

@@ -6,16 +6,16 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from ..base.arrays import Array
-from ..jobs.filter_table import FilterTable
-from ..jobs.overlay import Picture
 from ..render.screens import fitted
 from ..render.settings import Shading
 from ..scene.texture import Texture
 from ..texture.mips.chain import MipChain
 from ..texture.mips.transfer import as_rgba, to_linear
 from .catalog import OVERLAYS
+from .filter_table import FilterTable
 from .legend import legend
 from .paint import pack_colors, ramp_table
+from .picture import Picture
 from .plate import key_line, settings_line, textures_line
 from .text import FAINT_INK, INK, PAPER, write
 
@@ -76,7 +76,9 @@ def legend_card(picture: Picture, shading: Shading, scale: float) -> Array:
         key = legend(picture.overlay, card.image.width)
         card.paste(key, 0, card.y)
         card.y += key.height / scale + 2
-    card.lines([textures_line(picture) * (picture.name == "fit"), key_line(picture)], FAINT_INK)
+    if picture.name == "fit":
+        card.lines([textures_line(picture)], FAINT_INK)
+    card.lines([key_line(picture)], FAINT_INK)
     return card.finished()
 
 

@@ -3,11 +3,11 @@
 from PIL import Image, ImageDraw
 
 from ..base.arrays import Array
-from ..jobs.overlay import Picture
 from ..render.settings import CHECKERS, GEOMETRY, Shading
 from ..scene.checker import Checker
 from ..texture.sampling.settings import CHECKER_FILTERS, WIDTH_METHODS
 from .legend import legend
+from .picture import Picture
 from .text import FAINT_INK, PAPER, SKY, write
 
 NARROWEST = 960
@@ -21,19 +21,25 @@ def on_sky(rgba: Array, zoom: int = 1) -> Image.Image:
     return image.resize((view.width * zoom, view.height * zoom), Image.Resampling.NEAREST) if zoom > 1 else image
 
 
+def _filter_words(picture: Picture, shading: Shading) -> list[str]:
+    sampler = shading.sampler
+    if picture.overlay.needs == GEOMETRY:
+        return []
+    if picture.name == "filter-width":
+        return [WIDTH_METHODS[shading.width_method][0]]
+    if picture.overlay.shows == CHECKERS:
+        return [f"filterMap {shading.map_size}"]
+    if picture.textures and all(isinstance(each, Checker) for each in picture.textures):
+        return [CHECKER_FILTERS[sampler.checker_filter][0]]
+    words = [sampler.title, sampler.model]
+    if sampler.bias:
+        words.append(f"bias {sampler.bias:+g}")
+    return words
+
+
 def settings_line(picture: Picture, shading: Shading) -> str:
     height, width = picture.packed.shape
-    sampler = shading.sampler
-    words = [sampler.title, sampler.model, *[f"bias {sampler.bias:+g}"] * bool(sampler.bias)]
-    if picture.overlay.shows == CHECKERS:
-        words = [
-            WIDTH_METHODS[shading.width_method][0]
-            if picture.name == "filter-width"
-            else f"filterMap {shading.map_size}"
-        ]
-    elif picture.textures and all(isinstance(each, Checker) for each in picture.textures):
-        words = [CHECKER_FILTERS[sampler.checker_filter][0]]
-    return " · ".join([*words * (picture.overlay.needs != GEOMETRY), f"{width}×{height}"])
+    return " · ".join([*_filter_words(picture, shading), f"{width}×{height}"])
 
 
 def key_line(picture: Picture) -> str:
@@ -48,8 +54,12 @@ def key_line(picture: Picture) -> str:
 
 def textures_line(picture: Picture) -> str:
     names = list(dict.fromkeys(texture.name for texture in picture.textures))
-    more = f" and {len(names) - NAMED_TEXTURES} more" if len(names) > NAMED_TEXTURES else ""
-    return ("Worst fit: " if picture.name == "fit" and names else "") + ", ".join(names[:NAMED_TEXTURES]) + more
+    line = ", ".join(names[:NAMED_TEXTURES])
+    if len(names) > NAMED_TEXTURES:
+        line += f" and {len(names) - NAMED_TEXTURES} more"
+    if names and picture.name == "fit":
+        return f"Worst fit: {line}"
+    return line
 
 
 def plate(picture: Picture, shading: Shading, is_compressed: bool = False) -> Image.Image:
@@ -61,9 +71,13 @@ def plate(picture: Picture, shading: Shading, is_compressed: bool = False) -> Im
     image.paste(view, ((width - view.width) // 2, 0))
     top = view.height + margin
     image.paste(key, (width - key.width, top))
-    pen, room = ImageDraw.Draw(image), width - key.width * bool(picture.overlay.ramp) - 2 * margin
+    pen, room = ImageDraw.Draw(image), width - 2 * margin
+    if picture.overlay.ramp:
+        room -= key.width
     write(pen, (margin, top + key.height * 0.2), picture.overlay.label, size * 1.9, room=room)
-    settings = settings_line(picture, shading) + " · textures as shipped" * is_compressed
+    settings = settings_line(picture, shading)
+    if is_compressed:
+        settings += " · textures as shipped"
     write(pen, (margin, top + key.height * 0.58), settings, size, room=room)
     write(pen, (margin, top + key.height * 0.86), key_line(picture), size, FAINT_INK, room=room)
     write(pen, (margin, top + key.height * 1.14), textures_line(picture), size, FAINT_INK, room=width - 2 * margin)

@@ -4,7 +4,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from ..base.arrays import Array
-from ..jobs.probe import Probe
+from ..base.words import counted
 from ..render.measures import error
 from ..render.shading.checker_surface import CheckerSurface
 from ..render.shading.surface import sampler_for
@@ -14,12 +14,14 @@ from ..texture.sampling.filtering import filter_texels
 from ..texture.sampling.rows import DU_DX, DV_DY, Lookups, U, V
 from ..texture.sampling.settings import Sampler
 from .cards import LINE, MARGIN, Card, shown
+from .probe import Probe
 from .text import FAINT_INK, INK, ink_on, write
 
 INSET, LANE, SWATCH = 164, 27, 34
 WIDTH = 436
 FOOTPRINT_COLOR, FINER_COLOR, COARSER_COLOR = (255, 214, 51), (64, 190, 255), (255, 110, 60)
 COVERED_COLOR, HELPER_COLOR = (71, 114, 179), (52, 52, 52)
+BLACK = 0, 0, 0
 BLOCK_SIDE = 76
 SUPERSAMPLING = 2
 
@@ -54,11 +56,11 @@ def _inset(probe: Probe, side: int) -> Image.Image:
     pen, stroke, zoom = ImageDraw.Draw(image), max(2, large // 130), large / 2 / reach
     corners = (outline[[0, 1, 2, 3, 0]] * (zoom, -zoom) + large / 2).ravel().tolist()
     finest = min((tap.level for tap in probe.taps), default=0)
-    for is_halo in True, False:
+    for halo in 1, 0:  # first in black and a pixel wider, to stand out on any texture
         for tap, spot, radius in zip(probe.taps, spots * (zoom, -zoom) + large / 2, radii * zoom, strict=True):
-            color = (0, 0, 0) if is_halo else FINER_COLOR if tap.level == finest else COARSER_COLOR
-            pen.circle(spot.tolist(), max(radius, stroke) + is_halo, outline=color, width=stroke + 2 * is_halo)
-        pen.line(corners, (0, 0, 0) if is_halo else FOOTPRINT_COLOR, stroke + 2 * is_halo, "curve")
+            color = FINER_COLOR if tap.level == finest else COARSER_COLOR
+            pen.circle(spot.tolist(), max(radius, stroke) + halo, None, BLACK if halo else color, stroke + 2 * halo)
+        pen.line(corners, BLACK if halo else FOOTPRINT_COLOR, stroke + 2 * halo, "curve")
     return image.reduce(SUPERSAMPLING)
 
 
@@ -71,8 +73,8 @@ def _quad(card: Card, probe: Probe, left: float) -> None:
         if not is_covered:
             card.pen.line(box, FAINT_INK)
             card.pen.line((box[0], box[3], box[2], box[1]), FAINT_INK)
-    helpers = int((~probe.covered).sum())
-    words = f"Quad: {helpers or 'no'} helper lane{'s' * (helpers != 1)}{' (×)' * bool(helpers)}"
+    helpers = probe.helper_count
+    words = f"Quad: {counted(helpers, 'helper lane')} (×)" if helpers else "Quad: no helper lanes"
     card.y -= 2
     card.lines([words], FAINT_INK, left + 2 * LANE + 6)
     card.lines(probe.derivative_lines(), INK, left + 2 * LANE + 6)
@@ -88,9 +90,8 @@ def _swatches(card: Card, probe: Probe, left: float) -> None:
     card.pen.rectangle(card.box(left, top, 2 * SWATCH, SWATCH), outline=FAINT_INK)
     card.y = top - 2
     card.lines(["Filtered | true color"], FAINT_INK, left + 2 * SWATCH + 8)
-    card.lines(
-        ["Error {:.3f} = {:.1f}/255".format(*error(surface)[0] * np.array([1, 255]))], INK, left + 2 * SWATCH + 8
-    )
+    gap = float(error(surface)[0])
+    card.lines([f"Error {gap:.3f} = {gap * 255:.1f}/255"], INK, left + 2 * SWATCH + 8)
 
 
 def _block(card: Card, block: Block) -> None:
@@ -105,9 +106,9 @@ def _block(card: Card, block: Block) -> None:
     card.y = top - 3
     card.lines([f"{block.format.label} block of level {block.level}"], INK, left)
     card.lines([block.data.hex(" ", 4)], FAINT_INK, left)
-    for index, color in enumerate(() if block.palette is None else block.palette):
-        _swatch(card, card.box(left + index * 22, card.y + 4, 20, 30), color, str(index), False)
     if block.palette is not None:
+        for index, color in enumerate(block.palette):
+            _swatch(card, card.box(left + index * 22, card.y + 4, 20, 30), color, str(index), False)
         card.lines(
             [f"Endpoint {index}: {', '.join(map(str, block.palette[index, :3]))}" for index in (0, 1)], INK, left + 98
         )

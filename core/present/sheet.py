@@ -1,5 +1,6 @@
 """Several captioned views side by side."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -21,7 +22,7 @@ class Cell(NamedTuple):
 def sheet(title: str, cells: Sequence[Cell], columns: int, legends: Sequence[Image.Image] = ()) -> Image.Image:
     views = [on_sky(cell.rgba, max(1, CELL_WIDTH // cell.rgba.shape[1])) for cell in cells]
     step_x, step_y = views[0].width + GAP, views[0].height + CAPTION + GAP
-    bottom = HEADER + step_y * -(-len(cells) // columns)
+    bottom = HEADER + step_y * math.ceil(len(cells) / columns)
     footer = max((each.height + GAP for each in legends), default=0)
     image = Image.new("RGB", (GAP + columns * step_x, bottom + footer), PAPER)
     pen = ImageDraw.Draw(image)

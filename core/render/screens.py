@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 
-class Target(NamedTuple):
+class Screen(NamedTuple):
     label: str
     description: str
     size: tuple[int, int] | None = None  # none if it comes from Blender
@@ -11,15 +11,15 @@ class Target(NamedTuple):
     bias: float = 0.0
 
 
-TARGETS = {
-    "1080p": Target("1080p", "A 1920×1080 screen with 16× anisotropy", (1920, 1080)),
-    "1440p": Target("1440p", "A 2560×1440 screen with 16× anisotropy", (2560, 1440)),
-    "4k": Target("4K", "A 3840×2160 screen with 16× anisotropy", (3840, 2160)),
-    "phone": Target("Phone", "A 1560×720 game buffer with 4× anisotropy", (1560, 720), 4),
-    "scene": Target("Scene", "The scene's render resolution"),
-    "viewport": Target("Viewport", "The pixels of this window"),
+SCREENS = {
+    "1080p": Screen("1080p", "A 1920×1080 screen with 16× anisotropy", (1920, 1080)),
+    "1440p": Screen("1440p", "A 2560×1440 screen with 16× anisotropy", (2560, 1440)),
+    "4k": Screen("4K", "A 3840×2160 screen with 16× anisotropy", (3840, 2160)),
+    "phone": Screen("Phone", "A 1560×720 game buffer with 4× anisotropy", (1560, 720), 4),
+    "scene": Screen("Scene", "The scene's render resolution"),
+    "viewport": Screen("Viewport", "The pixels of this window"),
     # Eevee scales its derivatives by 1/1.5.
-    "eevee": Target("Match Eevee", "The scene's resolution, with Eevee's anisotropy and bias", None, 2, -0.585),
+    "eevee": Screen("Match Eevee", "The scene's resolution, with Eevee's anisotropy and bias", None, 2, -0.585),
 }
 
 

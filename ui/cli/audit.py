@@ -20,7 +20,7 @@ from ...core.jobs.export import export
 from ...core.present.columns import columns
 from ...core.present.report import megabytes
 from ...core.present.report_files import write_reports
-from ...core.render.screens import TARGETS
+from ...core.render.screens import SCREENS
 from ...operators.scene.files import SCENE_SUFFIXES, missing_libraries, open_scene
 from ...operators.scene.shots import Shots
 from ...operators.scene.sources import image_files, scene_rules
@@ -92,7 +92,7 @@ def _failed_checks(result: Audit, kinds: list[str]) -> list[str]:
 
 def run(arguments: Namespace) -> int:
     settings, rules = settings_from(arguments, AuditSettings), read_rules(arguments.rules)
-    target, files = TARGETS[PRESETS[settings.preset].target], _scene_files(arguments.scene)
+    target, files = SCREENS[PRESETS[settings.preset].target], _scene_files(arguments.scene)
     size: Any = arguments.size or target.size
     subjects, protected, lost = [], [], []
     problems: list[str] = []

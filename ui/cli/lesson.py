@@ -6,7 +6,8 @@ from argparse import Namespace
 import numpy as np
 
 from ...core.jobs.filter_table import filter_table
-from ...core.jobs.lesson import comparison_sheet, size_table
+from ...core.jobs.lesson import comparison_sheet
+from ...core.present.size_table import size_table
 from ...core.render.settings import LESSON
 from ...core.render.shading.visibility import see
 from ...core.texture.image_files import write_png

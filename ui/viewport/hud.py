@@ -4,9 +4,9 @@ from functools import partial
 from typing import Any
 
 from ...core.jobs.cards import make_chain_card, make_probe_card, make_table_card
-from ...core.jobs.probe import reading_at
 from ...core.present.cards import WIDTH, label_card, legend_card
 from ...core.present.probe_card import FOOTPRINT_COLOR
+from ...core.present.reading import reading_at
 from .blit import Rect, draw_line, draw_picture, upload
 from .view import INSTANT_SECONDS, View
 

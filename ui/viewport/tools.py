@@ -26,7 +26,7 @@ def _main_view(context: Any) -> Any:
 
 
 def _step_quad(context: Any) -> None:
-    from ...core.jobs.probe import next_quad
+    from ...core.render.raster.frame import next_quad
 
     settings, view = context.scene.mipscope, _main_view(context)
     if view and view.drawn:

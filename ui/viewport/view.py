@@ -4,8 +4,9 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from ...core.jobs.view import Drawn, draw_sides
+from ...core.jobs.view import draw_sides
 from ...core.present.gpu_scene import depends_on_placement, unroll
+from ...core.present.picture import Drawn
 from ...core.render.settings import Side
 from ...core.render.shading.choice import Node, wanted_node
 from ...core.scene.camera import Camera

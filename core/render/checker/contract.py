@@ -28,10 +28,9 @@ class FilterMap(Settings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.size & self.size - 1:
-            raise InputError(
-                f"A filterMap cannot be {self.size} wide. Use a power of two, such as {1 << self.size.bit_length() - 1}"
-            )
+        below = 2 ** (self.size.bit_length() - 1)
+        if self.size != below:
+            raise InputError(f"A filterMap cannot be {self.size} wide. Use a power of two, such as {below}")
 
     @property
     def level_values(self) -> list[int]:

@@ -12,13 +12,12 @@ from ...texture.formats import FORMATS
 from ...texture.mips.chain import MipChain
 from ...texture.mips.sizes import level_sizes
 from ...texture.sampling.filtering import filter_texels
-from ...texture.sampling.footprint import measure_footprints
+from ...texture.sampling.footprint import TEXELS_A_TAP, measure_footprints
 from ...texture.sampling.rows import Lookups
 from ...texture.sampling.settings import Sampler
 from ...texture.sampling.state import sampler_state
 from ...texture.sampling.texels import Texels, widen
 from ...texture.stored import Stored
-from ..settings import Shading
 from .contract import DECODE_SCALE, TOP_LEVEL, FilterMap
 
 
@@ -52,24 +51,31 @@ def _texels(size: int, format_name: str) -> Texels:
     return remember(("filterMap", size, format_name), make)
 
 
+# On the finest level; in range; on the top level, but rescued by the second lookup; past all range.
+BELOW, WITHIN, FALLBACK, ABOVE = np.arange(-1, 3, dtype=np.float32)
+
+
 class MapReading(NamedTuple):
     width: Array
-    clamp: Array  # -1 on the finest level, 0 in range, 1 on the top level but rescued, 2 past all range
+    clamp: Array  # one of the four above
     reads: Array
 
 
-def read_widths(lookups: Lookups, shading: Shading) -> MapReading:
+def read_widths(lookups: Lookups, size: int, format_name: str, model: str, has_fallback: bool) -> MapReading:
     """Within a level all texels are equal, so trilinear returns what the contract's sampler does."""
-    size, texels = int(shading.map_size), _texels(int(shading.map_size), shading.map_format)
-    state = sampler_state(Sampler("trilinear", model=shading.sampler.model), size, size, size.bit_length())
+    texels = _texels(size, format_name)
+    state = sampler_state(Sampler("trilinear", model=model), size, size, size.bit_length())
     exponent = filter_texels(texels, lookups, state)[:, 0] * np.float32(DECODE_SCALE)
     width, is_top = np.exp2(-exponent), exponent < TOP_LEVEL
     footprints = measure_footprints(lookups, state)
-    clamp = np.where(footprints.lod < 0, np.float32(-1), is_top * np.float32(2))
-    if not shading.map_fallback:
-        return MapReading(width, clamp, footprints.reads / 4)
+    clamp = np.select([footprints.lod < 0, is_top], [BELOW, ABOVE], WITHIN)
+    taps = footprints.reads / TEXELS_A_TAP
+    if not has_fallback:
+        return MapReading(width, clamp, taps)
     past = lookups.take(np.flatnonzero(is_top))
     past[:][:] /= size
     exponent = filter_texels(texels, past, state)[:, 0] * np.float32(DECODE_SCALE)
-    width[is_top], clamp[is_top] = size * np.exp2(-exponent), 1 + (exponent < TOP_LEVEL)
-    return MapReading(width, clamp, footprints.reads / 4 + 1 + is_top)
+    width[is_top] = size * np.exp2(-exponent)
+    clamp[is_top] = np.where(exponent < TOP_LEVEL, ABOVE, FALLBACK)
+    # The second lookup reads the finest level, or two levels where the first was at the top.
+    return MapReading(width, clamp, taps + 1 + is_top)

@@ -49,6 +49,17 @@ class Frame:
         return np.asarray(self.snapshot.instance_parts[self.draws.instances[draws]])
 
 
+def next_quad(frame: Frame, x: int, y: int) -> tuple[int, int]:
+    """Return the first covered pixel of the next quad that has one, in reading order."""
+    rows, columns = np.nonzero(frame.triangle_ids != NOTHING)
+    order = (rows >> 1) * frame.camera.width + (columns >> 1)
+    if not len(order):
+        return x, y
+    is_later = order > (y >> 1) * frame.camera.width + (x >> 1)
+    first = np.argmin(np.where(is_later, order, order + order.max() + 1))
+    return int(columns[first]), int(rows[first])
+
+
 SOLID, FAINT = 254 / 255, 1 / 255
 Alpha = Callable[[Frame, Patch], Array]  # gives the (count,) opacity of a see-through patch
 

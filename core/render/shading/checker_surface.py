@@ -25,14 +25,19 @@ class Widths:
 
     @cached_property
     def from_map(self) -> MapReading:
-        return read_widths(fastest_two(self.xy, self.z, self.per_axis), self._shading)
+        shading, lookups = self._shading, fastest_two(self.xy, self.z, self.per_axis)
+        size = int(shading.map_size)
+        return read_widths(lookups, size, shading.map_format, shading.sampler.model, shading.map_fallback)
 
     def single(self, method: str) -> Array:
         return self.from_map.width if method == "filter-map" else self.largest
 
     def box(self, method: str) -> Array:
         """(3, n). An axis that does not vary is point-sampled, or a face on a cell boundary would turn gray."""
-        return self.per_axis if method == "per-axis" else self.single(method) * (self.per_axis > 0)
+        if method == "per-axis":
+            return self.per_axis
+        varies = self.per_axis > 0
+        return self.single(method) * varies
 
 
 class CheckerSurface(Surface):
@@ -40,7 +45,7 @@ class CheckerSurface(Surface):
 
     def _axes(self, derivatives: str) -> tuple[Lookups, Lookups]:
         xy = self.use.coordinates
-        z = replace(xy, matrix=xy.matrix[8:] * 3)
+        z = replace(xy, matrix=xy.matrix[8:] * 3)  # its third row, three times
         first, second = (
             derive(self.frame, self.patch, each, derivatives, (True, True), self.shift) for each in (xy, z)
         )

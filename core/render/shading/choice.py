@@ -15,6 +15,7 @@ from ..settings import CHECKER_SLOTS, CHECKERS, IMAGES, PATTERNS, Shading
 from .surface import Surface, split_by_use
 
 Node = tuple[Use, ...]
+LISTED_NAMES = 12
 FITTING_PIXELS = 1024  # of each patch, to judge the fit by
 
 
@@ -34,10 +35,9 @@ def wanted_node(material: Material, wanted: str, shows: int = IMAGES) -> Node:
         ]
         if checkers or takes_virtual:
             return tuple(checkers[:1])
+    candidates = nodes if nodes or wanted else material.nodes
     return max(
-        nodes or ([] if wanted else material.nodes),
-        key=lambda node: (node[0].is_measurable, node[0].texture.width * node[0].texture.height),
-        default=(),
+        candidates, key=lambda node: (node[0].is_measurable, node[0].texture.width * node[0].texture.height), default=()
     )
 
 
@@ -45,7 +45,9 @@ def check_wanted(snapshot: Snapshot, wanted: str) -> None:
     if wanted and wanted not in CHECKER_SLOTS and not any(_is_wanted(use, wanted) for _, use in snapshot.uses()):
         slots = [slot for slot in SLOTS if any(slot in use.slots for _, use in snapshot.uses())]
         names = slots + list(dict.fromkeys(texture.name for texture in snapshot.textures))
-        choices = f"Use one of {', '.join(names[:12])}{', …' * (len(names) > 12)}" if names else "It has no images"
+        if len(names) > LISTED_NAMES:
+            names = [*names[:LISTED_NAMES], "…"]
+        choices = f"Use one of {', '.join(names)}" if names else "It has no images"
         raise InputError(f'The scene has no slot or image "{wanted}". {choices}')
 
 

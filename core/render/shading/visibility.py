@@ -23,8 +23,9 @@ def _alpha(shading: Shading, frame: Frame, patch: Patch) -> Array:
         alpha = Surface(frame, patch, uses[0], shading).filtered[:, opacity.channel]
     else:
         alpha = np.ones(patch.count, np.float32)
-        for use, mask in tile_masks(frame, patch, uses) if uses else ():
-            alpha[mask] = Surface(frame, patch.keep(mask), use, shading).filtered[:, opacity.channel]
+        if uses:
+            for use, mask in tile_masks(frame, patch, uses):
+                alpha[mask] = Surface(frame, patch.keep(mask), use, shading).filtered[:, opacity.channel]
     return alpha if (opacity.scale, opacity.offset) == (1, 0) else alpha * opacity.scale + opacity.offset
 
 

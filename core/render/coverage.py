@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base.tasks import Job
-from ..render.raster.frame import Frame
-from ..render.settings import Shading
-from ..render.shading.surface import Surface
-from ..render.shading.visit import Piece, visit
-from ..render.tally import Tally
 from ..scene.texture import Texture
+from .raster.frame import Frame
+from .settings import Shading
+from .shading.surface import Surface
+from .shading.visit import Piece, visit
+from .tally import Tally
 
 
 class Coverage(NamedTuple):
