@@ -1,10 +1,11 @@
 """The built zip in a real Blender: under -b, and in a window with mouse and keys. The steps build on each other."""
 
+import re
 import shutil
-import subprocess
 import sys
 import zipfile
 
+import build_zip
 import building
 import checkout
 import numpy as np
@@ -41,14 +42,11 @@ settings.overlay, settings.opacity = "mip-level", 1
 
 @pytest.fixture(scope="module")
 def archive(tmp_path_factory):
-    command = [
-        sys.executable,
-        checkout.ROOT / "tools/build_zip.py",
-        "linux-x64",
-        "--out",
-        tmp_path_factory.mktemp("dist"),
-    ]
-    return subprocess.check_output(command, text=True).strip()
+    """The zip that is released, or one for this Blender's Python if that zip does not serve it."""
+    folder = tmp_path_factory.mktemp("dist")
+    asking = "import sys; print('Python {}.{}'.format(*sys.version_info))"
+    python = re.search(r"^Python (\S+)$", blender(folder, "-b", "--python-expr", asking).stdout, re.MULTILINE)[1]
+    return build_zip.build("linux-x64", folder, None if python in build_zip.PYTHONS else python)
 
 
 @pytest.fixture(scope="module")
@@ -89,7 +87,7 @@ def level_at(window, across=0.45, down=0.4):
 def test_the_zip_is_valid_and_has_no_numpy(archive, profile):
     blender(profile, "-c", "extension", "validate", archive)
     wheels = [name for name in zipfile.ZipFile(archive).namelist() if name.endswith(".whl")]
-    assert not any("numpy" in name for name in wheels) and sum("numba" in name for name in wheels) == 2
+    assert not any("numpy" in name for name in wheels) and any("numba" in name for name in wheels)
 
 
 def test_the_first_overlay_compiles_in_a_child(window):

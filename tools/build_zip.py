@@ -1,4 +1,4 @@
-"""Builds a self-contained extension zip for each platform: `python3 tools/build_zip.py [PLATFORM…] [--out DIR]`."""
+"""Builds a self-contained extension zip for each platform, from the tested versions in wheels.toml."""
 
 import argparse
 import json
@@ -8,10 +8,11 @@ import sys
 import tempfile
 import tomllib
 import zipfile
+from collections.abc import Sequence
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-PYTHONS = "3.11", "3.13"
+PYTHONS = "3.11", "3.13"  # those of blender.org's builds; a Linux distribution's Blender may have another
 # Blender's name for each platform, and the wheel tags that it runs.
 PLATFORMS = {
     "linux-x64": [f"manylinux_2_{minor}_x86_64" for minor in range(28, 4, -1)] + ["manylinux2014_x86_64"],
@@ -22,24 +23,30 @@ PLATFORMS = {
 SOURCES = "__init__.py", "LICENSE", "README.md", "core/**/*.py", "core/**/*.css", "operators/**/*.py", "ui/**/*.py"
 
 
-def download_wheels(platform: str, folder: Path) -> list[Path]:
-    """Fetch every dependency but those that Blender ships: a second numpy would shadow its own for all add-ons."""
-    wanted = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
-    wanted = [each for each in wanted if not each.startswith("bpy")]
-    wanted += ["colorama"] * platform.startswith("windows")  # tqdm's, on a condition that pip tests on this machine
-    for python in PYTHONS:
-        command = [sys.executable, "-m", "pip", "download", "-qq", "--only-binary=:all:", f"--python-version={python}"]
-        tags = [f"--platform={tag}" for tag in PLATFORMS[platform]]
-        subprocess.run([*command, *tags, f"--dest={folder}", *wanted], check=True)
-    return sorted(wheel for wheel in folder.iterdir() if not wheel.name.startswith(("numpy-", "zstandard-")))
+def tested_versions(platform: str) -> dict[str, str]:
+    """The version of each wheel that the platform's zip holds, by name."""
+    tables = tomllib.loads((ROOT / "tools/wheels.toml").read_text("utf-8"))
+    return tables["every-platform"] | tables.get(platform, {})
 
 
-def build(platform: str, out: Path) -> Path:
+def download_wheels(platform: str, pythons: Sequence[str], folder: Path) -> list[Path]:
+    wanted = [f"{name}=={version}" for name, version in tested_versions(platform).items()]
+    tags = [f"--platform={tag}" for tag in PLATFORMS[platform]]
+    command = [sys.executable, "-m", "pip", "download", "-qq", "--no-deps", "--only-binary=:all:", f"--dest={folder}"]
+    for python in pythons:
+        if subprocess.call([*command, *tags, f"--python-version={python}", *wanted]):
+            raise SystemExit(f"pip could not fetch the wheels of tools/wheels.toml for Python {python} on {platform}")
+    return sorted(folder.iterdir())
+
+
+def build(platform: str, out: Path, python: str | None = None) -> Path:
+    """Build the zip for all of PYTHONS, or for just the given one."""
     manifest = (ROOT / "blender_manifest.toml").read_text("utf-8")
-    path = out / f"mipscope-{tomllib.loads(manifest)['version']}-{platform}.zip"
+    suffix = f"-python{python}" if python else ""
+    path = out / f"mipscope-{tomllib.loads(manifest)['version']}-{platform}{suffix}.zip"
     out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as folder:
-        wheels = download_wheels(platform, Path(folder))
+        wheels = download_wheels(platform, [python] if python else PYTHONS, Path(folder))
         listing = json.dumps([f"./wheels/{wheel.name}" for wheel in wheels], indent=2)
         additions = f'platforms = ["{platform}"]\nwheels = {listing}\n'
         with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
@@ -54,12 +61,13 @@ def build(platform: str, out: Path) -> Path:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("platforms", nargs="*", metavar="PLATFORM", help=f"any of {', '.join(PLATFORMS)}; default: all")
+    parser.add_argument("--python", metavar="X.Y", help=f"such as 3.14; default: {' and '.join(PYTHONS)} in one zip")
     parser.add_argument("--out", type=Path, default=ROOT / "dist")
     arguments = parser.parse_args()
     if unknown := set(arguments.platforms) - set(PLATFORMS):
         parser.error(f"no platform {', '.join(unknown)}")
     for platform in arguments.platforms or PLATFORMS:
-        print(build(platform, arguments.out))
+        print(build(platform, arguments.out, arguments.python))
 
 
 if __name__ == "__main__":
