@@ -1,8 +1,7 @@
-"""Reads what a render would see. Only a render engine is handed that depsgraph, so we briefly are one."""
+"""Reads what a render would see: each chosen camera on each chosen frame."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import bpy
@@ -14,13 +13,11 @@ from ...core.scene.snapshot import Shot, Snapshot
 from ..settings import render_size
 from .cameras import camera_names, read_camera
 from .reader import SceneReader
-from .unkeyed import keeping_unkeyed_edits
+from .render_graph import RenderGraph, with_render_graph
 
-ENGINE = "MIPSCOPE_READER"
-# Frames are read in batches, since each render call builds the depsgraph anew; a batch is held in memory.
+# Frames are read in batches, since the depsgraph is built anew for each; a batch is held in memory.
 BATCH_FRAMES = 25
 BATCH_MESH_BYTES = 500 * 10**6
-PARKED_FRAME = 1_000_000
 
 
 def render_layers(scene: Any) -> list[str]:
@@ -32,10 +29,11 @@ def render_layers(scene: Any) -> list[str]:
 
 def rendered_snapshots(scene: Any) -> list[Snapshot]:
     """Each view layer on the current frame, whatever the cameras."""
-    found: list[Snapshot] = []
-    for layer in render_layers(scene):
-        _as_render_engine(scene, layer, [], lambda _, depsgraph: found.append(SceneReader().read(depsgraph)))
-    return found
+
+    def read(graph: RenderGraph) -> Snapshot:
+        return SceneReader().read(graph.at_frame(scene.frame_current))
+
+    return [with_render_graph(scene, layer, [], read) for layer in render_layers(scene)]
 
 
 class Shots:
@@ -54,7 +52,7 @@ class Shots:
         self.layer = render_layers(scene)[0]
         self.size = size or render_size(scene)
         self.batch_seconds = 5.0
-        self._reader = SceneReader(virtual_checker)
+        self.reader = SceneReader(virtual_checker)
         self._framed: Any = None
 
     def __len__(self) -> int:
@@ -72,102 +70,37 @@ class Shots:
         scene = bpy.data.scenes.get(self.scene_name)
         if scene is None:
             raise InputError(f'Scene "{self.scene_name}" is gone. Start again')
-        batch: list[list[Shot]] = []
+        for name in self.cameras:
+            if name and name not in scene.objects:
+                raise InputError(f'Camera "{name}" is gone. Start again')
+        if self.layer not in scene.view_layers:
+            raise InputError(f'View layer "{self.layer}" is gone. Start again')
+        named = [scene.objects[name] for name in self.cameras if name]
+        return with_render_graph(scene, self.layer, named, lambda graph: self._read_frames(graph, frames))
 
-        def read(engine: Any, depsgraph: Any) -> None:
-            deadline = time.perf_counter() + self.batch_seconds
-            for frame in frames:
-                if frame != depsgraph.scene.frame_current:
-                    engine.frame_set(frame, 0.0)
-                batch.append(self._read_frame(depsgraph, frame))
-                pools = {shots[0].snapshot.pool for shots in batch}
-                held = sum(
-                    array.nbytes for pool in pools if len(pools) > 1 for mesh in pool.meshes for array in mesh.arrays
-                )
-                if held > BATCH_MESH_BYTES or time.perf_counter() > deadline:
-                    break
-
-        _as_render_engine(scene, self.layer, [name for name in self.cameras if name], read)
+    def _read_frames(self, graph: RenderGraph, frames: Sequence[int]) -> list[list[Shot]]:
+        """Read the first frame, and as many more as time and memory allow."""
+        deadline = time.perf_counter() + self.batch_seconds
+        batch = []
+        for frame in frames:
+            batch.append(self._read_frame(graph, frame))
+            pools = {shots[0].snapshot.pool for shots in batch}
+            held_bytes = sum(array.nbytes for pool in pools for mesh in pool.meshes for array in mesh.arrays)
+            is_full = len(pools) > 1 and held_bytes > BATCH_MESH_BYTES
+            if is_full or time.perf_counter() > deadline:
+                break
         return batch
 
-    def _read_frame(self, depsgraph: Any, frame: int) -> list[Shot]:
-        self._reader.forget_geometry()
-        self._reader.forget_materials()
-        snapshot = self._reader.read(depsgraph)
+    def _read_frame(self, graph: RenderGraph, frame: int) -> list[Shot]:
+        depsgraph = graph.at_frame(frame)
+        self.reader.forget_geometry()
+        self.reader.forget_materials()
+        snapshot = self.reader.read(depsgraph)
         if not self.cameras:
             self._framed = self._framed or framing(snapshot.outline_points(), self.size)
             return [Shot(snapshot, self._framed, frame)]
         scene = depsgraph.scene
         cameras = [scene.objects[name] if name else scene.camera for name in self.cameras]
+        if None in cameras:
+            raise InputError(f'The camera of scene "{self.scene_name}" is gone. Start again')
         return [Shot(snapshot, read_camera(camera, depsgraph, self.size), frame) for camera in cameras]
-
-
-def _as_render_engine(scene: Any, layer: str, cameras: list[str], read: Callable[[Any, Any], None]) -> None:
-    """Call `read` inside a render of a copy of the scene, and leave no trace of it."""
-    failures: list[Exception] = []
-
-    class Engine(bpy.types.RenderEngine):
-        bl_idname, bl_label = ENGINE, "Mipscope"
-        bl_use_postprocess = False
-
-        def render(self, depsgraph: Any) -> None:
-            try:
-                read(self, depsgraph)
-            except Exception as error:  # Blender would print it and go on
-                failures.append(error)
-
-    with keeping_unkeyed_edits(), ExitStack() as undo:
-        bpy.utils.register_class(Engine)
-        undo.callback(bpy.utils.unregister_class, Engine)
-        undo.callback(_remove_new_results, set(bpy.data.images))
-        _shield_results()
-        _mute_render_handlers(undo)
-        copy = _stand_in(scene, cameras, undo)
-        for each in copy.view_layers:
-            each.use = each.name == layer
-        try:
-            bpy.ops.render.render(scene=copy.name)
-        except RuntimeError as error:
-            raise InputError(f'Blender cannot evaluate scene "{scene.name}" now: {error}') from None
-    if failures:
-        raise failures[0]
-
-
-def _stand_in(scene: Any, cameras: list[str], undo: ExitStack) -> Any:
-    copy = scene.copy()
-    undo.callback(bpy.data.batch_remove, [copy])  # `scenes.remove` crashes Blender 4.3 in a context without a window
-    render = copy.render
-    render.engine = ENGINE
-    render.resolution_x = render.resolution_y = 4
-    render.resolution_percentage = 100
-    render.use_compositing = render.use_sequencer = render.use_freestyle = render.use_multiview = False
-    render.use_border = render.use_persistent_data = render.use_single_layer = render.use_stamp = False
-    if copy.camera is None:
-        lens = bpy.data.cameras.new("Mipscope")
-        undo.callback(bpy.data.cameras.remove, lens)
-        copy.camera = bpy.data.objects.new("Mipscope", lens)
-    for name in cameras:
-        if name not in scene.objects:
-            raise InputError(f'Camera "{name}" is gone. Start again')
-        # A camera that is hidden from renders is still evaluated if a marker points at it.
-        copy.timeline_markers.new(name, frame=PARKED_FRAME).camera = scene.objects[name]
-    return copy
-
-
-def _shield_results() -> None:
-    """A render reshuffles the slots of the first Render Result by name, so put a copy in front of the user's."""
-    for image in [each for each in bpy.data.images if each.type == "RENDER_RESULT"][:1]:
-        image.copy().name = " "
-
-
-def _mute_render_handlers(undo: ExitStack) -> None:
-    """Other add-ons save, notify or shut down after a render, which this is not."""
-    for event in "init", "pre", "post", "complete", "stats":
-        handlers = getattr(bpy.app.handlers, f"render_{event}")
-        undo.callback(handlers.extend, list(handlers))
-        handlers.clear()
-
-
-def _remove_new_results(before: set[Any]) -> None:
-    for image in [each for each in bpy.data.images if each not in before and each.type == "RENDER_RESULT"]:
-        bpy.data.images.remove(image)
