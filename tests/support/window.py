@@ -16,10 +16,15 @@ from PIL import Image
 WIDTH, HEIGHT = 1400, 900
 
 
+def private_environment(profile):
+    """Mesa versions that share a shader cache resize its index under each other, which is a bus error."""
+    return os.environ | {"BLENDER_USER_RESOURCES": str(profile), "MESA_SHADER_CACHE_DIR": str(profile)}
+
+
 def blender(profile, *arguments, check=True):
     """Run the real Blender to its end, with its own preferences."""
     command = [*checkout.real_blender(), *map(str, arguments)]
-    environment = os.environ | {"BLENDER_USER_RESOURCES": str(profile)}
+    environment = private_environment(profile)
     done = subprocess.run(command, env=environment, cwd=checkout.ROOT, capture_output=True, text=True, timeout=900)
     assert not check or done.returncode == 0, done.stdout + done.stderr
     return done
@@ -30,9 +35,8 @@ class Window:
         self.folder, self.log = folder, folder / "console.txt"
         screen = ["Xvfb", "-displayfd", "1", "-screen", "0", f"{WIDTH}x{HEIGHT}x24"]
         self.screen = subprocess.Popen(screen, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
-        self.environment = os.environ | {
+        self.environment = private_environment(profile) | {
             "DISPLAY": f":{self.screen.stdout.readline().strip()}",
-            "BLENDER_USER_RESOURCES": str(profile),
             "PYTHONUNBUFFERED": "1",
         }
         script = ["--python", Path(__file__).with_name("remote.py"), "--", folder]
