@@ -1,106 +1,123 @@
-"""BC7's 64 ways to split a block in two, and which of them suit a block."""
+"""Guesses which of BC7's 64 partitions suit a block, without fitting any. Each lane holds one block.
 
-from functools import cache
+A line through a subset's colors explains their variance along it; the rest is error. The best line runs along the
+main axis of their covariance, and explains its largest eigenvalue. So a partition scores
+
+    the sum over both subsets of (total variance − variance along the main axis)
+
+and the lowest scores win. A covariance needs only sums over the texels, their moments. Those of the first subset
+are the block's less the second's. Variances here are sums of squares: they are not divided by the count.
+"""
+
+import math
+from collections.abc import Sequence
 
 import numpy as np
-from PIL import Image
 
 from ...base.arrays import Array
 from ...base.native import simd
 from ...base.native.jit import inline, kernel
 from ...base.native.simd import LANES, Vector
-from .line_fit import stage_blocks
+from .bc7_tables import PARTITION_COUNT, SECOND_SUBSETS
+from .line_fit import TEXELS, stage_blocks
 
-COUNT = 64
-
-
-@cache
-def partition_table() -> tuple[Array, Array]:
-    """Return each split's 16-bit mask of its second subset, and that subset's anchor texel.
-
-    A decoder knows them: with the second subset running from black to white and every index bit set, its
-    texels come out white, but for the anchor, whose top bit is not stored.
-    """
-    white = sum(63 << 8 + 24 * channel + 18 for channel in range(3))
-    blocks = b"".join((2 | number << 2 | white | (1 << 46) - 1 << 82).to_bytes(16, "little") for number in range(COUNT))
-    reds = np.asarray(Image.frombytes("RGBA", (4, 4 * COUNT), blocks, "bcn", 7))[..., 0].reshape(COUNT, 16)
-    return ((reds > 0) @ (1 << np.arange(16))).astype(np.int32), np.argmax((reds > 0) & (reds < 200), axis=1)
+# Where each moment's vector starts: the three channels, and their six products.
+R, G, B, RR, GG, BB, RG, GB, BR, MOMENTS_SIZE = range(0, 10 * LANES, LANES)
+ALL_TEXELS = 0xFFFF
+# Rounding evenly spread colors to a line of n steps loses 1/n² of their variance. Fitted endpoints lose less: this
+# share of it, as a rule of thumb.
+ROUNDING_LOSS = 0.8
+# A score's lowest bits hold its partition's number, so that sorting the scores sorts the numbers too.
+NUMBER_MASK = PARTITION_COUNT - 1
 
 
 @inline
-def _spreads(sums: Array, count: int) -> tuple[Vector, Vector]:
-    """Return a subset's total variance, and about that along its main axis: the covariance's Frobenius norm."""
-    red, green, blue = simd.load(sums, 0, LANES), simd.load(sums, LANES, LANES), simd.load(sums, 2 * LANES, LANES)
+def _channel(words: Vector, channel: int) -> Vector:
+    return (words >> (8 * channel)) & 255
+
+
+@inline
+def _find_moments(staged: Array, moments: Array) -> None:
+    """Colors are measured from the block's first texel, which keeps their products small."""
+    origin = simd.load(staged, 0, LANES)
+    for texel in range(TEXELS):
+        word = simd.load(staged, texel * LANES, LANES)
+        r = simd.to_float32(_channel(word, 0) - _channel(origin, 0))
+        g = simd.to_float32(_channel(word, 1) - _channel(origin, 1))
+        b = simd.to_float32(_channel(word, 2) - _channel(origin, 2))
+        for index, moment in enumerate((r, g, b, r * r, g * g, b * b, r * g, g * b, b * r)):
+            simd.store(moments, texel * MOMENTS_SIZE + index * LANES, moment)
+
+
+@inline
+def _sum_moments(moments: Array, mask: int, sums: Array) -> int:
+    """Sum the moments of the texels in `mask`, and return their number. A vector's length is a power of two, so
+    the nine moments go as eight and one."""
+    first_eight, last, count = simd.repeat(np.float32(0), BR), simd.splat(0), 0
+    for texel in range(TEXELS):
+        if (mask >> texel) & 1:
+            first_eight += simd.load(moments, texel * MOMENTS_SIZE, BR)
+            last += simd.load(moments, texel * MOMENTS_SIZE + BR, LANES)
+            count += 1
+    simd.store(sums, 0, first_eight)
+    simd.store(sums, BR, last)
+    return count
+
+
+@inline
+def _variances(sums: Array, count: int) -> tuple[Vector, Vector]:
+    """Return a subset's total variance, and about that along its main axis.
+
+    The latter is the covariance's Frobenius norm, √(λ₁² + λ₂² + λ₃²), which is near λ₁ where a line fits well.
+    """
+    r, g, b = simd.load(sums, R, LANES), simd.load(sums, G, LANES), simd.load(sums, B, LANES)
     share = np.float32(1) / np.float32(count)
-    rr, gg = (
-        simd.load(sums, 3 * LANES, LANES) - red * red * share,
-        simd.load(sums, 4 * LANES, LANES) - green * green * share,
-    )
-    bb, rg = (
-        simd.load(sums, 5 * LANES, LANES) - blue * blue * share,
-        simd.load(sums, 6 * LANES, LANES) - red * green * share,
-    )
-    gb, br = (
-        simd.load(sums, 7 * LANES, LANES) - green * blue * share,
-        simd.load(sums, 8 * LANES, LANES) - blue * red * share,
-    )
+    rr = simd.load(sums, RR, LANES) - r * r * share
+    gg = simd.load(sums, GG, LANES) - g * g * share
+    bb = simd.load(sums, BB, LANES) - b * b * share
+    rg = simd.load(sums, RG, LANES) - r * g * share
+    gb = simd.load(sums, GB, LANES) - g * b * share
+    br = simd.load(sums, BR, LANES) - b * r * share
     return rr + gg + bb, simd.sqrt(rr * rr + gg * gg + bb * bb + 2 * (rg * rg + gb * gb + br * br))
 
 
 @inline
-def _moment_sums(moments: Array, mask: int, sums: Array) -> int:
-    """The nine moments of a subset, as eight vectors and one. Returns its number of texels."""
-    most, last, count = simd.repeat(np.float32(0), 64), simd.splat(0), 0
-    for texel in range(16):
-        if mask >> texel & 1:
-            most += simd.load(moments, texel * 9 * LANES, 64)
-            last += simd.load(moments, (texel * 9 + 8) * LANES, LANES)
-            count += 1
-    simd.store(sums, 0, most)
-    simd.store(sums, 8 * LANES, last)
-    return count
+def _insert(ranking: Array, score: Vector) -> None:
+    """Keep the lowest scores of each lane, in order."""
+    for at in range(0, len(ranking) * LANES, LANES):
+        held = simd.load(ranking, at, LANES)
+        simd.store(ranking, at, simd.minimum(score, held))
+        score = simd.maximum(score, held)
 
 
 @kernel
-def _rank(
-    words: Array, masks: Array, kept_shares: Array, staged: Array, moments: Array, sums: Array, best: Array
-) -> None:
-    """`best` is (groups, modes, ranks, LANES) scores, with the split's number in their lowest bits."""
-    for group in range(len(best)):
+def _rank(words: Array, kept_shares: Array, staged: Array, moments: Array, sums: Array, rankings: Array) -> None:
+    """`rankings` is (groups of blocks, modes, ranks, LANES) scores."""
+    of_block, of_second, of_first = sums[0], sums[1], sums[2]
+    for group in range(len(rankings)):
         stage_blocks(words, group * LANES, staged)
-        origin = simd.load(staged, 0, LANES)
-        for texel in range(16):
-            word = simd.load(staged, texel * LANES, LANES)
-            red = simd.to_float32((word & 255) - (origin & 255))
-            green = simd.to_float32((word >> 8 & 255) - (origin >> 8 & 255))
-            blue = simd.to_float32((word >> 16 & 255) - (origin >> 16 & 255))
-            products = red, green, blue, red * red, green * green, blue * blue, red * green, green * blue, blue * red
-            for index, product in enumerate(products):
-                simd.store(moments, (texel * 9 + index) * LANES, product)
-        _moment_sums(moments, 0xFFFF, sums[0])
-        for number in range(COUNT):
-            count = _moment_sums(moments, masks[number], sums[1])
-            for at in range(0, 9 * LANES, LANES):
-                simd.store(sums[2], at, simd.load(sums[0], at, LANES) - simd.load(sums[1], at, LANES))
-            (total, along), (other_total, other_along) = _spreads(sums[1], count), _spreads(sums[2], 16 - count)
-            for mode in range(best.shape[1]):
-                score = simd.maximum(total + other_total - (along + other_along) * kept_shares[mode], 0)
-                score = simd.reinterpret(score) & -COUNT | number
-                for at in range(0, best.shape[2] * LANES, LANES):
-                    held = simd.load(best[group, mode], at, LANES)
-                    simd.store(best[group, mode], at, simd.minimum(score, held))
-                    score = simd.maximum(score, held)
+        _find_moments(staged, moments)
+        _sum_moments(moments, ALL_TEXELS, of_block)
+        for number in range(PARTITION_COUNT):
+            count = _sum_moments(moments, SECOND_SUBSETS[number], of_second)
+            for at in range(0, MOMENTS_SIZE, LANES):
+                simd.store(of_first, at, simd.load(of_block, at, LANES) - simd.load(of_second, at, LANES))
+            second_total, second_along = _variances(of_second, count)
+            first_total, first_along = _variances(of_first, TEXELS - count)
+            for mode in range(len(kept_shares)):
+                error = second_total + first_total - (second_along + first_along) * kept_shares[mode]
+                sortable = simd.reinterpret(simd.maximum(error, 0))  # positive floats sort as their bits do
+                _insert(rankings[group, mode], (sortable & ~NUMBER_MASK) | number)
 
 
-def best_partitions(rgba: Array, steps: tuple[int, ...], ranks: int) -> Array:
-    """Return (len(steps), ranks, blocks): the most promising splits for lines of so many steps."""
-    count = rgba.size // 64
-    best = np.full((-(-count // LANES), len(steps), ranks, LANES), np.iinfo(np.int32).max, np.int32)
-    kept_shares = np.array([1 - 0.8 / each**2 for each in steps], np.float32)  # the rest is lost between steps
-    scratch = (
-        simd.aligned((16, LANES), np.int32),
-        simd.aligned((16, 9 * LANES), np.float32),
-        simd.aligned((3, 9 * LANES), np.float32),
-    )
-    _rank(rgba.view(np.int32).reshape(rgba.shape[:2]), partition_table()[0], kept_shares, *scratch, best)
-    return np.asarray(best.transpose(1, 2, 0, 3).reshape(len(steps), ranks, -1)[..., :count] & COUNT - 1)
+def best_partitions(rgba: Array, steps: Sequence[int], ranks: int) -> Array:
+    """Return (len(steps), ranks, blocks): the most promising partitions for lines of so many steps."""
+    count = rgba.size // (4 * TEXELS)
+    rankings = np.full((math.ceil(count / LANES), len(steps), ranks, LANES), np.iinfo(np.int32).max, np.int32)
+    kept_shares = np.array([1 - ROUNDING_LOSS / each**2 for each in steps], np.float32)
+    staged = simd.aligned((TEXELS, LANES), np.int32)
+    moments = simd.aligned((TEXELS, MOMENTS_SIZE), np.float32)
+    sums = simd.aligned((3, MOMENTS_SIZE), np.float32)
+    _rank(rgba.view(np.int32).reshape(rgba.shape[:2]), kept_shares, staged, moments, sums, rankings)
+    by_block = rankings.transpose(1, 2, 0, 3).reshape(len(steps), ranks, -1)[..., :count]
+    return np.asarray(by_block & NUMBER_MASK)

@@ -12,7 +12,8 @@ def whole_blocks(rows: Array, block: tuple[int, int]) -> Array:
     for axis, side in (0, block[1]), (1, block[0]):
         whole, rest = divmod(rows.shape[axis], side)
         if rest:
-            filler = rows.take(whole * side + np.pad(np.arange(rest), (0, side - rest), "symmetric")[rest:], axis)
+            mirrored = np.pad(np.arange(rest), (0, side - rest), "symmetric")[rest:]
+            filler = rows.take(whole * side + mirrored, axis)
             rows = np.concatenate([rows, filler], axis)
     return np.require(rows, requirements=["C", "W"])
 
@@ -27,6 +28,7 @@ def pick_blocks(image: Array, chosen: Array, block: tuple[int, int] = (4, 4)) ->
     """Lay the chosen blocks side by side, as an image one block high."""
     rows = image.reshape(len(image) // block[1], block[1], image.shape[1] // block[0], -1)
     down, across = np.divmod(chosen, rows.shape[2])
+    # A block's row as one opaque item, which numpy copies at once.
     texels = rows.view(f"V{rows.shape[3] * rows.itemsize}")[down, np.arange(block[1])[:, None], across]
     return np.asarray(texels.view(image.dtype).reshape(block[1], -1, image.shape[2]))
 

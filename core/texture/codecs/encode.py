@@ -46,7 +46,7 @@ class LevelEncoder:
         return self._padded(self.level[np.minimum(firsts[:, None] + np.arange(tall), height - 1).ravel()])
 
     @cached_property
-    def _thresholds(self) -> list[float]:
+    def _thresholds(self) -> bc7.Steps:
         return bc7.error_thresholds(self.sample(), self.quality)
 
     def strips(self) -> list[slice]:

@@ -1,7 +1,19 @@
 """Fits a 4×4 block with two quantized endpoints and evenly spaced colors between them, eight blocks at once.
 
-This is all of BC1's color block and of a BC7 subset. The libraries' versions let opaque alpha slip to 254,
-lack BC1's transparent texels, and do not say how well they did, which decides where more effort goes.
+A texel at share t of the way decodes to (1 − t) · start + t · end. The best endpoints depend on the texels' shares
+and the best shares on the endpoints, so the fit takes turns, as k-means does:
+
+1. Guess the endpoints: the two ends of the colors' main axis (`_principal_line`).
+2. Round them to values that the format can store (`_quantize`).
+3. Give each texel the nearest color on that line, and measure the error (`_assign`).
+4. With those shares fixed, find the best endpoints by least squares (`_refit`), and go back to 2.
+
+The round with the least error wins. This is all of BC1's color block and of a BC7 subset. The libraries' versions
+let opaque alpha slip to 254, lack BC1's transparent texels, and do not say how well they did, which decides where
+more effort goes.
+
+Each lane holds one block. A color is a wide vector: the reds of eight blocks, then their greens, blues and alphas,
+from 0 to 255. A texel's weight is 1 if it is to be fitted, and 0 if not.
 """
 
 from typing import Any, NamedTuple
@@ -13,37 +25,62 @@ from ...base.native import simd
 from ...base.native.jit import inline, kernel
 from ...base.native.simd import LANES, Vector
 
-# Vectors of 32 lanes hold the reds of eight blocks, then their greens, blues and alphas.
+TEXELS = 16  # of a block
+INDEX_BITS = 4  # of each texel in a Fit, whatever the format stores
+POWER_STEPS = 3  # the axis is only a first guess, which the rounds improve
+# The means of t² and of t(1 − t), guessed before any texel has a share. Shares spread evenly over the whole line
+# give 1/3 and 1/6, and over four colors 0.39 and 0.11. These lie between.
+GUESSED_SQUARE, GUESSED_PRODUCT = 0.35, 0.15
+# Keeps an endpoint near its place where no texel depends on it.
+STIFFNESS = 1e-3
+# Each keeps a divisor from being 0, in a subset without texels or of one color.
+TINY_COUNT, TINY_AXIS, TINY_SUM, TINY_VARIANCE = 1e-9, 1e-12, 1e-6, 1e-3
+NO_FIT_YET = 1e30  # an error that any fit beats
+
+# A p-bit is one more low bit, common to an endpoint's channels. An endpoint has none; or the one that makes its
+# alpha exact; or the one that suits its color; or one for both endpoints. Only with P_BIT_OF_ALPHA is alpha fitted.
+NO_P_BIT, P_BIT_OF_ALPHA, OWN_P_BIT, SHARED_P_BIT = range(4)
+
 WIDE = 4 * LANES
-_channels = [simd.shuffler(range(channel * LANES, (channel + 1) * LANES)) for channel in range(4)]
-_red, _green, _blue, _alpha = _channels
-_each_channel = simd.shuffler(list(range(LANES)) * 4)
-_SHIFTS = np.repeat(np.array([0, 8, 16, 24], np.int32), LANES)
-POWER_STEPS = 3
+_red, _green, _blue, _alpha = (simd.shuffler(range(first, first + LANES)) for first in range(0, WIDE, LANES))
+_each_channel = simd.shuffler(list(range(LANES)) * 4)  # widens one number a block
+_CHANNEL_SHIFTS = np.repeat(np.array([0, 8, 16, 24], np.int32), LANES)
 
-
-# Whether an endpoint's channels share their lowest bit, and what picks it. Only with BY_ALPHA is alpha fitted.
-NO_PARITY, BY_ALPHA, OWN, SHARED = range(4)
+# Σ(1 − t)², Σt(1 − t) and Σt² over a block's texels: the matrix of the least-squares fit.
+ShareSums = tuple[Vector, Vector, Vector]
 
 
 class Grid(NamedTuple):
     """What a format can store."""
 
     steps: float  # between the endpoints
-    spacing: Array  # (2, WIDE) float32: between a channel's endpoint values, and what the shared bit adds
-    parity: int
+    spacing: Array  # (WIDE,) float32: between the values of an endpoint's channel
+    p_bit_worth: Array  # (WIDE,) float32: what a set p-bit adds to them
+    p_bit: int
 
 
-def grid(steps: int, bits: tuple[int, int, int] = (7, 7, 7), parity: int = NO_PARITY) -> Grid:
-    units = np.array([255 / (2 ** (each + bool(parity)) - 1) for each in (*bits, 7)])
-    spacing = units * (1 + bool(parity)), units * bool(parity) * (1, 1, 1, parity == BY_ALPHA)
-    return Grid(float(steps), np.repeat(np.array(spacing, np.float32), LANES, axis=1), parity)
+def grid(steps: int, color_bits: tuple[int, ...], p_bit: int = NO_P_BIT) -> Grid:
+    """`color_bits` are of red, green and blue, without the p-bit."""
+    bits = np.array([*color_bits, 7])  # alpha is fitted only in BC7's mode 6, which gives it 7
+    if p_bit == NO_P_BIT:
+        spacing, worth = 255 / (2**bits - 1), np.zeros(4)
+    else:
+        worth = 255 / (2 ** (bits + 1) - 1)
+        spacing = 2 * worth
+    if p_bit != P_BIT_OF_ALPHA:
+        worth[3] = 0
+    return Grid(float(steps), spacing.astype(np.float32).repeat(LANES), worth.astype(np.float32).repeat(LANES), p_bit)
 
 
 class Fit(NamedTuple):
     endpoints: Array  # (blocks, 2, 4) uint8, as they decode
-    indices: Array  # (blocks,) uint64: four bits a texel, from 0 at the first endpoint
+    indices: Array  # (blocks,) uint64: INDEX_BITS a texel, from 0 at the first endpoint
     errors: Array  # (blocks,) float32 sums of squares
+
+
+@inline
+def _dot(first: Vector, second: Vector) -> Vector:
+    return _total(first * second)
 
 
 @inline
@@ -52,13 +89,24 @@ def _total(channels: Vector) -> Vector:
 
 
 @inline
+def _color_of(texels: Array, texel: int) -> Vector:
+    return simd.load(texels, texel * WIDE, WIDE)
+
+
+@inline
+def _weight_of(weights: Array, texel: int) -> Vector:
+    return simd.load(weights, texel * LANES, LANES)
+
+
+@inline
 def stage_blocks(words: Array, first: int, staged: Array) -> None:
-    """Fill (16, LANES) with the texels of the blocks from `first` on; the last block fills up."""
+    """Fill (TEXELS, LANES) with the RGBA words of the blocks from `first` on; the last block fills up."""
     across = words.shape[1] // 4
     down, block = divmod(first, across)
     for lane in range(LANES):
-        for texel in range(16):
-            staged[texel, lane] = words[np.uint64(4 * down + (texel >> 2)), np.uint64(4 * block + (texel & 3))]
+        for texel in range(TEXELS):
+            row, column = divmod(texel, 4)
+            staged[texel, lane] = words[np.uint64(4 * down + row), np.uint64(4 * block + column)]
         if block + 1 < across:
             block += 1
         elif 4 * down + 4 < len(words):
@@ -66,84 +114,104 @@ def stage_blocks(words: Array, first: int, staged: Array) -> None:
 
 
 @inline
-def _spread_out(staged: Array, masks: Vector, grid: Grid, texels: Array, weights: Array) -> None:
-    shifts = simd.load(_SHIFTS, 0, WIDE)
-    kept = simd.where(shifts < (32 if grid.parity == BY_ALPHA else 24), shifts * 0 + 255, 0)
-    for texel in range(16):
-        simd.store(weights, texel * LANES, simd.to_float32(masks >> texel & 1))
-        simd.store(
-            texels,
-            texel * WIDE,
-            simd.to_float32(_each_channel(simd.load(staged, texel * LANES, LANES)) >> shifts & kept),
-        )
+def _unpack(staged: Array, masks: Vector, grid: Grid, texels: Array, weights: Array) -> None:
+    """Turn words into colors, and masks into weights. An alpha that is not fitted becomes 0."""
+    shifts = simd.load(_CHANNEL_SHIFTS, 0, WIDE)
+    channel_count = 4 if grid.p_bit == P_BIT_OF_ALPHA else 3
+    kept_bits = simd.where(shifts < 8 * channel_count, simd.repeat(np.int32(255), WIDE), 0)
+    for texel in range(TEXELS):
+        words = _each_channel(simd.load(staged, texel * LANES, LANES))
+        simd.store(weights, texel * LANES, simd.to_float32((masks >> texel) & 1))
+        simd.store(texels, texel * WIDE, simd.to_float32((words >> shifts) & kept_bits))
 
 
 @inline
 def _principal_line(texels: Array, weights: Array) -> tuple[Vector, Vector, Vector, Vector]:
-    """Return the texels' count and mean, and the two ends of their main axis."""
-    count, total = simd.splat(1e-9), simd.repeat(np.float32(0), WIDE)
-    for texel in range(16):
-        weight = simd.load(weights, texel * LANES, LANES)
-        count, total = count + weight, total + simd.load(texels, texel * WIDE, WIDE) * _each_channel(weight)
+    """Return the texels' count and mean, and the two ends of their main axis.
+
+    The axis comes from power iteration: multiplying a direction by the covariance turns it toward the main axis.
+    It starts at the texel that is farthest from the mean.
+    """
+    black = simd.repeat(np.float32(0), WIDE)
+    count, total = simd.splat(TINY_COUNT), black
+    for texel in range(TEXELS):
+        count += _weight_of(weights, texel)
+        total += _color_of(texels, texel) * _each_channel(_weight_of(weights, texel))
     mean = total * _each_channel(1 / count)
-    axis, farthest = total * 0, simd.splat(0)
-    for texel in range(16):
-        offset = simd.load(texels, texel * WIDE, WIDE) - mean
-        distance = _total(offset * offset) * simd.load(weights, texel * LANES, LANES)
-        axis, farthest = simd.where(_each_channel(distance > farthest), offset, axis), simd.maximum(distance, farthest)
-    low = high = farthest
+
+    axis, farthest = black, simd.splat(0)
+    for texel in range(TEXELS):
+        offset = _color_of(texels, texel) - mean
+        distance = _dot(offset, offset) * _weight_of(weights, texel)
+        axis = simd.where(_each_channel(distance > farthest), offset, axis)
+        farthest = simd.maximum(distance, farthest)
+
     for _ in range(POWER_STEPS):
-        unit = axis * _each_channel(1 / simd.sqrt(_total(axis * axis) + 1e-12))
-        axis, low, high = axis * 0, simd.splat(0), simd.splat(0)
-        for texel in range(16):
-            offset = simd.load(texels, texel * WIDE, WIDE) - mean
-            along = _total(offset * unit) * simd.load(weights, texel * LANES, LANES)
-            axis, low, high = axis + offset * _each_channel(along), simd.minimum(along, low), simd.maximum(along, high)
-    return count, mean, mean + unit * _each_channel(low), mean + unit * _each_channel(high)
+        direction = axis * _each_channel(1 / simd.sqrt(_dot(axis, axis) + TINY_AXIS))
+        axis, low, high = black, simd.splat(0), simd.splat(0)
+        for texel in range(TEXELS):
+            offset = _color_of(texels, texel) - mean
+            along = _dot(offset, direction) * _weight_of(weights, texel)
+            axis += offset * _each_channel(along)
+            low, high = simd.minimum(along, low), simd.maximum(along, high)
+    return count, mean, mean + direction * _each_channel(low), mean + direction * _each_channel(high)
 
 
 @inline
-def _snap(value: Vector, parity: Vector, spacing: Vector) -> Vector:
-    return simd.rint(
-        simd.rint(simd.clamp((value - parity) / spacing, 0, simd.floor(255.5 / spacing))) * spacing + parity
-    )
+def _snap(color: Vector, added: Vector, spacing: Vector) -> Vector:
+    """The nearest color that can be stored, as it decodes. `added` is what its p-bit adds."""
+    highest = simd.floor(255.5 / spacing)
+    stored = simd.rint(simd.clamp((color - added) / spacing, 0, highest))
+    return simd.rint(stored * spacing + added)
 
 
 @inline
-def _odd_advantage(endpoint: Vector, spacing: Vector, bit: Vector) -> Vector:
-    even, odd = _snap(endpoint, bit * 0, spacing) - endpoint, _snap(endpoint, bit, spacing) - endpoint
-    return _total(even * even - odd * odd)
+def _gain_of_p_bit(endpoint: Vector, spacing: Vector, worth: Vector) -> Vector:
+    """How much less an endpoint is rounded with its p-bit set, in squared error."""
+    if_clear = _snap(endpoint, worth * 0, spacing) - endpoint
+    if_set = _snap(endpoint, worth, spacing) - endpoint
+    return _total(if_clear * if_clear - if_set * if_set)
 
 
 @inline
-def _parities(start: Vector, end: Vector, grid: Grid) -> tuple[Vector, Vector]:
-    """What the shared bit adds to each endpoint. Where alpha picks it, 0 and 255 stay exact."""
-    spacing, bit = simd.load(grid.spacing, 0, WIDE), simd.load(grid.spacing, WIDE, WIDE)
-    if grid.parity == NO_PARITY:
-        return bit, bit
-    if grid.parity == BY_ALPHA:
-        first = simd.to_float32(simd.to_int32(simd.rint(simd.clamp(_alpha(start), 0, 255))) & 1)
-        second = simd.to_float32(simd.to_int32(simd.rint(simd.clamp(_alpha(end), 0, 255))) & 1)
+def _alpha_low_bit(endpoint: Vector) -> Vector:
+    return simd.to_float32(simd.to_int32(simd.rint(simd.clamp(_alpha(endpoint), 0, 255))) & 1)
+
+
+@inline
+def _choose_p_bits(start: Vector, end: Vector, grid: Grid) -> tuple[Vector, Vector]:
+    """Return what its p-bit adds to each endpoint. Where alpha picks it, 0 and 255 stay exact."""
+    spacing, worth = simd.load(grid.spacing, 0, WIDE), simd.load(grid.p_bit_worth, 0, WIDE)
+    if grid.p_bit == NO_P_BIT:
+        return worth, worth  # which is 0
+    if grid.p_bit == P_BIT_OF_ALPHA:
+        start_gain, end_gain = _alpha_low_bit(start), _alpha_low_bit(end)
     else:
-        first, second = _odd_advantage(start, spacing, bit), _odd_advantage(end, spacing, bit)
-    if grid.parity == SHARED:
-        first = second = first + second
-    return simd.where(_each_channel(first > 0), bit, 0), simd.where(_each_channel(second > 0), bit, 0)
+        start_gain, end_gain = _gain_of_p_bit(start, spacing, worth), _gain_of_p_bit(end, spacing, worth)
+    if grid.p_bit == SHARED_P_BIT:
+        start_gain = end_gain = start_gain + end_gain
+    return simd.where(_each_channel(start_gain > 0), worth, 0), simd.where(_each_channel(end_gain > 0), worth, 0)
 
 
 @inline
-def _quantize(start: Vector, end: Vector, sums: tuple[Vector, Vector, Vector], grid: Grid) -> tuple[Vector, Vector]:
-    """Round the best endpoints together: in each channel, the end makes up for what the start is moved by."""
+def _quantize(start: Vector, end: Vector, sums: ShareSums, grid: Grid) -> tuple[Vector, Vector]:
+    """Round the best endpoints together, each channel on its own.
+
+    Moving the start by a and the end by b adds Σ((1 − t)·a + t·b)² = aa·a² + 2·ab·a·b + bb·b² to the error. That is
+    least at b = −a · ab / bb: the end makes up for the start. Three roundings of the start are tried.
+    """
     aa, ab, bb = _each_channel(sums[0]), _each_channel(sums[1]), _each_channel(sums[2])
-    spacing, lean = simd.load(grid.spacing, 0, WIDE), ab / (bb + 1e-6)
-    start_parity, end_parity = _parities(start, end, grid)
-    best_start, best_end, least = start, end, start * 0 + 1e30
+    spacing, make_up = simd.load(grid.spacing, 0, WIDE), ab / (bb + TINY_SUM)
+    start_added, end_added = _choose_p_bits(start, end, grid)
+    best_start, best_end, least = start, end, simd.repeat(np.float32(NO_FIT_YET), WIDE)
     for nudge in (0, -1, 1):
-        one = _snap(start + spacing * nudge, start_parity, spacing)
-        other = _snap(end - (one - start) * lean, end_parity, spacing)
-        a, b = one - start, other - end
-        cost = (aa + 1e-3) * a * a + 2 * ab * a * b + (bb + 1e-3) * b * b
-        best_start, best_end = simd.where(cost < least, one, best_start), simd.where(cost < least, other, best_end)
+        new_start = _snap(start + spacing * nudge, start_added, spacing)
+        a = new_start - start
+        new_end = _snap(end - a * make_up, end_added, spacing)
+        b = new_end - end
+        cost = (aa + STIFFNESS) * a * a + 2 * ab * a * b + (bb + STIFFNESS) * b * b
+        best_start = simd.where(cost < least, new_start, best_start)
+        best_end = simd.where(cost < least, new_end, best_end)
         least = simd.minimum(cost, least)
     return best_start, best_end
 
@@ -151,73 +219,101 @@ def _quantize(start: Vector, end: Vector, sums: tuple[Vector, Vector, Vector], g
 @inline
 def _assign(
     texels: Array, weights: Array, start: Vector, end: Vector, grid: Grid, indices: Array
-) -> tuple[Vector, ...]:
-    """Give each texel its nearest step. Return the error, and the sums of a least-squares fit to those steps."""
+) -> tuple[Vector, Vector, Vector, Vector]:
+    """Write each texel's nearest step. Return the error, and for `_refit` Σt, Σt² and Σt · (color − start)."""
     span = end - start
-    reach = span * _each_channel(grid.steps / (_total(span * span) + 1e-6))
-    error, pull = span * 0, span * 0
-    share_sum, share_squares = simd.splat(0), simd.splat(0)
-    for texel in range(16):
-        weight = simd.load(weights, texel * LANES, LANES)
-        offset = (simd.load(texels, texel * WIDE, WIDE) - start) * _each_channel(weight)
-        index = simd.rint(simd.clamp(_total(offset * reach), 0, grid.steps))
+    to_steps = span * _each_channel(grid.steps / (_dot(span, span) + TINY_SUM))
+    error = pull = simd.repeat(np.float32(0), WIDE)
+    shares = squares = simd.splat(0)
+    for texel in range(TEXELS):
+        offset = (_color_of(texels, texel) - start) * _each_channel(_weight_of(weights, texel))
+        index = simd.rint(simd.clamp(_dot(offset, to_steps), 0, grid.steps))
         simd.store(indices, texel * LANES, simd.to_int32(index))
         share = index * (1 / grid.steps)
-        miss = simd.rint(offset - span * _each_channel(share))
-        error, pull = error + miss * miss, pull + offset * _each_channel(share)
-        share_sum, share_squares = share_sum + share, share_squares + share * share
-    return _total(error), share_sum, share_squares, pull
+        miss = simd.rint(offset - span * _each_channel(share))  # a decoder rounds to whole values too
+        error += miss * miss
+        pull += offset * _each_channel(share)
+        shares += share
+        squares += share * share
+    return _total(error), shares, squares, pull
+
+
+@inline
+def _refit(
+    count: Vector, mean: Vector, start: Vector, shares: Vector, squares: Vector, pull: Vector
+) -> tuple[Vector, Vector, ShareSums]:
+    """Linear regression of color on t. Its slope is their covariance over t's variance, and it meets both means."""
+    variance, mean_share = squares - shares * shares / count, shares / count
+    covariance = pull - (mean - start) * _each_channel(shares)
+    slope = covariance * _each_channel(1 / simd.maximum(variance, TINY_VARIANCE))
+    new_start = mean - slope * _each_channel(mean_share)
+    return new_start, new_start + slope, (count - 2 * shares + squares, shares - squares, squares)
+
+
+@inline
+def _packed_indices(indices: Array, first_texel: int) -> Vector:
+    """Half a block's indices fill a 32-bit lane."""
+    packed = simd.repeat(np.int32(0), LANES)
+    for texel in range(TEXELS // 2):
+        packed |= simd.load(indices, (first_texel + texel) * LANES, LANES) << (INDEX_BITS * texel)
+    return packed
+
+
+@inline
+def _write(
+    out: Fit, first: int, start: Vector, end: Vector, low: Vector, high: Vector, error: Vector, scratch: Array
+) -> None:
+    """Turn lanes back into blocks."""
+    simd.store(scratch, 0, simd.to_int32(start))
+    simd.store(scratch, WIDE, simd.to_int32(end))
+    for lane in range(min(LANES, len(out.errors) - first)):
+        for channel in range(4):
+            out.endpoints[first + lane, 0, channel] = scratch[channel, lane]
+            out.endpoints[first + lane, 1, channel] = scratch[4 + channel, lane]
+        low_word, high_word = np.uint32(simd.lane(low, lane)), np.uint32(simd.lane(high, lane))
+        out.indices[first + lane] = np.uint64(low_word) | (np.uint64(high_word) << np.uint64(32))
+        out.errors[first + lane] = simd.lane(error, lane)
 
 
 @kernel
 def _fit(
-    words: Array, masks: Array, grid: Grid, rounds: int, staged: Array, texels: Array, weights: Array, out: Fit
+    words: Array, masks: Array, grid: Grid, rounds: int, scratch: Array, texels: Array, weights: Array, out: Fit
 ) -> None:
+    # Without a p-bit, endpoints are too coarse for a flat block. So one more attempt puts all texels on the first
+    # inner step, and `_quantize` finds two endpoints that mix to their mean.
+    attempts = rounds + 1 if grid.p_bit == NO_P_BIT else rounds
     for first in range(0, len(out.errors), LANES):
-        stage_blocks(words, first, staged)
-        _spread_out(staged, simd.load(masks, first, LANES), grid, texels, weights)
+        stage_blocks(words, first, scratch)
+        _unpack(scratch, simd.load(masks, first, LANES), grid, texels, weights)
         count, mean, start, end = _principal_line(texels, weights)
-        sums = count * 0.35, count * 0.15, count * 0.35
-        best_start, best_end, least = start, end, count * 0 + 1e30
-        low_bits = high_bits = simd.lane_numbers()
-        for attempt in range(rounds + (grid.parity == NO_PARITY)):
-            if attempt == rounds:  # all texels on one inner step, which is finer than any endpoint
-                inner = 1 / grid.steps
-                start, end, sums = mean, mean, (count * (1 - inner) ** 2, count * inner * (1 - inner), count * inner**2)
+        sums = count * GUESSED_SQUARE, count * GUESSED_PRODUCT, count * GUESSED_SQUARE
+        best_start, best_end, least = start, end, simd.splat(NO_FIT_YET)
+        low_indices = high_indices = simd.repeat(np.int32(0), LANES)
+        for attempt in range(attempts):
+            if attempt == rounds:
+                t = 1 / grid.steps
+                start = end = mean
+                sums = count * (1 - t) ** 2, count * t * (1 - t), count * t**2
             start, end = _quantize(start, end, sums, grid)
-            error, shares, squares, pull = _assign(texels, weights, start, end, grid, staged)
-            low = high = simd.lane_numbers() * 0
-            for texel in range(8):
-                low |= simd.load(staged, texel * LANES, LANES) << 4 * texel
-                high |= simd.load(staged, (texel + 8) * LANES, LANES) << 4 * texel
+            error, shares, squares, pull = _assign(texels, weights, start, end, grid, scratch)
             wins = error < least
-            low_bits, high_bits = simd.where(wins, low, low_bits), simd.where(wins, high, high_bits)
+            low_indices = simd.where(wins, _packed_indices(scratch, 0), low_indices)
+            high_indices = simd.where(wins, _packed_indices(scratch, TEXELS // 2), high_indices)
             best_start = simd.where(_each_channel(wins), start, best_start)
-            best_end, least = simd.where(_each_channel(wins), end, best_end), simd.minimum(error, least)
-            variance, middle = squares - shares * shares / count, shares / count
-            slope = (pull - (mean - start) * _each_channel(shares)) * _each_channel(1 / simd.maximum(variance, 1e-3))
-            start = mean - slope * _each_channel(middle)
-            end, sums = start + slope, (count - 2 * shares + squares, shares - squares, squares)
-        simd.store(staged, 0, simd.to_int32(best_start))
-        simd.store(staged, WIDE, simd.to_int32(best_end))
-        for lane in range(min(LANES, len(out.errors) - first)):
-            for value in range(8):
-                out.endpoints[first + lane, value >> 2, value & 3] = staged[value, lane]
-            low_word, high_word = np.uint32(simd.lane(low_bits, lane)), np.uint32(simd.lane(high_bits, lane))
-            out.indices[first + lane] = np.uint64(low_word) | np.uint64(high_word) << np.uint64(32)
-            out.errors[first + lane] = simd.lane(least, lane)
+            best_end = simd.where(_each_channel(wins), end, best_end)
+            least = simd.minimum(error, least)
+            start, end, sums = _refit(count, mean, start, shares, squares, pull)
+        _write(out, first, best_start, best_end, low_indices, high_indices, least, scratch)
 
 
-def fit_lines(rgba: Array, grid: Grid, rounds: int, masks: Any = -1) -> Fit:
+def fit_lines(rgba: Array, grid: Grid, rounds: int, masks: Any = 0xFFFF) -> Fit:
     """`rgba` is contiguous uint8 in whole blocks. A block's mask has a bit for each texel to fit; the rest get 0."""
-    count = rgba.size // 64
-    padded = np.zeros(simd.padded(count), np.int32)
-    padded[:count] = masks
+    count = rgba.size // (4 * TEXELS)
+    padded_masks = np.zeros(simd.padded(count), np.int32)
+    padded_masks[:count] = masks
     fit = Fit(np.empty((count, 2, 4), np.uint8), np.empty(count, np.uint64), np.empty(count, np.float32))
-    scratch = (
-        simd.aligned((16, LANES), np.int32),
-        simd.aligned((16, WIDE), np.float32),
-        simd.aligned((16, LANES), np.float32),
-    )
-    _fit(rgba.view(np.int32).reshape(rgba.shape[:2]), padded, grid, rounds, *scratch, fit)
+    scratch = simd.aligned((TEXELS, LANES), np.int32)
+    texels = simd.aligned((TEXELS, WIDE), np.float32)
+    weights = simd.aligned((TEXELS, LANES), np.float32)
+    _fit(rgba.view(np.int32).reshape(rgba.shape[:2]), padded_masks, grid, rounds, scratch, texels, weights, fit)
     return fit
