@@ -9,7 +9,7 @@ from ..base.arrays import Array
 from ..base.native import simd
 from ..base.native.jit import kernel
 from ..base.tasks import Job, fan_out, spans
-from ..render.raster.derive import Source, box_face, corner_coordinates, source_of
+from ..render.raster.derive import UvInput, box_face, corner_coordinates, uv_input_of
 from ..render.raster.draws import Draws, draws_of, find_draw, material_of, pooled_triangle, vertex_of
 from ..render.shading.choice import Node
 from ..render.shading.loading import load_textures
@@ -37,14 +37,17 @@ class Unrolled(NamedTuple):
 
 
 @kernel
-def _unroll(draws: Draws, source: Source, wanted: Array, first: int, positions: Array, extras: Array) -> None:
+def _unroll(draws: Draws, uv_input: UvInput, wanted: Array, first: int, positions: Array, extras: Array) -> None:
     draw = 0
     for index in range(len(positions)):
         draw = find_draw(draws.first_ids, first + index, draw)
         triangle = pooled_triangle(draws, draw, first + index)
         material = material_of(draws, draw, triangle)
-        for corner in range(3 if wanted[material] else 0):
-            uv = corner_coordinates(draws, source, box_face(draws, source, draw, triangle), draw, triangle, corner)
+        if not wanted[material]:
+            continue
+        face = box_face(draws, uv_input, draw, triangle)
+        for corner in range(3):
+            uv = corner_coordinates(draws, uv_input, face, draw, triangle, corner)
             vertex = draws.parts[draw, VERTEX_START] + vertex_of(draws, draw, triangle, corner)
             for axis in range(3):
                 positions[index, corner, axis] = draws.positions[vertex, axis]
@@ -100,18 +103,21 @@ def unroll(snapshot: Snapshot, nodes: Sequence[Node]) -> Job[Unrolled | None]:
     tiles = {(index, use.texture.tile): use for index, node in enumerate(nodes) for use in node if use.texture.tile}
     tile_rows = {key: len(table) + place for place, key in enumerate(tiles)}
     table += [_row(materials[index], use, masks) for (index, _), use in tiles.items()]
-    sources = [(node or material.opacity.uses or [None])[0] for material, node in zip(materials, nodes, strict=True)]
-    coordinates = [use.coordinates if use else Coordinates() for use in sources]
+    # A material without the image that is shown may still need coordinates, for its cut-out.
+    leading_uses = [
+        (node or material.opacity.uses or [None])[0] for material, node in zip(materials, nodes, strict=True)
+    ]
+    coordinates = [use.coordinates if use else Coordinates() for use in leading_uses]
     passes = [
-        (source_of(snapshot.pool, one), np.array([each == one for each in coordinates])) for one in set(coordinates)
+        (uv_input_of(snapshot.pool, one), np.array([each == one for each in coordinates])) for one in set(coordinates)
     ]
     first_matrices = np.cumsum(copies) - copies
 
     def lay_out(chunk: tuple[slice, int]) -> Batch:
         ids, count = chunk
         positions, extras = (np.empty((ids.stop - ids.start, 3, width), np.float32) for width in (3, 4))
-        for source, wanted in passes:
-            _unroll(draws, source, wanted, ids.start, positions, extras)
+        for uv_input, wanted in passes:
+            _unroll(draws, uv_input, wanted, ids.start, positions, extras)
         extras[..., 2] = first_matrices[extras[:, :1, 2].astype(np.int64)]
         numbers = 1001 + np.floor(extras[..., :2].mean(axis=1)) @ (1, 10) if tile_rows else None
         for (material, tile), row in tile_rows.items():

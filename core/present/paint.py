@@ -21,6 +21,7 @@ OPAQUE = 0xFF000000
 UNTEXTURED = OPAQUE | 0x787878
 HATCHED = 0  # stands for the stripes until the pixel's place is known
 HATCH_DARK, HATCH_LIGHT = OPAQUE | 0x404040, OPAQUE | 0xC8C8C8
+STRIPE_PIXELS = 8  # a power of two
 DIMMEST = 0.62  # shading shows the shapes, yet must not pass for another color of the legend
 LIGHT_GAIN = 1.25
 
@@ -45,7 +46,8 @@ def _look_up(values: Array, log: bool, scale: float, offset: float, table: Array
         value = simd.load(values, first, LANES)
         along = simd.log2(simd.clamp(value, 1e-30, 1e30)) if log else value
         step = simd.to_int32(simd.clamp(along * scale + offset, 0, 1) * (RAMP_STEPS - 1) + 0.5)
-        simd.store(packed, first, simd.where(value >= value, simd.look_up(table, step), HATCHED))
+        is_number = value >= value
+        simd.store(packed, first, simd.where(is_number, simd.look_up(table, step), HATCHED))
 
 
 def pack_values(values: Array, ramp: Ramp) -> Array:
@@ -81,14 +83,18 @@ def _put_shaded(draws: Draws, runs: Array, packed: Array, light: Array, image: A
         draw = find_draw(draws.first_ids, run.triangle, draw)
         normal = world_normal(draws, draw, pooled_triangle(draws, draw, run.triangle))[1]
         facing = abs(dot(normal, toward_light)) / np.sqrt(dot(normal, normal))
-        brightness = np.uint32(256 * (DIMMEST + (1 - DIMMEST) * min(facing * LIGHT_GAIN, 1.0)) if facing >= 0 else 256)
+        brightness = np.uint32(256)  # in 256ths
+        if facing >= 0:  # not NaN, which a triangle without area gives
+            brightness = np.uint32(256 * (DIMMEST + (1 - DIMMEST) * min(facing * LIGHT_GAIN, 1.0)))
         row = image[run.y, run.x :]
         for step in range(run.length):
             color = packed[np.uint64(pixel + step)]
-            stripe = np.uint32(HATCH_DARK if (run.x + step + run.y) & 8 else HATCH_LIGHT)
+            stripe = np.uint32(HATCH_DARK if (run.x + step + run.y) & STRIPE_PIXELS else HATCH_LIGHT)
             color = stripe if color == HATCHED else color
-            red_blue = np.uint32((color & 0xFF00FF) * brightness) >> 8 & 0xFF00FF
-            row[np.uint64(step)] = OPAQUE | red_blue | np.uint32((color & 0xFF00) * brightness) >> 8 & 0xFF00
+            # Red and blue lie far enough apart to be scaled by one multiplication.
+            red_blue = (np.uint32((color & 0xFF00FF) * brightness) >> 8) & 0xFF00FF
+            green = (np.uint32((color & 0xFF00) * brightness) >> 8) & 0xFF00
+            row[np.uint64(step)] = OPAQUE | red_blue | green
         pixel += run.length
 
 

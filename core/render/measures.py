@@ -34,9 +34,8 @@ def density(surface: Surface) -> Array:
 
 
 def _width_ratio(checker: CheckerSurface) -> Array:
-    return checker.widths.from_map.width / np.where(
-        checker.widths.largest > 0, checker.widths.largest, np.float32(np.nan)
-    )
+    widths = checker.widths
+    return widths.from_map.width / np.where(widths.largest > 0, widths.largest, np.float32(np.nan))
 
 
 def error(surface: Surface) -> Array:
@@ -59,8 +58,9 @@ def _count_helpers(runs: Array, triangles: Array, width: int, shares: Array) -> 
     for run in runs:
         for x in range(run.x, run.x + run.length):
             covered = 0
-            for row in range(run.y & -2, min((run.y | 1) + 1, len(triangles))):
-                for column in range(x & -2, min((x | 1) + 1, width)):
+            top, left = run.y // 2 * 2, x // 2 * 2  # of the pixel's quad
+            for row in range(top, min(top + 2, len(triangles))):
+                for column in range(left, min(left + 2, width)):
                     covered += triangles[row, column] == run.triangle
             shares[pixel] = 1 - covered / 4
             pixel += 1

@@ -9,7 +9,7 @@ from ..base.tasks import Job, Progress, fan_out, portion
 from ..scene.material import Coordinates, Material, Use
 from ..scene.meshes import Mesh
 from ..scene.snapshot import Shot, Snapshot
-from ..texture.sampling.rows import Lookups
+from ..texture.sampling.rows import DU_DX, DU_DY, DV_DX, DV_DY, Lookups, U, V
 from .raster.derive import derive
 from .raster.flat import unit_square
 from .raster.frame import Frame
@@ -23,23 +23,23 @@ LAYERS = "pattern xy", "pattern z and w", "screen xy"
 
 def _at_corners(mesh: Mesh, to_world: Array, coordinates: Coordinates) -> Array:
     """Return (corners, 4) homogeneous values of the coordinates' source."""
-    values = (
-        mesh.attributes.get(coordinates.attribute, mesh.positions)
-        if coordinates.attribute is not None
-        else mesh.positions
-    )
+    values = mesh.positions
+    if coordinates.attribute is not None:
+        values = mesh.attributes.get(coordinates.attribute, mesh.positions)
     points = np.zeros((len(mesh.corner_vertices), 4))
-    points[:, : values.shape[1]], points[:, 3] = values if values.shape[1] == 2 else values[mesh.corner_vertices], 1
+    points[:, 3] = 1
+    if values.shape[1] == 2:  # a UV map is by corner, the rest by vertex
+        points[:, :2] = values
+    else:
+        points[:, :3] = values[mesh.corner_vertices]
     return points @ to_world if coordinates.source == "world" else points
 
 
 def _flattened(shot: Shot, instance: int, uv_map: str, checkers: list[Use | None]) -> Snapshot:
     """The mesh lying on its UVs, carrying the pattern's coordinates and its place in the view."""
     snapshot = shot.snapshot
-    mesh, to_world = (
-        snapshot.pool.meshes[snapshot.parts[snapshot.instance_parts[instance]].mesh],
-        snapshot.instance_matrices[instance],
-    )
+    mesh = snapshot.pool.meshes[snapshot.parts[snapshot.instance_parts[instance]].mesh]
+    to_world = snapshot.instance_matrices[instance]
     slots = np.minimum(mesh.slots, len(checkers) - 1)
     pattern = np.full((len(mesh.corner_vertices), 3), np.nan)
     for slot, use in enumerate(checkers):
@@ -62,12 +62,18 @@ def _widths(frame: Frame, patch: Patch, shading: Shading) -> Widths:
     """Turn derivatives by texel into derivatives by pixel, through the inverse of the texel-to-pixel Jacobian."""
     xy, zw, screen = (derive(frame, patch, Coordinates(uv_map=name), "exact") for name in LAYERS)
     z = Lookups.empty(patch.count)
-    z[:][:] = zw[0:6:2].repeat(2, axis=0)
+    z[:][:] = zw[0:6:2].repeat(2, axis=0)  # z and its derivatives, as both u and v
+    uv, by_s, by_t = slice(U, V + 1), slice(DU_DX, DV_DX + 1), slice(DU_DY, DV_DY + 1)  # s and t count texels
+    w, w_s, w_t = zw[V], zw[DV_DX], zw[DV_DY]
     with np.errstate(all="ignore"):
-        (x_s, y_s), (x_t, y_t) = ((screen[row : row + 2] - screen[:2] * zw[row + 1] / zw[1]) / zw[1] for row in (2, 4))
+        # `screen` holds x·w and y·w, so the pixel's derivatives follow by the quotient rule.
+        x_s, y_s = (screen[by_s] - screen[uv] * w_s / w) / w
+        x_t, y_t = (screen[by_t] - screen[uv] * w_t / w) / w
+        determinant = x_s * y_t - x_t * y_s
         for each in xy, z:
-            by_s, by_t = each[2:4] / (x_s * y_t - x_t * y_s), each[4:6] / (x_s * y_t - x_t * y_s)
-            each[2:4][:], each[4:6][:] = by_s * y_t - by_t * y_s, by_t * x_s - by_s * x_t
+            along_s, along_t = each[by_s] / determinant, each[by_t] / determinant
+            each[by_s][:] = along_s * y_t - along_t * y_s  # now by the pixel's x
+            each[by_t][:] = along_t * x_s - along_s * x_t
     return Widths(xy, z, shading)
 
 

@@ -125,7 +125,7 @@ void main() {{
   if (material.x > 0.5 && gl_FrontFacing == (facts.y < 0.0)) discard;
   ivec2 spot = ivec2(fract(uv) * {gpu_scene.MASK_SIDE - 0.01}) + ivec2(0, int(material.y) * {gpu_scene.MASK_SIDE});
   if (material.y > -0.5 && texelFetch(masks, spot, 0).r < 0.5) discard;
-  bool is_dark = (int(gl_FragCoord.x - gl_FragCoord.y + 16384.0) & 8) != 0;
+  bool is_dark = (int(gl_FragCoord.x - gl_FragCoord.y + 16384.0) & {paint.STRIPE_PIXELS}) != 0;
   vec3 shown = is_dark ? {_rgb(paint.HATCH_DARK)} : {_rgb(paint.HATCH_LIGHT)};
   if (int(image.w) == {gpu_scene.UNTEXTURED}) shown = {_rgb(paint.UNTEXTURED)};
   if (int(image.w) == {gpu_scene.MEASURED} && dx.x * dy.y != dx.y * dy.x) {{

@@ -1,4 +1,8 @@
-"""The vector operations that kernels use. Arrays are C-contiguous and indexed as if flat."""
+"""The vector operations that kernels use. Arrays are C-contiguous and indexed as if flat.
+
+A vector is a fixed number of values, its lanes, which the processor works on at once. To read a kernel, take each
+vector for one number and `where` for an `if`: the other lanes do the same for other pixels or blocks.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
@@ -12,7 +16,8 @@ from .jit import inline
 from .vector_type import Emitter, VectorType, first_vector, operation
 
 Vector = Any
-LANES = 8
+LANES = 8  # the float32 values in a 256-bit register
+CACHE_LINE = 64  # bytes
 INT64 = ir.IntType(64)
 
 
@@ -23,8 +28,9 @@ def padded(count: int) -> int:
 
 def aligned(shape: tuple[int, int], dtype: type) -> Array:
     """An empty array of a 4-byte type that starts on a cache line, so that no vector straddles two."""
-    room: Array = np.empty(shape[0] * shape[1] + 16, dtype)
-    start = -room.__array_interface__["data"][0] % 64 // 4
+    room: Array = np.empty(shape[0] * shape[1] + CACHE_LINE // 4, dtype)
+    address = room.__array_interface__["data"][0]
+    start = (-address % CACHE_LINE) // 4
     return room[start : start + shape[0] * shape[1]].reshape(shape)
 
 
@@ -203,15 +209,20 @@ def clamp(code: Emitter, value: Any, low: Any, high: Any) -> Any:
     return value
 
 
+_MANTISSA_BITS, _EXPONENT_BIAS = 23, 127  # of float32
 _SQRT_HALF_BITS = int(np.float32(0.5**0.5).view(np.int32))
 _TWO_OVER_LN2 = 2 / float(np.log(2))
 
 
 @inline
 def log2(value: Vector) -> Vector:
-    """For positive finite lanes; exact at powers of two and within 1e-6 between."""
-    exponent = (reinterpret(value) - _SQRT_HALF_BITS) >> 23
-    mantissa = reinterpret(reinterpret(value) - (exponent << 23))
+    """For positive finite lanes; exact at powers of two and within 1e-6 between.
+
+    The float's bits give value = 2^exponent · m with m from √½ to √2. Then ln m = 2 · artanh t with
+    t = (m − 1) / (m + 1), whose series is 2 · (t + t³/3 + t⁵/5 + …).
+    """
+    exponent = (reinterpret(value) - _SQRT_HALF_BITS) >> _MANTISSA_BITS
+    mantissa = reinterpret(reinterpret(value) - (exponent << _MANTISSA_BITS))
     t = (mantissa - 1) / (mantissa + 1)
     t2 = t * t
     return to_float32(exponent) + t * _TWO_OVER_LN2 * (1 + t2 * (1 / 3 + t2 * (1 / 5 + t2 * (1 / 7))))
@@ -219,11 +230,14 @@ def log2(value: Vector) -> Vector:
 
 @inline
 def exp2(value: Vector) -> Vector:
-    """For lanes within ±126; relative error 1e-6."""
+    """For lanes within ±126; relative error 1e-6.
+
+    The whole part goes into a float's exponent, the rest into e^x's series.
+    """
     whole = rint(value)
     x = (value - whole) * (2 / _TWO_OVER_LN2)
     series = 1 + x * (1 + x * (1 / 2 + x * (1 / 6 + x * (1 / 24 + x * (1 / 120 + x * (1 / 720))))))
-    return series * reinterpret((to_int32(whole) + 127) << 23)
+    return series * reinterpret((to_int32(whole) + _EXPONENT_BIAS) << _MANTISSA_BITS)
 
 
 # For points and directions in the first three of four lanes.

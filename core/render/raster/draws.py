@@ -1,4 +1,9 @@
-"""The instances that a camera may see. Their triangles are numbered through: that number is a triangle's id."""
+"""The instances that a camera may see. Their triangles are numbered through: that number is a triangle's id.
+
+A draw is one such instance. All meshes lie end to end in one pool, so the way from an id to a point is: its draw
+(`find_draw`), its triangle in the pool (`pooled_triangle`), a corner's vertex (`vertex_of`), and that through the
+draw's matrix (`corner_point`). Indices are cast to uint64 to spare numba's test for negative ones.
+"""
 
 from typing import Any, NamedTuple
 
@@ -24,13 +29,13 @@ from ...scene.snapshot import (
 
 
 class Draws(NamedTuple):
-    positions: Array
+    positions: Array  # this and the next three are the pool's
     corner_vertices: Array
     triangles: Array
     slots: Array
     slot_materials: Array
     parts: Array  # (draws, columns): each draw's row of the part table
-    first_ids: Array  # (draws + 1,)
+    first_ids: Array  # (draws + 1,): the id of each one's first triangle, and their total
     to_pixels: Array  # (draws, 4, 4), transposed
     to_world: Array
     instances: Array  # (draws,) each one's index in the snapshot
@@ -52,12 +57,16 @@ def transform_row(matrices: Array, index: int, points: Array, row: Any) -> Vecto
 
 @inline
 def find_draw(first_ids: Array, triangle_id: int, guess: int) -> int:
+    """A binary search, unless the guess is right: neighbors mostly share their draw."""
     if first_ids[guess] <= triangle_id < first_ids[guess + 1]:
         return guess
     low, high = 0, len(first_ids) - 1
     while high - low > 1:
-        middle = (low + high) >> 1
-        low, high = (middle, high) if first_ids[middle] <= triangle_id else (low, middle)
+        middle = (low + high) // 2
+        if first_ids[middle] <= triangle_id:
+            low = middle
+        else:
+            high = middle
     return low
 
 
@@ -81,19 +90,32 @@ def corner_point(draws: Draws, matrices: Array, draw: int, triangle: int, corner
 
 @inline
 def material_of(draws: Draws, draw: int, triangle: int) -> int:
+    """As in Blender, a slot past the last is the last."""
     slot = max(0, min(draws.slots[np.uint64(triangle)], draws.parts[draw, SLOT_COUNT] - 1))
     return int(draws.slot_materials[np.uint64(draws.parts[draw, SLOT_START] + slot)])
 
 
+@inline
+def _outcode(point: Vector, width: int, height: int) -> int:
+    """A bit for each of the view's six sides that the point lies beyond, as in Cohen and Sutherland's clipping."""
+    x, y, z, w = simd.lane(point, 0), simd.lane(point, 1), simd.lane(point, 2), simd.lane(point, 3)
+    code = 0
+    for side, is_beyond in enumerate((x < 0, x > width * w, y < 0, y > height * w, z < 0, z > w)):
+        if is_beyond:
+            code |= 1 << side
+    return code
+
+
 @kernel
 def _cull(to_pixels: Array, meshes: Array, bounds: Array, width: int, height: int, seen: Array) -> None:
+    """An instance is out of view if all corners of its box lie beyond one and the same side."""
     for instance in range(len(seen)):
-        box, outside = bounds[meshes[instance]], 63
-        for corner in range(8):
-            point = transform(to_pixels, instance, box[corner & 1, 0], box[corner >> 1 & 1, 1], box[corner >> 2, 2])
-            x, y, z, w = simd.lane(point, 0), simd.lane(point, 1), simd.lane(point, 2), simd.lane(point, 3)
-            outside &= (x < 0) + 2 * (x > width * w) + 4 * (y < 0) + 8 * (y > height * w) + 16 * (z < 0) + 32 * (z > w)
-        seen[instance] = outside == 0
+        box, common_sides = bounds[meshes[instance]], 0b111111
+        for x in box[0, 0], box[1, 0]:
+            for y in box[0, 1], box[1, 1]:
+                for z in box[0, 2], box[1, 2]:
+                    common_sides &= _outcode(transform(to_pixels, instance, x, y, z), width, height)
+        seen[instance] = common_sides == 0
 
 
 def gather_draws(snapshot: Snapshot, camera: Camera) -> Draws:

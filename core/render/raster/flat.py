@@ -18,6 +18,5 @@ def unit_square(width: int, height: int) -> Camera:
 def rasterize_flat(uv: Array, width: int, height: int) -> Array:
     """Return the first of (n, 3, 2) triangles on each texel, or -1, with row 0 at v = 0."""
     snapshot = Snapshot.of_mesh(Mesh.of_triangles(np.pad(uv, ((0, 0), (0, 0), (0, 1)))), Material(""))
-    return drain(rasterize(snapshot, unit_square(width, height), lambda _, patch: np.ones(patch.count))).triangle_ids[
-        ::-1
-    ]
+    frame = drain(rasterize(snapshot, unit_square(width, height), lambda _, patch: np.ones(patch.count)))
+    return frame.triangle_ids[::-1]

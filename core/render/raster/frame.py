@@ -52,15 +52,15 @@ class Frame:
 def next_quad(frame: Frame, x: int, y: int) -> tuple[int, int]:
     """Return the first covered pixel of the next quad that has one, in reading order."""
     rows, columns = np.nonzero(frame.triangle_ids != NOTHING)
-    order = (rows >> 1) * frame.camera.width + (columns >> 1)
+    order = rows // 2 * frame.camera.width + columns // 2
     if not len(order):
         return x, y
-    is_later = order > (y >> 1) * frame.camera.width + (x >> 1)
+    is_later = order > y // 2 * frame.camera.width + x // 2
     first = np.argmin(np.where(is_later, order, order + order.max() + 1))
     return int(columns[first]), int(rows[first])
 
 
-SOLID, FAINT = 254 / 255, 1 / 255
+SOLID, FAINT = 254 / 255, 1 / 255  # a blended surface hides all from the first on, and shows from the second
 Alpha = Callable[[Frame, Patch], Array]  # gives the (count,) opacity of a see-through patch
 
 
@@ -90,7 +90,9 @@ class _Rasterizer:
         self.bands = [_Band(rows) for rows in spans(frame.camera.height, BAND_ROWS)]
         self.fronts = front_signs(frame.draws)
         materials = frame.snapshot.materials
-        self.flags = np.array([each.opacity.kind + CULLS_BACK * each.culls_back for each in materials], np.uint8)
+        self.flags = np.array(
+            [each.opacity.kind | (CULLS_BACK if each.culls_back else 0) for each in materials], np.uint8
+        )
         self.total = int(frame.draws.first_ids[-1])
         # Clipping can make more triangles than it is given; what does not fit waits for the next batch.
         self.room = (min(self.total, CHUNK_TRIANGLES) // GROUP + 8) * GROUP
@@ -133,10 +135,8 @@ class _Rasterizer:
         while start < len(projected.tags):
             start, count = fill_band(projected, start, band.rows.start, band.rows.stop, self.frame.buffers, False, runs)
             for patch in by_material(runs[:count], len(self.flags)):
-                alpha, cutoff = (
-                    self.alpha(self.frame, patch),
-                    self.frame.snapshot.materials[patch.material].opacity.cutoff,
-                )
+                alpha = self.alpha(self.frame, patch)
+                cutoff = self.frame.snapshot.materials[patch.material].opacity.cutoff
                 is_solid = alpha >= (SOLID if self.layered and kind == BLENDED else cutoff)
                 depth_test(patch.runs, self.frame.buffers, True, is_solid.copy() if self.layered else is_solid)
                 if self.layered:  # a cut-out's holes count too: they read the texture, and may close

@@ -12,10 +12,18 @@ from ...base.arrays import Array
 from ...base.native.jit import kernel
 
 RUN = np.dtype(
-    [(name, np.int32) for name in ("x", "y", "length", "triangle", "material")]
-    + [("nearness", np.float32), ("slope", np.float32)]  # only of fragments that await their alpha test
+    [
+        ("x", np.int32),  # of its first pixel
+        ("y", np.int32),
+        ("length", np.int32),
+        ("triangle", np.int32),
+        ("material", np.int32),
+        ("nearness", np.float32),  # at its first pixel; like the slope, only set before the depth test
+        ("slope", np.float32),
+    ]
 )
-PATCH_PIXELS = 32768
+PATCH_PIXELS = 32768  # enough to outweigh the calls from Python, and few enough to stay in the processor's cache
+RUN_COUNT, PIXEL_COUNT = range(2)  # the columns of the totals by material
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +34,9 @@ class Patch:
 
     def keep(self, mask: Array) -> "Patch":
         """Return the pixels where the (count,) mask is set."""
-        kept = np.empty(min(self.count, len(self.runs) + int(np.count_nonzero(mask[1:] > mask[:-1]))), RUN)
+        # A kept run starts where an old one does, or where the mask turns on.
+        turns_on = int(np.count_nonzero(mask[1:] > mask[:-1]))
+        kept = np.empty(min(self.count, len(self.runs) + turns_on), RUN)
         return Patch(kept[: _keep(self.runs, mask, kept)], int(np.count_nonzero(mask)), self.material)
 
     def split(self, pixels: int) -> list["Patch"]:
@@ -46,7 +56,8 @@ class Patch:
     def pixels(self) -> tuple[Array, Array]:
         """Return each pixel's x and y."""
         lengths = self.runs["length"]
-        x = np.arange(self.count, dtype=np.int32) + self.per_pixel(self.runs["x"] - (np.cumsum(lengths) - lengths))
+        pixels_before = np.cumsum(lengths) - lengths
+        x = np.arange(self.count, dtype=np.int32) + self.per_pixel(self.runs["x"] - pixels_before)
         return x, self.per_pixel(self.runs["y"])
 
     def per_pixel(self, per_run: Array) -> Array:
@@ -61,6 +72,7 @@ class Patch:
 
 @kernel
 def _keep(runs: Array, mask: Array, kept: Array) -> int:
+    """Write a run for each stretch of set pixels, and return their number."""
     count = pixel = 0
     for run in runs:
         is_open = False
@@ -89,21 +101,21 @@ def _scatter(runs: Array, values: Array, words: int, image: Array) -> None:
 
 @kernel
 def _sort(runs: Array, totals: Array, ordered: Array) -> None:
-    """Counting sort by material. `totals` ends as each material's (end of runs, pixels)."""
+    """Counting sort by material. `totals` ends with where each material's runs end, and with its pixels."""
     for run in runs:
-        totals[run.material + 1, 0] += 1
-        totals[run.material, 1] += run.length
-    for material in range(1, len(totals)):
-        totals[material, 0] += totals[material - 1, 0]
+        totals[run.material + 1, RUN_COUNT] += 1
+        totals[run.material, PIXEL_COUNT] += run.length
+    for material in range(1, len(totals)):  # now the runs before each material: where its own start
+        totals[material, RUN_COUNT] += totals[material - 1, RUN_COUNT]
     for run in runs:
-        ordered[totals[run.material, 0]] = run
-        totals[run.material, 0] += 1
+        ordered[totals[run.material, RUN_COUNT]] = run
+        totals[run.material, RUN_COUNT] += 1
 
 
 def by_material(runs: Array, material_count: int) -> list[Patch]:
     totals, ordered = np.zeros((material_count + 1, 2), np.int64), np.empty(len(runs), RUN)
     _sort(runs, totals, ordered)
-    present = np.flatnonzero(totals[:, 1])
+    present = np.flatnonzero(totals[:, PIXEL_COUNT])
     patches, start = [], 0
     for material, (end, count) in zip(present.tolist(), totals[present].tolist(), strict=True):
         patches.append(Patch(ordered[start:end], count, material))
@@ -125,5 +137,5 @@ def merged(patches: Iterable[Patch]) -> list[Patch]:
 
 
 def _joined(patches: list[Patch]) -> Patch:
-    runs = np.concatenate([patch.runs.view(np.int32) for patch in patches]).view(RUN)
+    runs = np.concatenate([patch.runs.view(np.int32) for patch in patches]).view(RUN)  # faster than records
     return Patch(runs, sum(patch.count for patch in patches), patches[0].material)

@@ -1,4 +1,9 @@
-"""Separable resizing of linear float32 images, a strip of rows at a time so that memory stays small."""
+"""Separable resizing of linear float32 images, a strip of rows at a time so that memory stays small.
+
+A new texel is a weighted sum of the old ones around its center, first down the columns and then along the row. The
+box filter weighs each by how much of it the new texel covers. The others use the ideal low-pass filter, sinc, faded
+out by a window: Lanczos's is a wider sinc, and Kaiser's a Bessel function.
+"""
 
 from collections.abc import Callable
 from functools import lru_cache
@@ -10,19 +15,21 @@ from ...base.native.jit import kernel
 from ...base.tasks import parallel, spans
 
 STRIP_TEXELS = 1 << 17
-SINC_RADIUS = 3
-KAISER_BETA = 4.0
+SINC_RADIUS = 3  # in the larger texels, old or new; as in Lanczos-3
+KAISER_BETA = 4.0  # a higher one rings less and blurs more
+ROUNDING = 1e-9  # a filter that ends on a texel's edge does not take that texel
 
 
 @lru_cache(maxsize=256)
 def axis_weights(source: int, target: int, filter_name: str, wrap: str) -> tuple[Array, Array]:
     """Return (target, taps) source indices and their weights, which sum to 1 for each target texel."""
     scale = source / target
-    reach = max(scale, 1) * (0.5 if filter_name == "box" or source == target else SINC_RADIUS)
+    is_box = filter_name == "box" or source == target
+    reach = max(scale, 1) * (0.5 if is_box else SINC_RADIUS)
     centers = (np.arange(target)[:, None] + 0.5) * scale
-    first = np.floor(centers - reach + 1e-9)
-    indices = first + np.arange(int((np.ceil(centers + reach - 1e-9) - first).max()))
-    if filter_name == "box" or source == target:
+    first = np.floor(centers - reach + ROUNDING)
+    indices = first + np.arange(int((np.ceil(centers + reach - ROUNDING) - first).max()))
+    if is_box:
         weights = np.maximum(np.minimum(indices + 1, centers + reach) - np.maximum(indices, centers - reach), 0)
     else:
         along = np.clip((indices + 0.5 - centers) / reach, -1, 1)
@@ -81,4 +88,5 @@ def resample(
         target[strip] = encode(out)
 
     source_texels_per_row = source.shape[0] * source.shape[1] // height
-    parallel(fill, spans(height, max(2 * rows.shape[1] // 3, STRIP_TEXELS // max(1, source_texels_per_row), 1)))
+    fewest_rows = max(2 * rows.shape[1] // 3, 1)  # in thinner strips, most work would be on rows that others read too
+    parallel(fill, spans(height, max(fewest_rows, STRIP_TEXELS // max(1, source_texels_per_row))))
