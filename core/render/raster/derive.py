@@ -47,11 +47,11 @@ from .runs import Patch
 # A triangle has a run in each of its rows, so its planes are kept: in the memo that its id's lowest bits pick.
 MEMO_COUNT = 256
 # A memo holds the four planes' slopes in x, their slopes in y, and their values at the screen's origin; the UV
-# length per unit of world length; and the triangle's id.
+# length per unit of world length; and the triangle's id plus 1, or 0 while it is empty.
 SLOPES_X, SLOPES_Y, AT_ORIGIN, DENSITY, OWNER, MEMO_SIZE = 0, 4, 8, 12, 13, 16
 # A vector of planes holds u/w, v/w, 1/w and nearness.
 Q_LANE, NEARNESS_LANE = 2, 3
-PERIOD = 2  # in UV units, of a mirrored texture; a repeating one has it too
+PERIOD = 2.0  # in UV units, of a mirrored texture; a repeating one has it too
 
 # Box projection, as Cycles does it, for faces that look along +X, -X, +Y, -Y, +Z and -Z.
 _BOX_FACES = np.array(
@@ -210,10 +210,10 @@ def _derive(draws: Draws, runs: Array, uv_input: UvInput, quad: Quad, memos: Arr
     periods = simd.load(uv_input.periods, 0, 4)
     for run in runs:
         memo = memos[np.uint64(run.triangle & (MEMO_COUNT - 1))]
-        if memo[OWNER] != run.triangle:
+        if memo[OWNER] != run.triangle + 1:
             draw = find_draw(draws.first_ids, run.triangle, draw)
             _set_up(draws, uv_input, draw, pooled_triangle(draws, draw, run.triangle), with_density, memo)
-            memo[OWNER] = run.triangle
+            memo[OWNER] = run.triangle + 1
         _derive_run(run, memo, periods, quad, rows, column)
         column += run.length
 
@@ -228,7 +228,7 @@ def uv_matrices(coordinates: Coordinates) -> Array:
 
 
 def uv_input_of(pool: MeshPool, coordinates: Coordinates, periodic: tuple[bool, bool] = (False, False)) -> UvInput:
-    periods = np.where([*periodic, False, False], float(PERIOD), 0.0)
+    periods = np.array([PERIOD if periodic[0] else 0.0, PERIOD if periodic[1] else 0.0, 0.0, 0.0])
     return UvInput(
         *pool.attribute(coordinates.attribute), coordinates.source == "world", uv_matrices(coordinates), periods
     )
@@ -247,6 +247,6 @@ def derive(
     uv_input = uv_input_of(frame.snapshot.pool, coordinates, periodic)
     step = 1.0 if derivatives in ("coarse", "fine") else 0.0
     quad = Quad(step, derivatives == "coarse", *shift)
-    memos = np.full((MEMO_COUNT, MEMO_SIZE), -1.0)  # no triangle has that id
+    memos = np.zeros((MEMO_COUNT, MEMO_SIZE))
     _derive(frame.draws, patch.runs, uv_input, quad, memos, lookups.rows)
     return lookups

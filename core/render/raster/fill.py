@@ -52,7 +52,8 @@ def _draw_runs(runs: Array, count: int, buffers: Buffers) -> None:
     for run in runs[:count]:
         row, first, length = run.y * buffers.nearness.shape[1], run.x, run.length
         nearness, slope, triangle_id = run.nearness, run.slope, run.triangle
-        for x in range(first // LANES * LANES, first + length, LANES):  # whole vectors, masked to the run
+        aligned = first & -LANES  # rounded down to a whole vector; the lanes outside the run are masked
+        for x in range(aligned, first + length, LANES):
             steps = simd.lane_numbers() + (x - first)
             ours = simd.to_float32(steps) * slope + nearness
             theirs = simd.load(buffers.nearness, row + x, LANES)

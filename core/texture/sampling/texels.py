@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...base.arrays import Array
-from ...base.native.jit import inline, kernel
+from ...base.native.jit import kernel
 from ...base.tasks import parallel, spans
 from ..mips.chain import MipChain
 from ..mips.transfer import STEPS, as_rgba, decode_table, to_linear
@@ -36,19 +36,12 @@ def _wide_table(dtype: Any, srgb: bool) -> Array:
     return np.asarray(np.rint(decode_table(dtype, 4, srgb) * STEPS), np.uint16)
 
 
-@inline
-def _packed(red: int, green: int, blue: int, alpha: int) -> Any:
-    """Four 16-bit channels in one word, so that a texel is one store."""
-    low = np.uint64(red) | (np.uint64(green) << np.uint64(16))
-    return low | (np.uint64(blue) << np.uint64(32)) | (np.uint64(alpha) << np.uint64(48))
-
-
 @kernel
 def _widen(level: Array, channel_count: int, table: Array, first_row: int, ringed: Array) -> None:
     """`level` has flat rows, and `ringed` one uint64 a texel. Unsigned indices spare numba's test for negative ones."""
     channels = np.uint64(channel_count)
     green = blue = np.uint64(0)  # gray has one value for all three
-    if channel_count > 2:
+    if channels > 2:
         green, blue = np.uint64(1), np.uint64(2)
     has_alpha = channel_count % 2 == 0
     color, alpha = table[0], table[3]
@@ -56,8 +49,11 @@ def _widen(level: Array, channel_count: int, table: Array, first_row: int, ringe
         source, target = level[y], ringed[first_row + y + 1, 1:]
         for x in range(np.uint64(ringed.shape[1] - 2)):
             at = x * channels
+            word = np.uint64(color[source[at]])
+            word |= np.uint64(color[source[at + green]]) << np.uint64(16)
             opacity = alpha[source[at + channels - np.uint64(1)]] if has_alpha else STEPS
-            target[x] = _packed(color[source[at]], color[source[at + green]], color[source[at + blue]], opacity)
+            word |= np.uint64(color[source[at + blue]]) << np.uint64(32)
+            target[x] = word | (np.uint64(opacity) << np.uint64(48))
 
 
 def widen(chain: MipChain) -> Texels:
