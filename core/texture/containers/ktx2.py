@@ -17,7 +17,10 @@ HEADER, INDEX_ENTRY = "<12s13I2Q", "<3Q"
 BASIS_LZ, ZSTD, ZLIB = 1, 2, 3
 ZSTD_LEVEL = 12
 ALPHA, LINEAR, SIGNED, FLOAT = 15, 0x10, 0x40, 0x80
-BT709, LINEAR_TRANSFER, SRGB_TRANSFER, PREMULTIPLIED = 1, 1, 2, 0x1
+UNSPECIFIED, BT709 = 0, 1  # primaries
+LINEAR_TRANSFER, SRGB_TRANSFER = 1, 2
+PREMULTIPLIED = 0x1
+TRANSFER_KEY = "MipscopeTransfer"  # the true transfer function of a file whose vkFormat states the other
 MAX_KEY_BYTES = 1 << 20
 # Each format's color model, and the channels of its equal samples from the lowest bits up.
 DESCRIPTORS = {
@@ -52,12 +55,12 @@ def _sample(format: Format, srgb: bool, channel: int, offset: int, bits: int) ->
     return struct.pack("<HBB4x", offset, bits - 1, channel | flags) + bounds
 
 
-def descriptor(format: Format, srgb: bool) -> bytes:
+def descriptor(format: Format, srgb: bool, primaries: int = BT709) -> bytes:
     model, channels = DESCRIPTORS.get(format.name) or DESCRIPTORS[format.family]
     bits = 8 * format.block_bytes // len(channels)
     samples = b"".join(_sample(format, srgb, channel, index * bits, bits) for index, channel in enumerate(channels))
     sizes = struct.pack("<2I2H", 28 + len(samples), 0, 2, 24 + len(samples))
-    color = struct.pack("<4B", model, BT709, SRGB_TRANSFER if srgb else LINEAR_TRANSFER, 0)
+    color = struct.pack("<4B", model, primaries, SRGB_TRANSFER if srgb else LINEAR_TRANSFER, 0)
     block = struct.pack("<2B2xB7x", format.block[0] - 1, format.block[1] - 1, format.block_bytes)
     return sizes + color + block + samples
 
@@ -70,14 +73,16 @@ def _key_values(**pairs: str) -> bytes:
 def ktx2_pieces(stored: Stored, zstd: bool = False, srgb_code: bool | None = None) -> list[Any]:
     """`srgb_code` picks the sRGB or the UNORM vkFormat, for an engine that loads only one of a format's two.
 
-    The descriptor always states the true transfer function: three.js goes by that, and so does our reader.
+    The descriptor must agree with the code, or Godot refuses the file, so a key of ours keeps the truth. Data under
+    the sRGB code also gets no primaries, which three.js takes to mean that it must not be decoded.
     """
-    format, count = stored.format, len(stored.levels)
-    if srgb_code is None:
-        srgb_code = bool(stored.srgb)
-    code = format.vulkan[-1] if srgb_code else format.vulkan[0]
-    described = descriptor(format, bool(stored.srgb))
-    keys = _key_values(KTXorientation="rd", KTXwriter=f"Mipscope {VERSION}")
+    format, count, srgb = stored.format, len(stored.levels), bool(stored.srgb)
+    if srgb_code is None or not format.has_srgb:
+        srgb_code = srgb
+    code = format.vulkan[srgb_code]
+    described = descriptor(format, srgb_code, UNSPECIFIED if srgb_code and not srgb else BT709)
+    truth = {} if srgb_code == srgb else {TRANSFER_KEY: "sRGB" if srgb else "linear"}
+    keys = _key_values(KTXorientation="rd", KTXwriter=f"Mipscope {VERSION}", **truth)
     start = struct.calcsize(HEADER) + count * struct.calcsize(INDEX_ENTRY)
     offset, alignment = start + len(described) + len(keys), 1 if zstd else math.lcm(format.block_bytes, 4)
     index: list[bytes] = []
@@ -134,7 +139,9 @@ def read_ktx2(file: FileBytes) -> Stored:
         levels.append(
             as_level(_inflated(file, file.take(offset, stored_length, f"level {level}"), scheme, length, level), format)
         )
-    is_top_first = b"KTXorientation\0ru" not in file.take(keys_at, min(key_bytes, MAX_KEY_BYTES), "its key-value data")
-    transfer, flags = file.fields("<14x2B", described)
-    srgb = format.has_srgb and transfer == SRGB_TRANSFER
+    keys = file.take(keys_at, min(key_bytes, MAX_KEY_BYTES), "its key-value data")
+    is_top_first, srgb = b"KTXorientation\0ru" not in keys, code != format.vulkan[0]
+    if format.has_srgb and TRANSFER_KEY.encode() in keys:
+        srgb = f"{TRANSFER_KEY}\0sRGB".encode() in keys
+    (flags,) = file.fields("<15xB", described)
     return Stored(format, srgb, width, height, tuple(levels), is_top_first, bool(flags & PREMULTIPLIED))

@@ -32,6 +32,7 @@ func _initialize() -> void:
 			await RenderingServer.frame_post_draw
 			await RenderingServer.frame_post_draw
 			view.get_texture().get_image().save_png("res://%d.png" % index)
+			quad.material_override = null  # now, so that an error in freeing it counts for this case
 	printerr("CASE ", job.cases.size())
 	quit()
 
