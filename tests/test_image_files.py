@@ -73,6 +73,14 @@ def test_a_pngs_own_color_tag_counts_as_it_does_in_cycles(scene, tmp_path):
         assert ours(texture) == approx(expected, abs=0.005)
 
 
+def test_a_cineon_file_has_blenders_film_curve(scene, tmp_path):
+    source = loaded(written(tmp_path, "half.tif"))
+    scene.render.image_settings.file_format = "CINEON"
+    source.save_render(str(tmp_path / "film.cin"))
+    image = loaded(tmp_path / "film.cin")
+    assert ours(read_image(image)[0]) == approx(in_memory(source), abs=0.01)
+
+
 @pytest.mark.parametrize("name", BY_NAME)
 def test_an_exrs_channels_are_taken_by_name(scene, tmp_path, name):
     planes = [0 * PLANES[0] if index is None else PLANES[index] for index in BY_NAME[name]]

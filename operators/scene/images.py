@@ -44,7 +44,10 @@ def read_image(image: Any, image_user: Any = None, frame: int = 0) -> list[Textu
     if image.source == "TILED":
         return _read_tiles(image, image_user)
     has_file = image.source in ("FILE", "SEQUENCE") and (image.filepath_raw or image.packed_files)
-    return [_from_file(image, image_user) if has_file and not image.is_dirty else _from_memory(image)]
+    is_cineon = image.filepath_raw.lower().endswith(".cin")  # Blender has a film curve of its own for these
+    if has_file and not image.is_dirty and not is_cineon:
+        return [_from_file(image, image_user)]
+    return [_from_memory(image)]
 
 
 def sequence_frames(image: Any, image_user: Any) -> list[Texture]:
