@@ -1,39 +1,35 @@
 """Auditing the open scene, and acting on the result."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import bpy
 
-from ..core.audit.settings import AuditSettings
-from ..core.base.tasks import Job, Progress
+from ..core.base.errors import InputError
+from ..core.base.tasks import Job, Progress, portion
 from ..core.export.presets import PRESETS
-from ..core.export.settings import ExportSettings
-from ..core.render.screens import SCREENS
 from ..core.render.settings import Shading
-from .export import report_export, toggle_preview
+from ..core.texture.sampling.settings import Sampler
+from .export import report_export
 from .jobs import WINDOW_BATCH_SECONDS, FolderJobOperator, JobOperator, folder_property, redraw
-from .render import scene_frames
-from .settings import record_from, render_size
+from .latest_audit import Latest, Question, question_of
+from .preview_switch import toggle_preview
 
 if TYPE_CHECKING:
-    from ..core.audit.findings import Audit, Finding
+    from ..core.audit.subject import Subject
 
 
-class Latest:
-    """The last audit. It holds no Blender data, and lasts until another file is opened."""
+def _subjects(operator: JobOperator, scene: Any, question: Question, frame: int) -> Sequence["Subject"]:
+    from .scene.shots import Shots
+    from .scene.sources import scene_rules
+    from .scene.subject import scene_subjects
 
-    audit: "Audit | None" = None
-
-    @classmethod
-    def active_finding(cls, context: Any) -> "Finding | None":
-        index = context.window_manager.mipscope.active_row
-        return cls.audit.findings[index] if cls.audit and 0 <= index < len(cls.audit.findings) else None
-
-
-def audit_size(scene: Any) -> tuple[int, int]:
-    settings = scene.mipscope
-    target = PRESETS[settings.audit.preset].target if settings.audit.screen == "auto" else settings.audit.screen
-    return SCREENS[target].size or render_size(scene)
+    shots = Shots(scene, "all" if question.views == "cameras" else "", question.frames or [frame], question.size)
+    if question.views == "turntable":
+        shots.cameras = []
+    if operator.is_sliced:
+        shots.batch_seconds = WINDOW_BATCH_SECONDS
+    return scene_subjects(bpy.data.filepath or scene.name, shots, question.settings.distance, scene_rules(scene))
 
 
 class MIPSCOPE_OT_audit(JobOperator):
@@ -42,28 +38,22 @@ class MIPSCOPE_OT_audit(JobOperator):
     bl_idname, bl_label = "mipscope.audit", "Audit Textures"
 
     def start(self, context: Any) -> Job[Any]:
+        from ..core.audit.subject import subjects_digest
         from ..core.jobs.audit import audit
-        from .scene.shots import Shots
-        from .scene.sources import scene_rules
-        from .scene.subject import layer_subjects
 
-        scene, chosen = context.scene, context.scene.mipscope.audit
-        settings = record_from(chosen, AuditSettings, distance=chosen.distance * (chosen.views == "turntable"))
-        frames = scene_frames(scene) if chosen.views == "path" else None
-        shots = Shots(scene, "all" if chosen.views == "cameras" else "", frames, audit_size(scene))
-        if chosen.views == "turntable":
-            shots.cameras = []
-        if self.is_sliced:
-            shots.batch_seconds = WINDOW_BATCH_SECONDS
-        subjects = layer_subjects(bpy.data.filepath or scene.name, shots, settings.distance, scene_rules(scene))
-        export = record_from(
-            scene.mipscope.export, ExportSettings, format="auto", container="auto", zstd=False, legacy_dds=False
+        self._question, self._frame = question, frame = question_of(context.scene), context.scene.frame_current
+        subjects = _subjects(self, context.scene, question, frame)
+        self._digest = yield from portion(subjects_digest(subjects), 0, 0.05)
+        # The platform's sampler: whatever the viewport is set to demonstrate must not decide what ships.
+        shading = Shading(Sampler(max_anisotropy=PRESETS[question.settings.preset].max_anisotropy))
+        return (
+            yield from portion(audit(subjects, question.settings, question.export, shading, question.size), 0.05, 1)
         )
-        # The usual sampler: whatever the viewport is set to demonstrate must not decide what ships.
-        return audit(subjects, settings, export, Shading(), shots.size)
 
     def finish(self, context: Any, result: Any) -> None:
-        Latest.audit, listing = result, context.window_manager.mipscope
+        context.view_layer.update()  # so that what we touched while reading is not taken for an edit
+        Latest.audit, Latest.question, Latest.frame, Latest.digest = result, self._question, self._frame, self._digest
+        Latest.is_edited, listing = False, context.window_manager.mipscope
         listing.rows.clear()
         for finding in result.findings:
             listing.rows.add().name = finding.case.texture.title
@@ -92,14 +82,28 @@ class MIPSCOPE_OT_export_recommended(_AuditFolderOperator):
     __annotations__ = {"directory": folder_property()}
 
     def start(self, context: Any) -> Job[Any]:
+        from ..core.audit.subject import subjects_digest
+        from ..core.export.source import merged_sources
         from ..core.jobs.export import export
-        from .scene.sources import image_files, scene_rules, scene_sources
+        from .scene.sources import image_files
 
-        assert Latest.audit is not None
-        sources = scene_sources(context.scene, scene_rules(context.scene))
-        names = {source.texture.name for source in sources}
-        others = [each.advice for each in Latest.audit.findings if each.case.texture.name not in names]
-        return export(Latest.audit.orders_for(sources) + others, self.folder(), image_files())
+        audit, question, folder = Latest.audit, Latest.question, self.folder()
+        assert audit is not None and question is not None
+        if change := Latest.change_of_question(context.scene):
+            raise InputError(change)
+        subjects, settings = (
+            _subjects(self, context.scene, question, Latest.frame),
+            Latest.export_settings(context.scene),
+        )
+        protected = image_files()
+        Latest.is_edited = Latest.digest != (yield from portion(subjects_digest(subjects), 0, 0.1))
+        if Latest.is_edited:
+            raise InputError("This list is out of date: the scene has changed. Audit again")
+        sources = merged_sources(source for subject in subjects for source in subject.inventory.sources)
+        return (yield from portion(export(audit.advice_for(sources), settings, folder, protected), 0.1, 1))
+
+    def draw(self, context: Any) -> None:
+        self.layout.prop(context.scene.mipscope.export, "overwrite")
 
     def finish(self, context: Any, result: Any) -> None:
         report_export(self, result)
@@ -134,5 +138,5 @@ class MIPSCOPE_OT_preview_recommended(bpy.types.Operator):
 
     def execute(self, context: Any) -> set[str]:
         finding = Latest.active_finding(context)
-        toggle_preview(context.scene, "recommended", finding and finding.case.order.source)
+        toggle_preview(context.scene, "recommended", finding and finding.case.source)
         return {"FINISHED"}

@@ -8,8 +8,8 @@ import bpy
 from ..core.base.errors import InputError
 from ..core.base.tasks import Job, Progress
 from ..core.export.settings import ExportSettings
-from ..core.scene.slots import SLOTS
 from .jobs import PATH_OPTIONS, FolderJobOperator, JobOperator, folder_property, redraw
+from .preview_switch import toggle_preview
 from .settings import record_from
 
 SCOPES = [
@@ -18,9 +18,7 @@ SCOPES = [
     ("SCENE", "Scene", "The images of every object in the scene"),
     ("FOLDER", "Folder", "The image files in the source folder"),
 ]
-COMPARISONS: dict[str, tuple[Any, str, list[Any]]] = {}  # by image name: the settings, its role, the verdicts
-PREVIEW_SETTINGS = "preview", "overlay", "split_with", "show", "use_split", "opacity", "slot"
-_before_preview: dict[str, dict[str, Any]] = {}  # by scene name
+COMPARISONS: dict[str, tuple[Any, list[Any]]] = {}  # by image name: the settings, and each format's trial
 
 
 class MIPSCOPE_OT_export(FolderJobOperator):
@@ -39,18 +37,18 @@ class MIPSCOPE_OT_export(FolderJobOperator):
             self.layout.label(text=self.image_name, icon="IMAGE_DATA", translate=False)
         if self.scope == "FOLDER":
             self.layout.prop(context.scene.mipscope, "source_folder")
-        for name in "preset", "format", "container", "quality", "max_size":
+            self.layout.prop(context.scene.mipscope.export, "keep_folders")
+        for name in "preset", "format", "container", "quality", "max_size", "overwrite":
             self.layout.prop(context.scene.mipscope.export, name)
 
     def start(self, context: Any) -> Job[Any]:
-        from ..core.export.shipment import Order
-        from ..core.export.source import folder_sources
+        from ..core.export.loose import folder_sources
         from ..core.jobs.export import export
         from .scene import sources
 
         rules, settings = sources.scene_rules(context.scene), context.scene.mipscope
         if self.scope == "IMAGE":
-            found = sources.image_sources(_required_image(self, context), rules)
+            found = sources.SourceFinder().of_image(_required_image(self, context), rules)
         elif self.scope == "FOLDER":
             if not settings.source_folder:
                 raise InputError("No source folder is set. Choose one under Export > Options")
@@ -58,11 +56,11 @@ class MIPSCOPE_OT_export(FolderJobOperator):
                 folder_sources(Path(bpy.path.abspath(settings.source_folder)), self.folder()), rules
             )
         elif self.scope == "SELECTED":
-            found = sources.object_sources(context.view_layer.objects.selected, rules)
+            found = sources.SourceFinder().of_objects(context.view_layer.objects.selected, rules)
         else:
-            found = sources.scene_sources(context.scene, rules)
+            found = sources.SourceFinder().of_scene(context.scene, rules)
         chosen = record_from(settings.export, ExportSettings)
-        return export([Order(source, chosen) for source in found], self.folder(), sources.image_files())
+        return export(found, chosen, self.folder(), sources.image_files())
 
     def finish(self, context: Any, result: Any) -> None:
         report_export(self, result)
@@ -88,16 +86,15 @@ class MIPSCOPE_OT_compare_formats(JobOperator):
     bl_idname, bl_label = "mipscope.compare_formats", "Compare Formats"
 
     def start(self, context: Any) -> Job[Any]:
-        from ..core.export.shipment import Order
         from ..core.jobs.compare_formats import compare_formats
-        from .scene.sources import image_sources, scene_rules
+        from .scene.sources import SourceFinder, scene_rules
 
         image = _required_image(self, context)
         self._name, self._settings = image.name_full, record_from(context.scene.mipscope.export, ExportSettings)
-        return compare_formats(Order(image_sources(image, scene_rules(context.scene))[0], self._settings))
+        return compare_formats(SourceFinder().of_image(image, scene_rules(context.scene))[0], self._settings)
 
     def finish(self, context: Any, result: Any) -> None:
-        COMPARISONS[self._name] = self._settings, result[0], result[1]
+        COMPARISONS[self._name] = self._settings, result
         redraw(["UI"])
 
 
@@ -139,38 +136,16 @@ class MIPSCOPE_OT_import_shipped(JobOperator):
             toggle_preview(context.scene, "exported", None)
 
 
-def look_at(settings: Any, source: Any) -> None:
-    """Show the slot that this image feeds."""
-    slots = source.usage.color_slots | source.usage.alpha_slots
-    settings.slot = next((slot for slot in SLOTS if slot in slots), "auto")
-
-
-def toggle_preview(scene: Any, preview: str, source: Any) -> None:
-    """Show `preview` beside the sources, on the slot of `source` if there is one; or go back to what was shown."""
-    settings = scene.mipscope
-    if settings.preview == preview:
-        for name, value in _before_preview.pop(scene.name, {"preview": "source", "use_split": False}).items():
-            setattr(settings, name, value)
-        return
-    if settings.preview == "source":
-        _before_preview[scene.name] = {name: getattr(settings, name) for name in PREVIEW_SETTINGS}
-    settings.preview, settings.overlay, settings.split_with = preview, "filtered", "source"
-    settings.show = settings.use_split = True
-    settings.opacity = 1
-    if source:
-        look_at(settings, source)
-
-
 class MIPSCOPE_OT_preview_export(JobOperator):
     """Show the scene with its textures as they would be exported, beside the sources. Click again to go back"""
 
     bl_idname, bl_label = "mipscope.preview_export", "Preview in Viewport"
 
     def start(self, context: Any) -> Job[Any]:
-        from .scene.sources import image_sources
+        from .scene.sources import SourceFinder
 
         image = bpy.data.images.get(self.image_name)
-        source = image and image_sources(image, [])[0]
+        source = image and SourceFinder().of_image(image, [])[0]
         yield Progress(self.bl_label, 1.0)
         return source
 

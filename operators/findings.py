@@ -5,10 +5,10 @@ from typing import Any
 import bpy
 from mathutils import Matrix
 
-from .audit import Latest
-from .export import look_at
+from .latest_audit import Latest
 from .lecture.operators import look_through_camera
-from .scene.unkeyed import keeping_unkeyed_edits
+from .preview_switch import look_at
+from .scene.unkeyed import go_to_frame
 
 VIEWPORT_SENSOR = 72  # millimeters across the viewport's long side
 
@@ -25,8 +25,7 @@ def select_users(context: Any, finding: Any) -> list[Any]:
 def _jump_to(context: Any, view: Any) -> None:
     scene, camera = context.scene, view.camera
     if view.frame != scene.frame_current:
-        with keeping_unkeyed_edits():
-            scene.frame_set(view.frame)
+        go_to_frame(scene, view.frame)
     if scene.camera and scene.camera.name == camera.name:
         look_through_camera(context)
     elif context.area and context.area.type == "VIEW_3D":
@@ -51,7 +50,7 @@ def show_finding(listing: Any, context: Any) -> None:
     if image := next((each for each in bpy.data.images if each.name_full == finding.case.texture.name), None):
         context.scene.mipscope.export_image = image.name
     if context.scene.mipscope.preview != "source":
-        look_at(context.scene.mipscope, finding.case.order.source)
+        look_at(context.scene.mipscope, finding.case.source)
     if context.mode == "OBJECT":
         select_users(context, finding)
     if finding.view:
@@ -75,7 +74,6 @@ def _select_bleeding(target: Any, texture: Any, mask: Any) -> int:
     """Faces are matched by where their UVs lie, which holds under any modifier."""
     import numpy as np
 
-    from ..core.render.shading.surface import tile_coordinates
     from .scene.meshes import face_uvs
     from .scene.reader import SceneReader
 
@@ -83,7 +81,7 @@ def _select_bleeding(target: Any, texture: Any, mask: Any) -> int:
     for slot, holder in enumerate(target.material_slots):
         for use in (use for use in reader.material(holder.material).uses if use.texture == texture):
             uv, slots = face_uvs(target.data, use.coordinates.uv_map)
-            matrix = np.reshape(tile_coordinates(use.coordinates, texture.tile).matrix, (3, 4))
+            matrix = np.reshape(use.coordinates.on_tile(texture.tile).matrix, (3, 4))
             uv = np.nan_to_num(uv @ matrix[:2, :2].T + matrix[:2, 3])
             column, row = np.minimum(uv % 1 * mask.shape[::-1], np.subtract(mask.shape[::-1], 1)).astype(np.intp).T
             chosen |= (slots == slot) & mask[row, column] & ((np.floor(uv) == 0).all(axis=1) | (not texture.tile))

@@ -8,7 +8,7 @@ from ..core.base.tasks import Job
 from ..core.present.catalog import OVERLAYS
 from .editors import show_in_editor
 from .jobs import WINDOW_BATCH_SECONDS, FolderJobOperator, JobOperator, folder_property
-from .settings import camera_size, shading_of
+from .settings import camera_size, scene_frames, shading_of
 
 
 def camera_shots(operator: JobOperator, scene: Any, frames: range | None = None, overlay: str = "") -> Any:
@@ -27,10 +27,6 @@ def main_side(scene: Any, shot: Any) -> Any:
     from .previews import previewed_sides
 
     return previewed_sides(scene, shot.snapshot)[0]
-
-
-def scene_frames(scene: Any) -> range:
-    return range(scene.frame_start, scene.frame_end + 1, scene.frame_step)
 
 
 class MIPSCOPE_OT_render_image(JobOperator):

@@ -54,6 +54,10 @@ def _telling_titles(*samplers: Sampler) -> list[str]:
     return [" · ".join(compress(each, differs)) or each[0] for each in traits]
 
 
+def scene_frames(scene: Any) -> range:
+    return range(scene.frame_start, scene.frame_end + 1, scene.frame_step)
+
+
 def render_size(scene: Any) -> tuple[int, int]:
     """The full resolution: the percentage is for test renders, and players will not see it."""
     return scene.render.resolution_x, scene.render.resolution_y

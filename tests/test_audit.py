@@ -172,17 +172,14 @@ def test_a7_palettes_locks_and_minimum_sizes_hold(scene, audit, tmp_path):
     assert advice == [(16, "rgba8"), (256, "rgba8"), (64, "bc1")] and "No advice fits" in report["notes"][0]
 
 
-def test_a8_render_percentage_and_collapsed_uvs_change_nothing(wood, audit):
+def test_render_percentage_and_collapsed_uvs_do_not_change_the_measured_lod(wood, audit):
     quad(wood, 0.5)
     camera()
     plain = audit()["wood.png"]
     bpy.context.scene.render.resolution_percentage = 50
     for name, uvs in ("Point", building.SQUARE * 0 + 0.4), ("Line", building.SQUARE * (0.01, 0)):
         quad(bpy.data.objects["Quad"].active_material, 0.2, (0.4, 0.3 if name == "Point" else 0, 0), uvs, name)
-    changed = audit()["wood.png"]
-    assert [changed[key] for key in ("recommended_size", "verdict")] == [
-        plain[key] for key in ("recommended_size", "verdict")
-    ]
+    assert audit()["wood.png"]["lod"] == plain["lod"] == 3
 
 
 def test_s9_both_surfaces_are_measured_behind_glass(wood, audit):

@@ -6,9 +6,8 @@ import OpenImageIO as oiio
 import pytest
 from building import Nodes, file_image, flat, quad
 from driver import decode
-from exporting import export_file, export_pixels, manifest
+from exporting import blades, export_file, export_pixels, export_scene, manifest
 from mipscope.core.export.settings import MIP_FILTERS
-from mipscope.core.export.source import usage_by_name
 from mipscope.core.scene.material import OPAQUE
 from PIL import Image, ImageDraw
 from pytest import approx
@@ -16,11 +15,6 @@ from pytest import approx
 
 def levels(folder, pixels, **settings):
     return decode(export_pixels(folder, pixels, format="rgba8", **settings))
-
-
-def export_scene(cli, folder, *options):
-    assert cli("export", building.save_blend(folder / "scene.blend"), "--out", folder / "out", *options)[0] == 0
-    return manifest(folder / "out")
 
 
 @pytest.mark.parametrize("mip_filter", MIP_FILTERS)
@@ -66,14 +60,6 @@ def test_m4_the_trees_leaves(assets, cli, tmp_path):
     for level in chain[1:]:
         assert np.average(level[..., 1], weights=level[..., 3]) > 0.93 * leaf_green
         assert level[..., 1].mean() > 0.75 * leaf_green
-
-
-def blades(seed):
-    rng, image = np.random.default_rng(seed), Image.new("L", (256, 256))
-    while np.mean(image) < 64:
-        x, y = rng.uniform(0, 256, 2)
-        ImageDraw.Draw(image).line((x, y, x + rng.normal(0, 15), y + rng.uniform(20, 90)), 255, int(rng.integers(1, 3)))
-    return np.dstack([flat((40, 160, 30), 256), image])
 
 
 @pytest.mark.parametrize(
@@ -173,14 +159,3 @@ def test_roles_come_from_links(assets, cli, tmp_path):
         for entry in manifest(tmp_path).values()
     }
     assert found == {("diff", "color", "bc7", True), ("nor", "normal", "bc5", False), ("arm", "data", "bc7", False)}
-
-
-@pytest.mark.parametrize(
-    ("name", "slot"),
-    [("T_Rock_N", "normal"), ("hull_nor_gl_1k", "normal"), ("Wood_2K_NormalGL", "normal"), ("crate_ORM", "other"),
-     ("floor-roughness.1001", "other"), ("rough_wood_diff_4k", "base-color"), ("normal_day", "base-color"),
-     ("rock_Normal_OpenGL", "normal"), ("rock_Normal_DirectX_16bit", "normal"), ("wood_NRM_2K_METALNESS", "normal"),
-     ("Wood_COL_2K_METALNESS", "base-color"), ("grass_albedo_alpha", "base-color"), ("leaf_opacity", "other")],
-)  # fmt: skip
-def test_a_loose_file_is_judged_by_its_last_word(name, slot):
-    assert usage_by_name(name).color_slots == {slot}

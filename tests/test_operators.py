@@ -1,5 +1,7 @@
 """Every operator that makes sense without a window."""
 
+import json
+
 import bpy
 import building
 import mipscope
@@ -10,6 +12,7 @@ from fingerprint import fingerprint
 from mipscope.core.base.tasks import drain
 from mipscope.core.render.raster.frame import next_quad
 from mipscope.operators.export import COMPARISONS
+from mipscope.operators.latest_audit import Latest
 from mipscope.operators.previews import previewed_sides
 from mipscope.operators.settings import target_size
 from PIL import Image
@@ -99,7 +102,7 @@ def test_export_scopes(ops, settings, tmp_path, scope):
 
 def test_formats_are_compared_and_a_shipped_file_is_previewed(ops, settings, scene, tmp_path):
     assert ops.compare_formats() == DONE
-    verdicts = {verdict.format.name: verdict for verdict in COMPARISONS["wood.png"][2]}
+    verdicts = {verdict.format.name: verdict for verdict in COMPARISONS["wood.png"][1]}
     assert verdicts["bc1"].psnr < verdicts["bc7"].psnr < verdicts["rgba8"].psnr == np.inf
     assert verdicts["bc7"].is_chosen and verdicts["bc1"].bytes == 43_704
     settings.export.max_size = 32
@@ -177,3 +180,57 @@ def test_stored_choices_keep_their_numbers(ops):
     """A .blend holds these numbers, so they may never change."""
     overlays = bpy.context.scene.mipscope.bl_rna.properties["overlay"].enum_items
     assert (overlays["fit"].value, overlays["mip-level"].value) == (4983627, 1258496)
+
+
+@pytest.mark.parametrize("change", ["platform", "distance", "scene", "object", "camera", "uvs", "image"])
+def test_stale_advice_is_said_to_be_and_is_never_written(ops, settings, scene, tmp_path, change):
+    settings.audit.views = "turntable" if change == "distance" else "camera"
+    assert ops.audit() == DONE
+    bpy.context.window_manager.mipscope.active_row = 0
+    bpy.context.view_layer.update()
+    assert not Latest.warning(scene)
+    if change == "platform":
+        settings.audit.preset = "mobile"
+    elif change == "distance":
+        settings.audit.distance = 0.5
+    elif change == "scene":
+        scene = bpy.context.window.scene = scene.copy()
+    elif change == "object":
+        bpy.data.objects["Quad"].scale = 4, 4, 4
+    elif change == "camera":
+        scene.camera.data.ortho_scale = 0.2
+    elif change == "uvs":
+        bpy.data.objects["Quad"].data.uv_layers[0].data[0].uv = 0.5, 0.5
+    else:
+        building.Nodes(bpy.data.images["wood.png"])
+        bpy.data.objects["Quad"].active_material.node_tree.nodes["Image Texture"].image = building.blank_image(8)
+    bpy.context.view_layer.update()
+    assert "out of date" in Latest.warning(scene)
+    with pytest.raises(RuntimeError, match="out of date"):
+        ops.export_recommended(directory=str(tmp_path / "out"))
+    assert not (tmp_path / "out").exists()
+    assert ops.audit() == ops.export_recommended(directory=str(tmp_path / "out")) == DONE
+
+
+def test_a_click_on_a_row_gives_the_scene_the_deciding_frames_pose(ops, settings, scene, tmp_path):
+    lens, prop = scene.camera, bpy.data.objects["Quad"]
+    lens.data.type, scene.frame_end, scene.frame_step, settings.audit.views = "PERSP", 50, 49, "path"
+    for frame, lens.location.z in (1, 20), (50, 3):
+        lens.keyframe_insert("location", frame=frame)
+    prop.keyframe_insert("location", frame=1)
+    scene.frame_set(1)
+    prop.location.x = 0.25
+    assert ops.audit() == DONE
+    bpy.context.window_manager.mipscope.active_row = 0
+    bpy.context.view_layer.update()
+    assert (scene.frame_current, lens.matrix_world.translation.z, prop.location.x) == (50, 3, 0.25)
+    assert ops.export_recommended(directory=str(tmp_path / "out")) == DONE
+
+
+def test_the_mobile_preset_has_the_phones_anisotropy(ops, settings, cli, tmp_path):
+    settings.audit.preset = "mobile"
+    assert ops.audit() == DONE and Latest.audit.sampler.max_anisotropy == 4
+    blend = building.save_blend(tmp_path / "a.blend")
+    for options, expected in ((), 4), (("--max-anisotropy", 16), 16):
+        assert cli("audit", blend, "--out", tmp_path, "--preset", "mobile", "--size", "32x32", *options)[0] == 0
+        assert json.loads((tmp_path / "report.json").read_text())["sampler"]["max_anisotropy"] == expected

@@ -7,7 +7,6 @@ import building
 import numpy as np
 import pytest
 from building import Nodes, camera, file_image, flat, noise, quad, save_blend
-from mipscope.core.export.source import usage_by_name
 from mipscope.operators.scene.files import start_empty
 from PIL import Image
 from pytest import approx
@@ -170,8 +169,3 @@ def test_an_earlier_export_is_not_taken_for_a_source(cli, tmp_path):
     for out in "first", "second":
         assert cli("export", tmp_path, "--out", tmp_path / out, "--preset", "unity")[0] == 0
     assert [path.name for path in (tmp_path / "second").glob("*.png")] == ["a.png"]
-
-
-@pytest.mark.parametrize("name", ["Rock_Normal2", "rock_ddn", "rock_nrm_v2"])
-def test_numbered_normal_maps(name):
-    assert usage_by_name(name).color_slots == {"normal"}

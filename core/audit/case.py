@@ -1,14 +1,14 @@
 """All that an audit gathers about one texture. Its size does not grow with the number of views."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..base.arrays import Array
-from ..export.recipe import Recipe, most_dropped
-from ..export.shipment import Order
-from ..render.islands import Layout
+from ..export.recipe import most_dropped
+from ..export.settings import ExportSettings
+from ..export.source import Source
 from ..scene.camera import Camera
 from ..scene.texture import Texture
 from .reads import Reads
@@ -38,12 +38,13 @@ class Evidence(NamedTuple):
 
 @dataclass(eq=False)
 class Case:
-    order: Order
+    source: Source
+    export: ExportSettings
     users: dict[tuple[str, str, str], None] = field(default_factory=dict)  # scene, object, material
     obstacles: dict[str, None] = field(default_factory=dict)
     fault: str = ""
-    layouts: list[Layout] = field(default_factory=list)
-    recipe: Recipe | None = None
+    layouts: list[Array] = field(default_factory=list)
+    recipe: Any = None
     # From measuring.
     reads: Reads = field(default_factory=Reads.none)
     densities: Array = field(default_factory=lambda: np.zeros(DENSITY_BINS))
@@ -62,12 +63,12 @@ class Case:
 
     @property
     def texture(self) -> Texture:
-        return self.order.source.texture
+        return self.source.texture
 
     @property
     def droppable(self) -> int:
         """How many levels may go at most."""
-        texture, source = self.texture, self.order.source
+        texture, source = self.texture, self.source
         if self.obstacles or self.fault or source.choices.no_mips:
             return 0
         return min(most_dropped(source), max((min(texture.width, texture.height) // SMALLEST_SIDE).bit_length() - 1, 0))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from ..export.recipe import export_size, format_ladder, usual_format
+from ..export.recipe import format_ladder, usual_format
 from .case import Case
 from .measure import load
 from .settings import AuditSettings
@@ -14,20 +14,18 @@ SAMPLING_SLACK = 1.15  # a sample's mean may overstate the view's
 
 
 def bytes_of(case: Case, choice: Choice) -> int:
-    order = case.order.choosing(choice.format.name, choice.dropped)
-    size = export_size(order.source, order.settings, choice.dropped)[0]
-    return choice.format.chain_bytes(*size, not order.source.choices.no_mips)
+    return case.recipe.advised(choice.format, choice.dropped).nbytes
 
 
 def present_choice(case: Case) -> Choice:
     """The texture at its present size, in the format that the preset gives its role."""
     assert case.recipe is not None
-    return Choice(0, usual_format(case.order.source, case.order.settings, case.recipe))
+    return Choice(0, usual_format(case.recipe))
 
 
 def _sampled_loss(case: Case, version: Version) -> Loss:
     assert case.evidence is not None and case.recipe is not None
-    full = full_version(case.order, int(case.evidence.finest.min()))
+    full = full_version(case.recipe, int(case.evidence.finest.min()))
     return Loss.joined(loss_between(s, case.recipe, s.colors(full), s.colors(version)) for s in case.evidence.sights)
 
 
@@ -39,11 +37,9 @@ def shortlist(case: Case, settings: AuditSettings) -> None:
     if case.evidence is None or case.obstacles:
         case.ladder = [present_choice(case)]
         return
-    case.ladder = [
-        Choice(case.dropped, each) for each in format_ladder(case.order.source, case.order.settings, case.recipe)
-    ]
+    case.ladder = [Choice(case.dropped, each) for each in format_ladder(case.recipe)]
     while len(case.ladder) > 1:
-        if _sampled_loss(case, shipped_version(case.order, case.ladder[0], case.evidence.finest)).is_within(
+        if _sampled_loss(case, shipped_version(case.recipe, case.ladder[0], case.evidence.finest)).is_within(
             settings, SAMPLING_SLACK
         ):
             break
@@ -63,8 +59,8 @@ def offers(case: Case) -> list[Offer]:
     if evidence is None or case.obstacles:
         return [Offer(present, bytes_of(case, present), 0.0)]
     found = []
-    for format in format_ladder(case.order.source, case.order.settings, case.recipe):
-        version = shipped_version(case.order, Choice(present.dropped, format), evidence.finest)
+    for format in format_ladder(case.recipe):
+        version = shipped_version(case.recipe, Choice(present.dropped, format), evidence.finest)
         for dropped in range(present.dropped, case.droppable + 1):
             choice, loss = Choice(dropped, format), _sampled_loss(case, version.without(dropped - present.dropped))
             found.append(Offer(choice, bytes_of(case, choice), loss.mean * evidence.pixels))

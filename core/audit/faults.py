@@ -3,8 +3,8 @@
 import math
 from typing import Any, NamedTuple
 
-from ..export.source import COLOR_SLOTS
 from ..render.bleed import Bleed
+from ..scene.slots import COLOR_SLOTS
 from ..texture.mips.transfer import as_rgba
 from ..texture.mips.transparency import coverage
 from .case import Case
@@ -25,7 +25,7 @@ def coarsest_read(case: Case, has_views: bool) -> int:
 
 
 def _wrong_tag(case: Case) -> Fault | None:
-    slots = case.order.source.usage.color_slots
+    slots = case.source.usage.color_slots
     if case.texture.srgb and slots and not slots & (COLOR_SLOTS | {"other"}):
         message = f"It feeds {', '.join(sorted(slots))} but is tagged sRGB. Set its color space to Non-Color"
         return Fault("wrong-tag", message, {})
@@ -59,10 +59,14 @@ def _bleed(case: Case, bleed: Bleed, coarsest: int) -> Fault:
 
 def _dissolve(case: Case, coarsest: int) -> Fault | None:
     recipe = case.recipe
-    if recipe is None or recipe.role != "cutout":
+    if recipe is None or not recipe.meaning.mask_channels:
         return None
     levels = case.texture.chain().levels[: coarsest + 1]
-    shares = [coverage(as_rgba(each)[..., recipe.mask_channel], recipe.cutoff) for each in levels if each.size >= 64]
+    shares = [
+        coverage(as_rgba(each)[..., recipe.meaning.mask_channels[0]], recipe.meaning.cutoff)
+        for each in levels
+        if each.size >= 64
+    ]
     level = next((index for index, share in enumerate(shares) if share < DISSOLVED * shares[0]), None)
     if level is None:
         return None
@@ -80,9 +84,7 @@ def _shimmer(case: Case) -> Fault | None:
     if flicker < SHIMMERS:
         return None
     remedy = (
-        "Sample it linearly, with mips"
-        if case.order.source.usage.closest
-        else "Soften its finest detail, or raise the bias"
+        "Sample it linearly, with mips" if case.source.usage.closest else "Soften its finest detail, or raise the bias"
     )
     return Fault(
         "shimmer", f"It flickers by {flicker:.1f}/255 when the view moves half a pixel. {remedy}", {"flicker": flicker}

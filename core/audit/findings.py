@@ -9,8 +9,7 @@ from PIL import Image
 
 from ..base.arrays import Array
 from ..export.recipe import export_size
-from ..export.settings import AUTO
-from ..export.shipment import Order
+from ..export.settings import AUTO, ExportSettings
 from ..export.source import Source
 from ..present.cards import level_image
 from ..render.bleed import Bleed, find_bleed
@@ -39,9 +38,9 @@ class Finding:
     thumbnail: Image.Image | None
 
     @property
-    def advice(self) -> Order:
+    def advice(self) -> Source:
         ladder = self.case.ladder
-        return self.case.order.choosing(ladder[0].format.name, ladder[0].dropped) if ladder else self.case.order
+        return self.case.source.advised(ladder[0].format.name, ladder[0].dropped) if ladder else self.case.source
 
     @property
     def size(self) -> tuple[int, int]:
@@ -50,7 +49,7 @@ class Finding:
     @property
     def advised_size(self) -> tuple[int, int]:
         advice = self.advice
-        return export_size(advice.source, advice.settings, advice.dropped)[0] if self.case.ladder else self.size
+        return export_size(advice, self.case.export) if self.case.ladder else self.size
 
     @property
     def bytes_now(self) -> int:
@@ -76,7 +75,7 @@ class Finding:
         return f"{verb} {width}×{height}, {choice.format.label}{reason}"
 
     def as_json(self) -> dict[str, Any]:
-        case, texture, view, usage = self.case, self.case.texture, self.view, self.case.order.source.usage
+        case, texture, view, usage = self.case, self.case.texture, self.view, self.case.source.usage
         read = case.reads.levels[: texture.level_count] / max(case.reads.levels.sum(), 1)
         return {
             "name": texture.name,
@@ -91,9 +90,9 @@ class Finding:
             "verdict": self.verdict,
             "verdict_text": self.words,
             "advice": self.advice_words,
-            "role": case.recipe and case.recipe.role,
-            "slots": sorted(usage.color_slots | usage.alpha_slots),
-            "locked": case.order.source.is_kept,
+            "role": case.recipe and case.recipe.meaning.role,
+            "slots": sorted(usage.all_slots),
+            "locked": case.source.is_kept,
             "users": [dict(zip(("scene", "object", "material"), user, strict=True)) for user in case.users],
             "views": case.view_count,
             "deciding_view": view and {"scene": view.scene, "camera": view.camera.name, "frame": view.frame},
@@ -112,7 +111,7 @@ def _verdict(case: Case, has_views: bool) -> tuple[str, str]:
         return "not-measurable", "Not measurable"
     if not case.view_count:
         return ("never-seen", "Never seen") if has_views else ("no-view", "Not judged")
-    if lod is None or case.order.source.usage.closest:
+    if lod is None or case.source.usage.closest:
         return "right", "Palette or pixel art"
     if lod >= 0.95:
         return "too-large", f"{2 ** int(lod + 0.05)}× too large"
@@ -134,7 +133,7 @@ def conclude(case: Case, has_views: bool) -> Finding:
         return Finding(case, verdict, words, faults_of(case, verdict, None, 0), None, None, None)
     texture, coarsest = case.texture, coarsest_read(case, has_views)
     islands = find_islands(case.layouts, (texture.width, texture.height))
-    is_filtered = not case.order.source.usage.closest and bool(case.view_count or not has_views)
+    is_filtered = not case.source.usage.closest and bool(case.view_count or not has_views)
     bleed = find_bleed(islands, texture, coarsest) if is_filtered else None
     thumbnail = level_image(texture.chain(), 0, fitted(texture.width, texture.height, THUMBNAIL_SIDE), texture.is_color)
     share = _seen_share(case, islands.labels) if has_views else None
@@ -145,23 +144,24 @@ def conclude(case: Case, has_views: bool) -> Finding:
 class Audit:
     findings: list[Finding]  # the largest saving first
     settings: AuditSettings
+    export: ExportSettings
     sampler: Sampler
     scenes: list[str]
     size: tuple[int, int]
     view_count: int
     notes: list[str]
 
-    def orders_for(self, sources: Iterable[Source]) -> list[Order]:
+    def advice_for(self, sources: Iterable[Source]) -> list[Source]:
         """The advice for images as they are now: a new lock holds, and an image that changed keeps its size."""
         advice = {finding.case.texture: finding.advice for finding in self.findings}
-        orders = []
-        for source in sources if self.findings else ():
-            order, known = Order(source, self.findings[0].advice.settings), advice.get(source.texture)
+        advised = []
+        for source in sources:
+            known = advice.get(source.texture)
             if known and not source.choices.lock:
-                format = known.source.choices.format if source.choices.format == AUTO else source.choices.format
-                order = order.choosing(format, known.dropped)
-            orders.append(order)
-        return orders
+                format = known.choices.format if source.choices.format == AUTO else source.choices.format
+                source = source.advised(format, known.dropped)
+            advised.append(source)
+        return advised
 
     @property
     def bytes_now(self) -> int:

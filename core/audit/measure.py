@@ -10,17 +10,18 @@ import numpy as np
 from ..base.arrays import Array
 from ..base.errors import InputError
 from ..base.tasks import Job, fan_out, portion
+from ..export.encoding import read_looks, recipe_for
 from ..render.measures import density
 from ..render.raster.frame import Frame
 from ..render.settings import Shading
 from ..render.shading.surface import Surface
-from ..render.shading.visit import all_pieces, visit
+from ..render.shading.visit import all_pieces, other_frames_pieces, visit
 from ..scene.texture import Texture
 from .case import Case, Evidence, ViewId
 from .reads import Reads, reads_of
 from .settings import AuditSettings
-from .sight import TILE, Loss, Sight, loss_between, without_collapsed
-from .versions import full_shipment, full_version
+from .sight import TILE, Loss, Sight, loss_between
+from .versions import full_version
 
 EVIDENCE_PIXELS = 40_000
 DENSITY_PIXELS = 256  # of each piece
@@ -54,9 +55,9 @@ def _measure(surface: Surface) -> _Measured:
 def load(case: Case, finest: int | None = None) -> None:
     """Learn the recipe, and have the levels from `finest` on at hand. A damaged file becomes the case's fault."""
     try:
-        case.recipe = case.recipe or full_shipment(case.order).recipe
+        case.recipe = case.recipe or recipe_for(case.source, case.export, read_looks(case.source, case.texture.chain()))
         if finest is not None:
-            full_version(case.order, finest)
+            full_version(case.recipe, finest)
     except InputError as error:
         case.fault, case.dropped = case.fault or str(error), 0
 
@@ -69,7 +70,7 @@ def _lower_until_within(sights: Mapping[Case, list[Sight]], settings: AuditSetti
     def loss(case: Case, sight: Sight) -> Loss:
         if sight.finest >= case.dropped:
             return Loss(pixels=sight.patch.count)
-        full = full_version(case.order, sight.finest)
+        full = full_version(case.recipe, sight.finest)
         if sight not in full_colors:
             full_colors[sight] = sight.colors(full)
         assert case.recipe is not None
@@ -102,11 +103,11 @@ def _sample_of(sights: Iterable[Sight], pixels: int) -> list[Sight]:
 def measure_view(
     frame: Frame, view: ViewId, cases: Mapping[Texture, Case], shading: Shading, settings: AuditSettings
 ) -> Job[None]:
-    pieces = [piece for piece in all_pieces(frame) if piece[0].texture in cases]
+    pieces = [piece for piece in all_pieces(frame) + other_frames_pieces(frame) if piece[0].texture in cases]
     parts: dict[Case, list[_Measured]] = {}
     for part in (yield from portion(visit(LABEL, frame, pieces, shading, _measure, False), 0, 0.5)):
         parts.setdefault(cases[part.texture], []).append(part)
-    sights = {case: without_collapsed([part.sight for part in own]) for case, own in parts.items()}
+    sights = {case: [part.sight for part in own] for case, own in parts.items()}
     lowered = yield from portion(_lower_until_within(sights, settings), 0.5, 1)
 
     def record(case: Case) -> None:

@@ -13,12 +13,12 @@ from ..render.measures import shimmer
 from ..render.raster.frame import Frame
 from ..render.settings import Shading
 from ..render.shading.surface import Surface
-from ..render.shading.visit import all_pieces, visit
+from ..render.shading.visit import all_pieces, other_frames_pieces, visit
 from ..scene.texture import Texture
 from .case import Case, ViewId
 from .measure import sight_of
 from .settings import AuditSettings
-from .sight import TILE, Loss, Sight, Version, loss_between, pixel_errors, without_collapsed
+from .sight import TILE, Loss, Sight, Version, loss_between, pixel_errors
 from .versions import full_version, shipped_version
 
 RAY_PIXELS = 6000  # of a deciding view are enough for a mean
@@ -29,9 +29,9 @@ LABEL = "Proving"
 def _versions(case: Case) -> tuple[Version, Version]:
     choice, finest = case.ladder[0], case.reads.finest
     shipped = remember(
-        ("shipped", case.order, choice, finest.tobytes()), lambda: shipped_version(case.order, choice, finest)
+        ("shipped", case.recipe, choice, finest.tobytes()), lambda: shipped_version(case.recipe, choice, finest)
     )
-    return full_version(case.order, int(finest.min())), shipped
+    return full_version(case.recipe, int(finest.min())), shipped
 
 
 def _loss(case: Case, sight: Sight) -> Loss:
@@ -54,11 +54,13 @@ def _crops(case: Case, sights: list[Sight], loss: Loss) -> list[Array]:
         for crop, version in zip(crops, _versions(case), strict=True) if inside.any() else ():
             colors = sight.keep(inside).colors(version)
             shows = (
-                colors[:, 3] >= case.recipe.cutoff
-                if case.recipe.role in ("cutout", "blend")
+                colors[:, 3] >= case.recipe.meaning.cutoff
+                if case.recipe.meaning.role in ("cutout", "blend")
                 else np.ones(len(colors), bool)
             )
-            crop[y[inside][shows] - top, x[inside][shows] - left] = pack_colors(colors, case.recipe.is_color)[shows]
+            crop[y[inside][shows] - top, x[inside][shows] - left] = pack_colors(colors, case.recipe.meaning.is_color)[
+                shows
+            ]
     return [crop.view(np.uint8).reshape(CROP_SIDE, CROP_SIDE, 4) for crop in crops]
 
 
@@ -86,7 +88,9 @@ def prove_view(
 ) -> Job[None]:
     """A format that fails here gives way to the next, which is taken to pass wherever the cheaper one did."""
     pieces = [
-        piece for piece in all_pieces(frame) if (case := cases.get(piece[0].texture)) and case.ladder and case.evidence
+        piece
+        for piece in all_pieces(frame) + other_frames_pieces(frame)
+        if (case := cases.get(piece[0].texture)) and case.ladder and case.evidence
     ]
     surfaces: dict[Case, list[Surface]] = {}
     sights: dict[Case, list[Sight]] = {}
@@ -97,7 +101,6 @@ def prove_view(
     for surface, sight in (yield from portion(visit(LABEL, frame, pieces, shading, look, False), 0, 0.3)):
         surfaces.setdefault(cases[surface.use.texture], []).append(surface)
         sights.setdefault(cases[surface.use.texture], []).append(sight)
-    sights = {case: without_collapsed(own) for case, own in sights.items()}
     pending = list(sights)
     losses: dict[Case, Loss] = {}
     while pending:

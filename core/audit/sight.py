@@ -73,15 +73,6 @@ class Sight:
         return -(-self.size[0] // TILE)
 
 
-def without_collapsed(sights: list[Sight]) -> list[Sight]:
-    """Stray faces without UV area must not hold a texture at full size. Where they prevail, it is a palette."""
-    collapsed = sum(np.count_nonzero(~sight.has_area) for sight in sights if sight.has_area is not None)
-    if 2 * collapsed >= sum(sight.patch.count for sight in sights):
-        return sights
-    kept = (sight if sight.has_area is None else sight.keep(sight.has_area) for sight in sights)
-    return [sight for sight in kept if sight.patch.count]
-
-
 class Loss(NamedTuple):
     total: float = 0.0
     pixels: int = 0
@@ -106,15 +97,15 @@ class Loss(NamedTuple):
 
 def pixel_errors(recipe: Recipe, first: Array, second: Array) -> tuple[Array, int]:
     """Return (n,) errors, and the number of pixels that show at all."""
-    if recipe.role == "normal":
+    if recipe.meaning.role == "normal":
         return angle_difference(first, second), len(first)
-    errors = color_difference(first, second, recipe.is_color) * np.float32(255)
-    if recipe.role == "cutout" and recipe.is_cut:
-        was, now = (each[:, recipe.mask_channel] >= recipe.cutoff for each in (first, second))
-        shown = errors * was if recipe.mask_channel == 3 else np.float32(0)
+    errors = color_difference(first, second, recipe.meaning.is_color) * np.float32(255)
+    if recipe.meaning.is_cut:
+        was, now = (each[:, recipe.meaning.mask_channels[0]] >= recipe.meaning.cutoff for each in (first, second))
+        shown = errors * was if recipe.meaning.mask_channels[0] == 3 else np.float32(0)
         return np.where(was != now, np.float32(FLIP_ERROR), shown), int(np.count_nonzero(was | now))
-    if recipe.has_alpha:
-        weight = first[:, 3] if recipe.role in ("blend", "cutout") else 1
+    if recipe.meaning.has_alpha:
+        weight = first[:, 3] if recipe.meaning.is_weighted else 1
         errors = np.maximum(errors * weight, np.abs(first[:, 3] - second[:, 3]) * np.float32(255))
     return errors, len(errors)
 

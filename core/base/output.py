@@ -6,15 +6,19 @@ import json
 import os
 import re
 import secrets
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from .errors import InputError
+
 _UNSAFE = re.compile(r'[\x00-\x1f<>:"/\\|?*]|^[. ]+|[. ]+$')
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 LONGEST_NAME_BYTES = 200
+SIGNATURE_BYTES = 4096
 
 
 def _draft_in(folder: Path) -> Path:
@@ -73,14 +77,28 @@ class UniqueNames:
     def __init__(self) -> None:
         self._taken: set[str] = set()
 
-    def take(self, name: str) -> str:
-        stem = candidate = safe_name(name)
+    def take(self, *parts: str) -> str:
+        """The parts before the last are folders."""
+        stem = candidate = "/".join(map(safe_name, parts))
         number = 1
-        while candidate.casefold() in self._taken:
+        while folded(candidate) in self._taken:
             number += 1
             candidate = f"{stem}-{number}"
-        self._taken.add(candidate.casefold())
+        self._taken.add(folded(candidate))
         return candidate
+
+
+def folded(name: str) -> str:
+    """Equal for names that differ only in case, or in whether their accents are composed, as macOS's are not."""
+    return unicodedata.normalize("NFC", name.casefold())
+
+
+def refuse_foreign(path: Path, signature: str) -> None:
+    """Keep a file that is in the way, unless its beginning shows that we wrote it."""
+    if path.is_file() and path.stat().st_size:
+        with path.open("rb") as file:
+            if not re.search(signature.encode(), file.read(SIGNATURE_BYTES)):
+                raise InputError(f'"{path}" was not written by Mipscope, so it is kept. Move it, or write elsewhere')
 
 
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

@@ -1,129 +1,119 @@
-"""The record, in an output folder, of which source became which files. It also keeps names apart across runs."""
+"""The record, in an output folder, of which source became which files, and of which files are ours to replace."""
 
 import hashlib
 import json
-import os
-from collections import Counter
-from collections.abc import Iterable, Sequence
+import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from ..base.errors import InputError
-from ..base.output import UniqueNames, write_json
-from ..base.version import VERSION
-from ..scene.texture import Texture
-from ..texture.image_files import is_written_by_us
-from .shipment import Order
-from .source import MANIFEST_NAME
+from ..base.output import write_bytes, write_json
 
+MANIFEST_NAME = "mipscope-manifest.json"
 FORMAT_VERSION = 1
 Entry = dict[str, Any]
-Identity = tuple[str, str, bool, int]
+Identity = tuple[str, str, bool, int]  # the file or scene, the name within a scene, whether it is color, a count
+_REQUIRED: dict[str, Any] = {
+    "identity": [str, str, bool, int],
+    "size": [int, int],
+    "stem": str,
+    "name": str,
+    "role": str,
+}
+_REQUIRED |= {"format": str, "bytes": int, "srgb": bool, "has_mips": bool}
+# What later entries add to 0.1.0's, which have "stamps".
+_ADDED = {"reason": str, "wraps": [str, str], "channels": dict}
 
 
-def _identities(orders: Sequence[Order]) -> dict[Texture, Identity]:
-    """Tell images apart in a way that holds from run to run: by file, or else by scene file and name."""
-    found, seen = {}, Counter[tuple[str, str, bool]]()
-    for texture in sorted((order.source.texture for order in orders), key=lambda each: (not each.has_alpha, each.key)):
-        is_held = not os.path.exists(texture.file)
-        place = texture.holder if is_held else texture.file, texture.title * is_held, texture.is_color
-        found[texture] = *place, seen[place]
-        seen[place] += 1
-    return found
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:32]
 
 
-def _digest(facts: object) -> str:
-    return hashlib.sha256(repr(facts).encode(errors="replace")).hexdigest()[:32]
+def _stem(name: str) -> str:
+    return re.sub(r"(\.mip\d+)?\.\w+$", "", name)
 
 
-def fingerprint(order: Order) -> str:
-    source = order.source
-    usage = {
-        name: sorted(value) if isinstance(value, frozenset) else value for name, value in vars(source.usage).items()
-    }
-    texture = source.texture
-    return _digest((VERSION, texture.key, texture.srgb, usage, source.choices, order.settings, order.dropped))
+def _is_whole(entry: Any) -> bool:
+    if not isinstance(entry, dict):
+        return False
+    required = _REQUIRED if "stamps" in entry else _REQUIRED | _ADDED
+    files = _types(entry.get("files"))
+    has_files = isinstance(files, list) and set(files) == {str}
+    return has_files and all(_types(entry.get(key)) == wanted for key, wanted in required.items())
+
+
+def _types(value: Any) -> Any:
+    return [type(each) for each in value] if isinstance(value, list) else type(value)
 
 
 class Manifest:
-    def __init__(self, folder: Path, orders: Sequence[Order], protected: Iterable[str]) -> None:
-        """`protected` are further image files that must never be written over."""
-        self.folder = folder
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.path = folder, folder / MANIFEST_NAME
+        self.entries: dict[Identity, Entry] = {}
+        self.digests: dict[str, str] = {}  # of every file that we wrote, by name
+        self.notes: list[str] = []
+        if self.path.exists() and not self._read():
+            self._keep_damaged()
+
+    def _read(self) -> bool:
+        """Take what can be trusted, and return whether that was all."""
         try:
-            outputs = json.loads((folder / MANIFEST_NAME).read_text("utf-8"))["outputs"]
-            self.entries = {tuple(each["identity"]): each for each in outputs if each["files"] and each["stem"]}
-        except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
-            self.entries = {}
-        ours = {_real(folder / name) for entry in self.entries.values() for name in entry["files"]}
-        sources = [*protected, *(order.source.texture.file for order in orders)]
-        shipped = {_real(order.source.choices.shipped) for order in orders} - ours
-        self._sources = shipped | {_real(path) for path in sources if path}
-        self._identities = _identities(orders)
-        self._stems = self._name(orders)
+            content = json.loads(self.path.read_text("utf-8-sig"))
+        except (ValueError, RecursionError):
+            return False
+        if not isinstance(content, dict) or not isinstance(content.get("outputs"), list):
+            return False
+        if isinstance(content.get("version"), int) and content["version"] > FORMAT_VERSION:
+            raise InputError(f'"{self.path}" is from a later Mipscope. Update this one, or export to another folder')
+        whole = [entry for entry in content["outputs"] if _is_whole(entry)]
+        self.entries = {tuple(entry["identity"]): entry for entry in whole}
+        if isinstance(content.get("digests"), dict):
+            # A file whose entry is lost may be another image's, so it is no longer ours to replace.
+            stems = {entry["stem"] for entry in whole}
+            digests = content["digests"].items()
+            self.digests = {name: each for name, each in digests if name.endswith(".csv") or _stem(name) in stems}
+        else:
+            self._adopt_stamped_files()
+        return len(whole) == len(content["outputs"])
 
-    def _name(self, orders: Sequence[Order]) -> dict[Texture, str]:
-        # A file that has moved gives up its name, so that a copied project exports to the same files.
-        earlier = {
-            key: each for key, each in self.entries.items() if not each.get("was_on_disk") or os.path.exists(key[0])
-        }
-        names, due = UniqueNames(), set(self._identities.values())
-        taken = {key: names.take(each["stem"]) for key, each in earlier.items()}
-        # So does a scene file, to its copy under a new name that holds the very same image.
-        heirs = {(each.get("content"), key[2]): taken[key] for key, each in earlier.items() if key not in due}
-        stems = {}
-        for order in sorted(orders, key=lambda each: self._identities[each.source.texture][3]):
-            texture = order.source.texture
-            stems[texture] = (
-                taken.get(self._identities[texture])
-                or heirs.pop((_digest(texture.key), texture.is_color), "")
-                or names.take(order.source.stem)
-            )
-        return stems
+    def _adopt_stamped_files(self) -> None:
+        """0.1.0 noted each file's size and time. Copying a project changes the time, so the size must do."""
+        for entry in self.entries.values():
+            with suppress(KeyError, TypeError, ValueError, OSError):
+                for name, (size, _) in zip(entry["files"], entry["stamps"], strict=True):
+                    if (self.folder / name).stat().st_size == size:
+                        self.digests[name] = file_digest(self.folder / name)
+        for table in self.folder.glob("*-import-settings.csv") if self.digests else ():
+            if table.read_bytes().startswith("\ufeffFile,Max Size,Compression,".encode()):
+                self.digests[table.name] = file_digest(table)
 
-    def stem_for(self, order: Order) -> str:
-        return self._stems[order.source.texture]
+    def _keep_damaged(self) -> None:
+        kept = self.path.with_name(f"{self.path.stem}.damaged-{file_digest(self.path)[:8]}.json")
+        write_bytes(kept, [self.path.read_bytes()])
+        self.notes.append(
+            f'"{self.path}" is damaged, and was kept as "{kept.name}". '
+            "Restore it, or pass --overwrite to replace the files that it no longer lists"
+        )
 
-    def unchanged(self, order: Order) -> Entry | None:
-        """The entry of an export that is still on disk as it was written."""
-        entry = self.entries.get(self._identities[order.source.texture])
-        if not entry or entry.get("fingerprint") != fingerprint(order):
-            return None
-        return entry if entry.get("stamps") == self._stamps(entry["files"]) else None
-
-    def _stamps(self, names: list[str]) -> list[list[int]]:
-        paths = [self.folder / name for name in names]
-        return [[path.stat().st_size, path.stat().st_mtime_ns] if path.is_file() else [] for path in paths]
-
-    def path_for(self, name: str) -> Path:
+    def is_ours(self, name: str) -> bool:
+        """True if the file is as we wrote it."""
         path = self.folder / name
-        is_foreign = path.suffix in (".png", ".exr") and path.exists() and not is_written_by_us(path)
-        if is_foreign or _real(path) in self._sources:
-            raise InputError(f'"{path}" is a source image, and will not be written over. Export to another folder')
-        return path
+        return name in self.digests and path.is_file() and file_digest(path) == self.digests[name]
 
-    def record(self, order: Order, entry: Entry) -> None:
-        replaced = [key for key, each in self.entries.items() if each["stem"] == entry["stem"]]
-        for key in replaced:
-            del self.entries[key]
-        identity = self._identities[order.source.texture]
-        marks = {
-            "identity": identity,
-            "content": _digest(order.source.texture.key),
-            "was_on_disk": os.path.exists(identity[0]),
-            "fingerprint": fingerprint(order),
-            "stamps": self._stamps(entry["files"]),
-        }
-        self.entries[identity] = entry | marks
+    def claim(self, name: str) -> None:
+        self.digests[name] = file_digest(self.folder / name)
+
+    def record(self, entries: list[Entry]) -> None:
+        stems = {entry["stem"] for entry in entries}
+        self.entries = {key: entry for key, entry in self.entries.items() if entry["stem"] not in stems}
+        self.entries |= {tuple(entry["identity"]): entry for entry in entries}
 
     @property
     def outputs(self) -> list[Entry]:
         return sorted(self.entries.values(), key=lambda entry: entry["stem"])
 
     def save(self, failures: dict[str, str]) -> None:
-        write_json(
-            self.folder / MANIFEST_NAME, {"version": FORMAT_VERSION, "outputs": self.outputs, "failures": failures}
-        )
-
-
-def _real(path: str | Path) -> str:
-    return os.path.normcase(os.path.realpath(path))
+        content = {"version": FORMAT_VERSION, "outputs": self.outputs, "failures": dict(sorted(failures.items()))}
+        write_json(self.path, content | {"digests": dict(sorted(self.digests.items()))})

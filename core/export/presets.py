@@ -1,7 +1,8 @@
-"""What each target loads. Importing this module loads no numpy."""
+"""What each engine loads, reads and draws. Importing this module loads no numpy."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from ..scene.slots import ALPHA, BLUE, GREEN, RED
 from ..texture.formats import FORMATS, WRITTEN_FORMATS
 
 
@@ -15,11 +16,21 @@ BC_LADDERS = {
     "cutout": ("bc1a", "bc7"),
     "alpha": ("bc7",),
     "normal": ("bc5",),
+    "whole-normal": ("bc7",),
     "gray": ("bc4",),
     "hdr": ("bc6h",),
 }
 _ASTC = "astc-12x12", "astc-10x10", "astc-8x8", "astc-6x6", "astc-5x5", "astc-4x4"
 ASTC_LADDERS = {**dict.fromkeys(BC_LADDERS, _ASTC), "hdr": ("rgba16f",)}
+# Content that is not compressed takes the first of these that loads.
+PLAIN_FORMATS = {
+    "deep-gray": ("r16", "r32f", "rgba16", "rgba32f", "rgba16f"),
+    "deep": ("rgba16", "rgba32f", "rgba16f"),
+    "float-gray": ("r32f", "rgba32f", "rgba16f"),
+    "float": ("rgba32f", "rgba16f"),
+    "half": ("rgba16f",),
+    "hdr": ("rgba16f",),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,15 +39,28 @@ class Preset:
     description: str
     containers: dict[str, tuple[str, ...]]  # the formats in each; the first container is preferred
     ladders: dict[str, tuple[str, ...]]
-    target: str = "1080p"  # the screen that an audit assumes
+    screen: str = "1080p"  # that an audit assumes
+    max_anisotropy: int = 16
     multiple: int = 1  # of a block-compressed texture's sides
-    engine: str = ""  # set if it compresses sources itself
+    table: str = ""  # the engine's name, if it compresses sources itself and so gets a table of settings
+    has_materials: bool = False  # its standard material reads fixed channels, which a format must not lack
+    reads: dict[str, int] = field(default_factory=dict)  # the channel of each slot, where users cannot choose it
+    reads_inverted: frozenset[str] = frozenset()  # slots of which it wants 1 minus the value
+    unknown_reads: int = RED  # the channel to expect a gray map of unknown purpose to be read from
+    replacements: dict[str, str] = field(default_factory=dict)  # for formats that it loads but draws wrong
+    srgb_codes: dict[str, bool] = field(default_factory=dict)  # by family, where it loads one KTX2 code only
+
+    def reads_red(self, slot: str) -> bool:
+        return self.reads.get(slot, self.unknown_reads if slot == "other" else RED) not in (GREEN, BLUE)
 
 
 _DDS = _family("bc", "plain")
-_LEVELS = {"png": ("rgba8", "r8"), "exr": ("rgba16f",)}
+_LEVELS = {"png": ("rgba8", "r8", "r16", "rgba16"), "exr": ("rgba16f", "r32f", "rgba32f")}
+_NO_SRGB = tuple(name for name in _family("plain") if not FORMATS[name].has_srgb)
 _IMPORTED = tuple(name for name in _DDS if name not in ("bc1a", "bc2"))
-_IMPORTED_LADDERS = BC_LADDERS | {"cutout": ("bc7",)}
+_THREE_BC = "bc1", "bc1a", "bc3", "bc4", "bc5", "bc7"
+_THREE_PLAIN = "r8", "rgba8", "rgba16f", "r32f", "rgba32f"
+_WITHOUT_BC1_HOLES = BC_LADDERS | {"cutout": ("bc7",)}
 PRESETS = {
     "any": Preset(
         "Any",
@@ -48,36 +72,51 @@ PRESETS = {
         "Desktop", "BC formats in DDS, as Direct3D takes them", {"dds": _DDS, "ktx2": _DDS}, BC_LADDERS, multiple=4
     ),
     "mobile": Preset(
-        "Mobile", "ASTC or ETC2 in KTX2", {"ktx2": _family("astc", "etc", "eac", "plain")}, ASTC_LADDERS, "phone"
+        "Mobile",
+        "ASTC or ETC2 in KTX2",
+        {"ktx2": _family("astc", "etc", "eac", "plain")},
+        ASTC_LADDERS,
+        screen="phone",
+        max_anisotropy=4,
     ),
     "godot": Preset(
         "Godot",
-        "BC in DDS; BC, ETC2 or ASTC 4×4 and 8×8 in KTX2",
-        {"dds": _DDS, "ktx2": (*_family("bc", "etc", "eac"), "astc-4x4", "astc-8x8")},
-        BC_LADDERS,
+        "For Godot 4.6 and later: BC in DDS; BC, ETC2 or ASTC 4×4 and 8×8 in KTX2",
+        {"dds": _DDS, "ktx2": (*_family("bc", "etc", "eac"), "astc-4x4", "astc-8x8", *_NO_SRGB)},
+        _WITHOUT_BC1_HOLES,
         multiple=4,
+        has_materials=True,
+        replacements={"bc1a": "bc3"},  # it draws BC1's holes opaque black
+        srgb_codes={"bc": False, "etc": False, "astc": True},  # it takes UNORM ASTC for HDR
     ),
     "unity": Preset(
         "Unity",
-        "Resized PNGs and a table of import settings",
+        "For Unity 2022.3 and later, with URP's Lit material: resized PNGs and a table of import settings",
         {"png": (*_IMPORTED, *_ASTC, *_family("etc", "eac"))},
-        _IMPORTED_LADDERS,
+        _WITHOUT_BC1_HOLES,
         multiple=4,
-        engine="unity",
+        table="unity",
+        has_materials=True,
+        reads={"metallic": RED, "occlusion": GREEN, "displacement": GREEN, "roughness": ALPHA},
+        reads_inverted=frozenset({"roughness"}),  # as smoothness
     ),
     "unreal": Preset(
         "Unreal",
-        "Resized PNGs and a table of import settings",
-        {"png": _IMPORTED},
-        _IMPORTED_LADDERS,
+        "For Unreal Engine 5.1 and later: resized PNGs and a table of import settings",
+        {"png": tuple(name for name in _IMPORTED if name != "rgba16")},
+        _WITHOUT_BC1_HOLES,
         multiple=4,
-        engine="unreal",
+        table="unreal",
     ),
     "three.js": Preset(
         "three.js",
-        "The KTX2 formats that KTX2Loader takes without transcoding",
-        {"ktx2": ("bc1", "bc1a", "bc3", "bc4", "bc5", "bc7", "astc-4x4", "astc-6x6", *_family("eac", "plain"))},
+        "For three.js r184 and later: the KTX2 formats that KTX2Loader takes without transcoding",
+        {"ktx2": (*_THREE_BC, "astc-4x4", "astc-6x6", *_family("etc", "eac"), *_THREE_PLAIN)},
         BC_LADDERS | {"hdr": ("rgba16f",)},
         multiple=4,
+        has_materials=True,
+        reads={"occlusion": RED, "roughness": GREEN, "metallic": BLUE, "alpha": GREEN, "displacement": RED},
+        unknown_reads=GREEN,
+        srgb_codes={"etc": True},
     ),
 }

@@ -1,6 +1,6 @@
-"""Stand-ins that let a scene be sampled with its textures as they will ship."""
+"""Textures that let a scene be sampled as it will ship: really encoded, and decoded again."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -9,22 +9,38 @@ from ..base.errors import InputError
 from ..base.memo import recall, remember
 from ..base.tasks import Job, Progress, drain
 from ..scene.texture import Shipped, Texture, file_key
-from ..texture.codecs.decode import decode_chain
+from ..texture.codecs.decode import decode_chain, decode_level
 from ..texture.containers.reading import read_container
+from ..texture.mips.chain import MipChain
 from ..texture.mips.sizes import level_count
 from ..texture.stored import Stored
-from .manifest import fingerprint
-from .recipe import export_size, role_by_links
-from .shipment import Order, prepare
+from .encoding import as_read, encode, levels_for, read_looks, recipe_for
+from .identity import digest
+from .recipe import Recipe, export_size
+from .settings import ExportSettings
+from .source import Source
 
 
-def _encoded(order: Order) -> Job[Stored]:
-    stored: Stored | None = recall(order)
+def _encoded(source: Source, settings: ExportSettings) -> Job[Stored]:
+    key = "encoded", source, settings
+    stored: Stored | None = recall(key)
     if stored is None:
-        yield Progress(f"Reading {order.source.texture.title}", 0.0)
-        made = yield from prepare(order).encode()
-        stored = remember(order, lambda: made)
+        yield Progress(f"Reading {source.texture.title}", 0.0)
+        chain = source.texture.chain()
+        recipe = _recipe(source, settings)
+        made = yield from encode(recipe, levels_for(recipe, chain.levels[0], chain))
+        stored = remember(key, lambda: made)
     return stored
+
+
+def _recipe(source: Source, settings: ExportSettings) -> Recipe:
+    return recipe_for(source, settings, read_looks(source, source.texture.chain()))
+
+
+def _decoded(source: Source, settings: ExportSettings) -> MipChain:
+    stored, recipe = drain(_encoded(source, settings)), _recipe(source, settings)
+    levels = [as_read(recipe, decode_level(stored, level)) for level in range(len(stored.levels))]
+    return MipChain.from_levels(levels, recipe.stores_srgb)
 
 
 def _read(path: Path) -> Stored:
@@ -36,35 +52,34 @@ def _from_file(path: Path) -> Job[Stored]:
     return _read(path)
 
 
-def stand_in(order: Order) -> Texture:
+def _shipped_file(source: Source) -> Texture:
+    texture, path = source.texture, Path(source.choices.shipped)
+    try:
+        stored = _read(path)
+    except InputError as error:
+        return replace(texture, key=str(path), fault=str(error))
+    is_normal = source.usage.is_normal or source.choices.role == "normal"
+    shipped = Shipped(
+        texture,
+        len(stored.levels),
+        partial(_from_file, path),
+        lambda: decode_chain(_read(path), is_normal, texture.srgb),
+    )
+    key = f"{texture.key}|{file_key(path)}"
+    return replace(texture, key=key, width=stored.width, height=stored.height, shipped=shipped)
+
+
+def preview_of(source: Source, settings: ExportSettings) -> Texture:
     """The image's shipped file if it has one, or else what exporting it would give."""
-    source, texture = order.source, order.source.texture
-    blocks: Callable[[], Job[Stored]]
     if source.choices.shipped:
-        path = Path(source.choices.shipped)
-        try:
-            stored = _read(path)
-        except InputError as error:
-            return replace(texture, key=str(path), fault=str(error))
-        key, size, count, blocks = (
-            file_key(path),
-            (stored.width, stored.height),
-            len(stored.levels),
-            partial(_from_file, path),
-        )
-    else:
-        # A flipped green is undone by the engine's shader, so it is not shown.
-        order = replace(order, settings=replace(order.settings, flip_green=False))
-        key, size, blocks = (
-            fingerprint(order),
-            export_size(source, order.settings, order.dropped)[0],
-            partial(_encoded, order),
-        )
-        count = 1 if source.choices.no_mips else level_count(*size)
-    is_normal = role_by_links(source, order.settings) == "normal"
-    shipped = Shipped(texture, count, blocks, lambda: decode_chain(drain(blocks()), is_normal, texture.srgb))
-    return replace(texture, key=f"{texture.key}|{key}", width=size[0], height=size[1], shipped=shipped)
+        return _shipped_file(source)
+    texture, (width, height) = source.texture, export_size(source, settings)
+    count = 1 if source.choices.no_mips else level_count(width, height)
+    shipped = Shipped(texture, count, partial(_encoded, source, settings), partial(_decoded, source, settings))
+    key = f"{texture.key}|{digest((source.usage, source.choices, source.dropped, settings))}"
+    return replace(texture, key=key, width=width, height=height, shipped=shipped)
 
 
-def stand_ins(orders: Iterable[Order]) -> tuple[tuple[Texture, Texture], ...]:
-    return tuple((order.source.texture, stand_in(order)) for order in orders if not order.source.texture.fault)
+def previews_of(sources: Iterable[Source], settings: ExportSettings) -> tuple[tuple[Texture, Texture], ...]:
+    """Pair each source's texture with its preview."""
+    return tuple((source.texture, preview_of(source, settings)) for source in sources if not source.texture.fault)

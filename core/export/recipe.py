@@ -1,90 +1,97 @@
-"""Decides how one image is exported: its role, size, format and container."""
+"""Decides how one image is exported: its size, its format, and the channel that each value goes to."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..base.arrays import Array
+from ..scene.slots import ALPHA
 from ..texture.formats import FORMATS, Format
 from ..texture.mips.sizes import level_size
-from ..texture.mips.transfer import color_channels, full_scale
-from .presets import ASTC_LADDERS
+from .looks import Looks
+from .meaning import Meaning, meaning_of
+from .presets import ASTC_LADDERS, PLAIN_FORMATS
 from .settings import AUTO, ExportSettings
-from .source import COLOR_SLOTS, Source
+from .source import Source
+from .swizzle import Swizzle, swizzle_for
 
-HARD_ALPHA_SHARE = 0.6  # of the texels that are there at all, this many are solid in a cut-out
-COLOR_ROLES = "color", "cutout", "blend", "hdr"
-_STAND_INS = {"bc7": "bc3", "bc6h": "rgba16f"}  # for containers that lack the first choice
+NEXT_BEST = {"bc7": "bc3", "bc6h": "rgba16f"}  # for containers that lack the first choice
+EXACTING_SLOTS = frozenset({"displacement", "other"})  # where lost bits become terraces, or we cannot tell
+CHANNELS_NEEDED = {"gray": 1, "deep-gray": 1, "float-gray": 1, "normal": 2}
 
 
 @dataclass(frozen=True)
 class Recipe:
-    role: str
+    source: Source
+    settings: ExportSettings
+    meaning: Meaning
     content: str  # which of the preset's ladders of formats suits it
-    size: tuple[int, int]
-    dropped: int  # levels of the source
-    srgb: bool  # of the pixels that the filters read
-    is_color: bool
-    wraps: tuple[str, str]
-    mip_filter: str
-    has_mips: bool
-    flips_green: bool
-    cutoff: float
-    is_cut: bool  # a material really tests alpha against the cutoff
-    mask_channel: int
-    has_alpha: bool
+    swizzle: Swizzle
     format: Format = FORMATS["rgba8"]
 
     @property
+    def size(self) -> tuple[int, int]:
+        return export_size(self.source, self.settings)
+
+    @property
+    def has_mips(self) -> bool:
+        return not self.source.choices.no_mips
+
+    @property
+    def wraps(self) -> tuple[str, str]:
+        told, used = (self.settings.wrap_u, self.settings.wrap_v), self.source.usage.wraps
+        return used[0] if told[0] == AUTO else told[0], used[1] if told[1] == AUTO else told[1]
+
+    @property
     def stores_srgb(self) -> bool:
-        return self.is_color and self.format.has_srgb
+        return self.meaning.is_color and self.format.has_srgb
+
+    @property
+    def stores_alpha(self) -> bool:
+        return _stores_alpha(self.meaning, self.swizzle)
+
+    @property
+    def channels_needed(self) -> int:
+        return 4 if self.stores_alpha else CHANNELS_NEEDED.get(self.content, 3)
+
+    @property
+    def nbytes(self) -> int:
+        """On the GPU."""
+        return self.format.chain_bytes(*self.size, self.has_mips)
+
+    def advised(self, format: Format, dropped: int) -> "Recipe":
+        return replace(self, source=self.source.advised(format.name, dropped), format=format)
 
 
-def role_by_links(source: Source, settings: ExportSettings) -> str:
-    """The role before the pixels are seen: they may still show that alpha is unused or hard, or color beyond 1."""
-    usage, chosen = source.usage, source.choices.role if source.choices.role != AUTO else settings.role
-    if chosen != AUTO:
-        return chosen
-    is_color = bool(usage.color_slots & COLOR_SLOTS)
-    if usage.color_slots == {"normal"}:
-        return "normal"
-    # Weighting by alpha would spoil color channels that hold something else.
-    is_masked = usage.alpha_slots == {"alpha"} and source.texture.has_alpha and usage.color_slots <= COLOR_SLOTS
-    if usage.cutoff and (is_masked or usage.color_slots == {"alpha"}):
-        return "cutout"
-    return "blend" if is_masked else "color" if is_color else "data"
+def _stores_alpha(meaning: Meaning, swizzle: Swizzle) -> bool:
+    return meaning.has_alpha or swizzle.origins[ALPHA] != ALPHA
 
 
-def _role(source: Source, settings: ExportSettings, pixels: Array, has_alpha: bool) -> str:
-    role, usage = role_by_links(source, settings), source.usage
-    if source.choices.role != AUTO or settings.role != AUTO or role in ("normal", "data"):
-        return role
-    if pixels.dtype.kind == "f" and not np.all(pixels[..., : color_channels(pixels.shape[2])] <= 1):
-        return "hdr"
-    if role != "color" and usage.mask_channel == 3 and not has_alpha:
-        return "color"
-    if role == "blend" and not usage.is_soft:
-        alpha = pixels[:: 1 + len(pixels) // 1024, :, -1] / np.float32(full_scale(pixels.dtype))
-        is_hard = (alpha > 0.95).sum() >= HARD_ALPHA_SHARE * (alpha > 0.05).sum() and (alpha < 0.05).any()
-        return "cutout" if is_hard and (alpha > 0.95).any() else "blend"
-    return role
+def _deep_content(looks: Looks, is_gray: bool) -> str:
+    """16 bits serve floats too, if those lie within 0 to 1 and span at least 8 bits of that."""
+    if looks.is_within_unit_range and (looks.full > 1 or np.ptp(looks.sample[:, :3]) > 1 / 256):
+        return "deep-gray" if is_gray else "deep"
+    if is_gray:
+        return "float-gray"
+    with np.errstate(over="ignore"):
+        return "half" if np.array_equal(looks.sample, looks.sample.astype(np.float16)) else "float"
 
 
-def _content(source: Source, role: str, pixels: Array, has_alpha: bool) -> str:
-    if role == "hdr" or (role == "data" and pixels.dtype.kind == "f" and not np.all((pixels >= 0) & (pixels <= 1))):
-        return "hdr" if role == "hdr" and not has_alpha else "float"
+def _content(source: Source, settings: ExportSettings, meaning: Meaning, looks: Looks, has_alpha: bool) -> str:
+    usage, slots = meaning.usage, meaning.usage.color_slots
+    if meaning.role == "hdr":
+        return "half" if has_alpha else "hdr"
+    # One channel is only safe where one value is read: shaders take a packed map's green and blue.
+    is_one_value = len(slots) <= 1 and usage.slots[0] == slots and meaning.role in ("data", "cutout")
+    is_gray = is_one_value and not (meaning.is_color or has_alpha) and looks.is_gray
+    is_exacting = meaning.role == "data" and bool(usage.all_slots & EXACTING_SLOTS or not looks.is_within_unit_range)
+    if not meaning.is_color and (is_exacting or source.is_kept) and looks.is_deep:
+        reads_red = all(map(settings.platform.reads_red, slots - EXACTING_SLOTS))
+        return _deep_content(looks, is_gray and reads_red)
     if has_alpha:
-        return "cutout" if role == "cutout" and source.usage.cutoff else "alpha"
-    if role == "normal":
-        return "normal"
-    # One channel is only safe where one is read: shaders take a packed map's green and blue.
-    is_single = (role == "data" or source.usage.color_slots == {"alpha"}) and len(source.usage.color_slots) <= 1
-    is_gray = (
-        is_single
-        and not source.usage.is_unpacked
-        and (pixels.shape[2] < 3 or bool((pixels[..., 1:3] == pixels[..., :1]).all()))
-    )
-    return "gray" if is_gray else "opaque"
+        return "cutout" if meaning.is_cut and usage.is_only_cut else "alpha"
+    if meaning.role == "normal":
+        return "whole-normal" if meaning.needs_blue else "normal"
+    return "gray" if is_gray and all(map(settings.platform.reads_red, slots)) else "opaque"
 
 
 def most_dropped(source: Source) -> int:
@@ -93,89 +100,93 @@ def most_dropped(source: Source) -> int:
     return 0 if source.is_kept else max((side // source.choices.min_size).bit_length() - 1, 0)
 
 
+def dropped_levels(source: Source, settings: ExportSettings) -> int:
+    side, dropped = max(source.texture.width, source.texture.height), source.dropped
+    while settings.max_size and side >> dropped > settings.max_size:
+        dropped += 1
+    return min(dropped, most_dropped(source))
+
+
 def own_format(source: Source, settings: ExportSettings) -> str:
     """The format that the user asked for, if any. A locked image only takes one of its own."""
     return source.choices.format if source.choices.format != AUTO or source.choices.lock else settings.format
 
 
-def export_size(source: Source, settings: ExportSettings, dropped: int = 0) -> tuple[tuple[int, int], int]:
-    """Return the size and the levels dropped for it. Neither depends on the pixels."""
-    width, height = source.texture.width, source.texture.height
-    while settings.max_size and max(width, height) >> dropped > settings.max_size:
-        dropped += 1
-    dropped, name = min(dropped, most_dropped(source)), own_format(source, settings)
-    is_plain = (
-        source.is_kept or settings.container in ("png", "exr") if name == AUTO else FORMATS[name].family == "plain"
-    )
-    step = 1 if is_plain else settings.target.multiple
-    width, height = (-(-side // step) * step for side in level_size(width, height, dropped))
-    return (width, height), dropped
+def export_size(source: Source, settings: ExportSettings) -> tuple[int, int]:
+    """It does not depend on the pixels, so a preview knows it before they are read."""
+    name = own_format(source, settings)
+    if name == AUTO:
+        is_plain = source.is_kept or settings.container in ("png", "exr")
+    else:
+        is_plain = FORMATS[name].family == "plain"
+    step = 1 if is_plain else settings.platform.multiple
+    width, height = level_size(source.texture.width, source.texture.height, dropped_levels(source, settings))
+    return -(-width // step) * step, -(-height // step) * step
 
 
-def format_ladder(source: Source, settings: ExportSettings, recipe: Recipe) -> list[Format]:
+def _told_format(recipe: Recipe) -> Format | None:
+    """The user's format, or its nearest kin that the engine draws right. None leaves the choice to us."""
+    name, meaning, preset = own_format(recipe.source, recipe.settings), recipe.meaning, recipe.settings.platform
+    if name == AUTO:
+        return None
+    if name == "bc1" and meaning.role == "cutout" and meaning.is_weighted:
+        name = "bc1a"
+    format = FORMATS[preset.replacements.get(name, name)]
+    is_too_narrow = format.channels < min(recipe.channels_needed, 3)
+    return None if preset.has_materials and is_too_narrow else format
+
+
+def format_ladder(recipe: Recipe) -> list[Format]:
     """The formats that suit it, from the cheapest to the best; just one if the user chose it."""
-    name, content = own_format(source, settings), recipe.content
-    if name != AUTO:
-        return [FORMATS["bc1a" if name == "bc1" and recipe.role == "cutout" and recipe.has_alpha else name]]
-    plain = "rgba16f" if content in ("hdr", "float") or settings.container == "exr" else "rgba8"
+    if told := _told_format(recipe):
+        return [told]
+    settings = recipe.settings
     loadable = settings.formats_in(settings.containers[0])
-    names = [] if source.is_kept else settings.target.ladders.get(content, ())
-    names = [each if each in loadable else _STAND_INS.get(each, "") for each in names]
-    return [FORMATS[each] for each in names if each in loadable] or [FORMATS[plain]]
+    wished = () if recipe.source.is_kept else settings.platform.ladders.get(recipe.content, ())
+    names = [name if name in loadable else NEXT_BEST.get(name, "") for name in wished]
+    if ladder := [FORMATS[name] for name in names if name in loadable]:
+        return ladder
+    plain = (*PLAIN_FORMATS.get(recipe.content, ()), "rgba8", "rgba16f")
+    return [FORMATS[next(name for name in plain if name in loadable)]]
 
 
-def usual_format(source: Source, settings: ExportSettings, recipe: Recipe) -> Format:
+def usual_format(recipe: Recipe) -> Format:
     """The best, but for ASTC the block that engines start from, as its best is as large as BC7."""
-    ladder = format_ladder(source, settings, recipe)
-    is_astc = len(ladder) > 1 and settings.target.ladders is ASTC_LADDERS and recipe.role != "normal"
+    ladder = format_ladder(recipe)
+    is_astc = len(ladder) > 1 and recipe.settings.platform.ladders is ASTC_LADDERS and recipe.meaning.role != "normal"
     return FORMATS["astc-6x6"] if is_astc else ladder[-1]
 
 
-def make_recipe(source: Source, settings: ExportSettings, pixels: Array, dropped: int = 0) -> Recipe:
-    usage, texture = source.usage, source.texture
-    has_alpha = pixels.shape[2] % 2 == 0 and not pixels[..., -1].min() >= full_scale(pixels.dtype)
-    role = _role(source, settings, pixels, has_alpha)
-    is_told = source.choices.role != AUTO or settings.role != AUTO
-    is_mask = usage.color_slots == {"alpha"} and usage.mask_channel < 3
-    is_color = role in COLOR_ROLES and not is_mask and (texture.is_color or is_told)
-    size, dropped = export_size(source, settings, dropped)
-    u, v = (
-        used if told == AUTO else told
-        for used, told in zip(usage.wraps, (settings.wrap_u, settings.wrap_v), strict=True)
-    )
-    recipe = Recipe(
-        role,
-        _content(source, role, pixels, has_alpha),
-        size,
-        dropped,
-        is_color and (texture.srgb or (not texture.is_color and pixels.dtype.kind != "f")),
-        is_color,
-        (u, v),
-        settings.mip_filter,
-        not source.choices.no_mips,
-        settings.flip_green and role == "normal",
-        usage.cutoff or 0.5,
-        usage.cutoff > 0,
-        usage.mask_channel if is_mask else 3,
-        has_alpha,
-    )
-    return replace(recipe, format=usual_format(source, settings, recipe))
+def make_recipe(source: Source, settings: ExportSettings, looks: Looks) -> Recipe:
+    meaning = meaning_of(source, looks, settings.role)
+    swizzle = swizzle_for(meaning, settings, looks)
+    content = _content(source, settings, meaning, looks, _stores_alpha(meaning, swizzle))
+    recipe = Recipe(source, settings, meaning, content, swizzle)
+    return replace(recipe, format=usual_format(recipe))
 
 
-def remarks(source: Source, recipe: Recipe, pixels: Array, settings: ExportSettings) -> list[str]:
+def remarks(recipe: Recipe, looks: Looks) -> list[str]:
     """What the user should know about this export."""
-    format, texture = recipe.format, source.texture
-    is_float, (width, height) = pixels.dtype.kind == "f", recipe.size
-    plain = level_size(texture.width, texture.height, recipe.dropped)
-    lowest = -65504 if format.name == "rgba16f" else 0
-    highest = 65504 if format.is_float else 1
-    notes = {
-        f"resized from {plain[0]}×{plain[1]} to {width}×{height}, since {settings.target.label} needs multiples of 4": (
-            recipe.size != plain
-        ),
-        f"{format.label} has no alpha, so its alpha is lost": recipe.has_alpha and format.channels < 4,
-        f"values that are not numbers from {lowest} to {highest} were clamped to fit {format.label}": is_float
-        and not np.all((pixels >= lowest) & (pixels <= highest)),
-        "Blender has it as sRGB, but it holds data and was written as stored": texture.srgb and not recipe.is_color,
-    }
-    return [note for note, applies in notes.items() if applies]
+    source, format, engine = recipe.source, recipe.format, recipe.settings.platform.label
+    texture, notes = source.texture, []
+    unresized = level_size(texture.width, texture.height, dropped_levels(source, recipe.settings))
+    if recipe.size != unresized:
+        notes.append(
+            "resized from {}×{} to {}×{}, since {} needs multiples of 4".format(*unresized, *recipe.size, engine)
+        )
+    asked = own_format(source, recipe.settings)
+    if asked not in (AUTO, format.name) and format.name != "bc1a":
+        notes.append(f"written as {format.label}, since {engine} would draw it wrong from {FORMATS[asked].label}")
+    if recipe.stores_alpha and format.channels < 4:
+        notes.append(f"{format.label} has no alpha, so its alpha is lost")
+    if looks.pixels.dtype.kind == "f":
+        lowest, highest = format.value_range
+        if not np.all((looks.pixels >= lowest) & (looks.pixels <= highest)):
+            notes.append(
+                f"values that are not numbers from {lowest:g} to {highest:g} were clamped to fit {format.label}"
+            )
+    if texture.srgb and not recipe.meaning.is_color and source.clue is None:
+        notes.append("Blender has it as sRGB, but it holds data and was written as stored")
+    if recipe.swizzle != Swizzle() and recipe.meaning.role != "normal":
+        notes.append(f"laid out as {engine} reads it: {recipe.swizzle.describe()}")
+    return notes

@@ -8,6 +8,7 @@ from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
 from ..base.errors import InputError
+from ..base.output import folded
 from ..scene.texture import Texture
 from .settings import ImageChoices
 
@@ -19,14 +20,12 @@ class Rule(NamedTuple):
     choices: dict[str, Any]
 
     def matches(self, texture: Texture) -> bool:
-        file = PurePath(texture.file)
-        pattern = self.pattern.replace("\\", "/").casefold()
-        names = texture.name, file.name, file.stem
+        file, pattern = PurePath(texture.file), folded(self.pattern.replace("\\", "/"))
         if "/" in pattern:
-            return fnmatchcase(file.as_posix().casefold(), pattern) or fnmatchcase(
-                file.as_posix().casefold(), f"*/{pattern}"
-            )
-        return any(name.casefold() == pattern or fnmatchcase(name.casefold(), pattern) for name in names if name)
+            path = folded(file.as_posix())
+            return fnmatchcase(path, pattern) or fnmatchcase(path, f"*/{pattern}")
+        names = [folded(name) for name in (texture.name, file.name, file.stem) if name]
+        return any(name == pattern or fnmatchcase(name, pattern) for name in names)
 
 
 def _rule(entry: Any, folder: Path) -> Rule:

@@ -67,26 +67,30 @@ class ExportSettings(Settings):
     )
     wrap_u: str = option(AUTO, "Wrap U", "What filters see past the left and right edges", _WRAP_CHOICES)
     wrap_v: str = option(AUTO, "Wrap V", "What filters see past the top and bottom edges", _WRAP_CHOICES)
-    flip_green: bool = option(False, "Flip Green", "Turn normal maps from OpenGL's convention to DirectX's")
+    flip_green: bool = option(False, "Flip Green", "Write normal maps in DirectX's convention, not OpenGL's")
     zstd: bool = option(False, "Zstandard", "Compress KTX2 files further, without loss")
     legacy_dds: bool = option(False, "Legacy DDS Header", "For old tools; it cannot say sRGB, nor hold BC6H or BC7")
+    keep_folders: bool = option(False, "Keep Subfolders", "Give the output the source folder's subfolders")
+    overwrite: bool = option(False, "Overwrite", "Also replace files that Mipscope did not write; never a source")
 
     @property
-    def target(self) -> Preset:
+    def platform(self) -> Preset:
         return PRESETS[self.preset]
 
     def formats_in(self, container: str) -> tuple[str, ...]:
-        names = self.target.containers.get(container, ())
-        return tuple(name for name in names if not (self.legacy_dds and container == "dds" and name in ("bc6h", "bc7")))
+        names = self.platform.containers.get(container, ())
+        if self.legacy_dds and container == "dds":
+            return tuple(name for name in names if name not in ("bc6h", "bc7", "r16"))
+        return names
 
     @property
     def containers(self) -> list[str]:
         """Those that may be written, the preferred first."""
-        return list(self.target.containers) if self.container == AUTO else [self.container]
+        return list(self.platform.containers) if self.container == AUTO else [self.container]
 
     def container_for(self, format: str) -> str:
         """Raises InputError, naming an alternative, for a pair that the target cannot load."""
-        preset, label = self.target, FORMATS[format].label
+        preset, label = self.platform, FORMATS[format].label
         options = self.containers[:1] if self.legacy_dds else self.containers
         options = sorted(options, key=lambda each: self.zstd and each != "ktx2")
         for container in options:
@@ -102,10 +106,10 @@ class ExportSettings(Settings):
 
     def check(self) -> None:
         """Refuse an impossible pair before any work is done."""
-        if self.container not in (AUTO, *self.target.containers):
+        if self.container not in (AUTO, *self.platform.containers):
             raise InputError(
-                f"{self.target.label} does not take {self.container.upper()} files. "
-                f"Use the container {' or '.join(self.target.containers)}"
+                f"{self.platform.label} does not take {self.container.upper()} files. "
+                f"Use the container {' or '.join(self.platform.containers)}"
             )
         if self.format != AUTO:
             self.container_for(self.format)

@@ -1,8 +1,7 @@
 """Audits the textures of one or more scenes."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple, Protocol
 
 from ..audit.case import Case, ViewId
 from ..audit.decide import bytes_of, fit_budget, offers, shortlist
@@ -10,42 +9,19 @@ from ..audit.findings import Audit, conclude
 from ..audit.measure import measure_view
 from ..audit.prove import prove_view
 from ..audit.settings import AuditSettings
+from ..audit.subject import Inventory, Subject
 from ..base.tasks import Job, Progress, fan_out, nth, portion
 from ..export.settings import ExportSettings
-from ..export.shipment import Order
-from ..export.source import Source, merged_sources
-from ..render.islands import layouts_of
+from ..export.source import merged_sources
 from ..render.raster.frame import Frame
 from ..render.settings import Shading
 from ..render.shading.loading import cache_loads
 from ..render.shading.visibility import see
-from ..scene.snapshot import Shot, Snapshot
+from ..scene.snapshot import Shot
 from ..scene.texture import Texture
+from ..scene.uv_layout import layouts_of
 
 WITHOUT_CAMERA = "Add one, or state how close players get (--distance)"
-
-
-class Inventory(NamedTuple):
-    """A scene's images, also those that no render shows."""
-
-    name: str
-    sources: list[Source]
-    users: list[tuple[Texture, str, str]]  # with the object's and the material's name
-    obstacles: list[tuple[Texture, str]]
-    snapshot: Snapshot
-    notes: list[str]
-
-
-class Subject(Protocol):
-    """A scene that can be walked through twice."""
-
-    @property
-    def inventory(self) -> Inventory: ...
-
-    @property
-    def view_count(self) -> int: ...
-
-    def shots(self) -> Iterator[Shot]: ...
 
 
 Work = Callable[[Frame, ViewId, Mapping[Texture, Case], Shading, AuditSettings], Job[None]]
@@ -53,7 +29,7 @@ Work = Callable[[Frame, ViewId, Mapping[Texture, Case], Shading, AuditSettings],
 
 def _open_cases(inventories: Sequence[Inventory], export: ExportSettings) -> dict[Texture, Case]:
     sources = merged_sources(source for inventory in inventories for source in inventory.sources)
-    cases = {source.texture: Case(Order(source, export), fault=source.texture.fault) for source in sources}
+    cases = {source.texture: Case(source, export, fault=source.texture.fault) for source in sources}
     for inventory in inventories:
         for texture, *names in inventory.users:
             cases[texture].users[inventory.name, names[0], names[1]] = None
@@ -135,4 +111,4 @@ def audit(
     notes += [f"There is no camera, so nothing is advised to shrink. {WITHOUT_CAMERA}"] * (not view_count)
     notes += [note for subject in subjects for note in subject.inventory.notes]
     names = list(dict.fromkeys(subject.inventory.name for subject in subjects))
-    return Audit(findings, settings, shading.sampler, names, size, view_count, list(dict.fromkeys(notes)))
+    return Audit(findings, settings, export, shading.sampler, names, size, view_count, list(dict.fromkeys(notes)))

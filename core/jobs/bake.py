@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..base.errors import InputError
-from ..base.output import whole_file, write_json, write_text
+from ..base.output import refuse_foreign, whole_file, write_json, write_text
 from ..base.tasks import Job, Progress, portion
 from ..present.width_map import WidthMap
 from ..render.checker.contract import FilterMap
@@ -29,10 +29,23 @@ from ..texture.containers.reading import read_container
 WRITERS: dict[str, Callable[..., list[Any]]] = {".dds": dds_pieces, ".ktx2": ktx2_pieces}
 
 
+def _is_filter_map(path: Path) -> bool:
+    try:
+        found = read_container(path)
+        return found.format.channels == 1 and decoded_values(found) == FilterMap(found.width).level_values
+    except InputError:
+        return False
+
+
 def bake_filter_map(contract: FilterMap, path: Path) -> Job[list[Path]]:
     """Write the map, its contract and its shaders, and return their paths."""
     if path.suffix.lower() not in WRITERS:
         raise InputError(f'"{path}" names no container. End it in .dds or .ktx2')
+    refuse_foreign(path.with_suffix(".json"), r'"version": \d+,\s+"size": \d+,\s+"levels"')
+    for language in LANGUAGES:
+        refuse_foreign(path.with_suffix(f".{language}"), "Made by Mipscope")
+    if path.exists() and not _is_filter_map(path):
+        raise InputError(f'"{path}" is not a filterMap, so it is kept. Move it, or choose another name')
     yield Progress("Baking the filterMap", 0.0)
     with whole_file(path) as draft:
         with draft.open("wb") as file:

@@ -1,168 +1,146 @@
 """Exports a batch of images. One that fails is reported, and the rest go on."""
 
+import os
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
-
-import numpy as np
+from typing import NamedTuple, TypeVar
 
 from ..base.arrays import Array
 from ..base.errors import InputError, explain
-from ..base.output import check_folder, write_bytes
+from ..base.output import check_folder
 from ..base.tasks import Job, fan_out, nth, portion
+from ..export.encoding import level_encoders, levels_for, read_looks, recipe_for, stored_as
 from ..export.engine_tables import write_engine_table
-from ..export.levels import converted
-from ..export.manifest import Entry, Manifest
+from ..export.folder import OutputFolder, lock_folder
+from ..export.identity import digest, fingerprint, identities, output_stems
+from ..export.manifest import Entry
+from ..export.recipe import Recipe, remarks
+from ..export.result import Exported
 from ..export.settings import ExportSettings
-from ..export.shipment import Order, Shipment, prepare
-from ..texture.codecs.encode import encode_levels
-from ..texture.containers.dds import dds_pieces
-from ..texture.containers.ktx2 import ktx2_pieces
-from ..texture.image_files import write_exr, write_png
-from ..texture.mips.transfer import as_rgba
-from ..texture.mips.transparency import weighted
+from ..export.source import Source
+from ..export.writing import describe, write_container, write_pictures
+from ..scene.texture import Texture
+from ..texture.codecs.encode import LevelEncoder, encode_levels
+from ..texture.mips.chain import MipChain
 
 Result = TypeVar("Result")
 GROUP_TEXELS = 1 << 25  # images are read side by side, up to this many texels at once
 
 
-@dataclass
-class Exported:
-    written: list[Entry] = field(default_factory=list)
-    unchanged: list[Entry] = field(default_factory=list)
-    failures: dict[str, str] = field(default_factory=dict)  # by source
-
-    @property
-    def notes(self) -> list[str]:
-        remarks = [f'"{entry["name"]}": {note}' for entry in self.written for note in entry["notes"]]
-        return remarks + [why if name in why else f'"{name}": {why}' for name, why in self.failures.items()]
-
-    def summary(self, folder: Path) -> str:
-        size = sum(entry["bytes"] for entry in self.written + self.unchanged) / 1e6
-        counts = {"unchanged": len(self.unchanged), "failed": len(self.failures)}
-        others = "".join(f", {count} {word}" for word, count in counts.items() if count)
-        images = f"{len(self.written)} image{'s' * (len(self.written) != 1)}"
-        return f"Exported {images} to {folder}{others}; {size:.1f} MB on the GPU"
+class _Filtered(NamedTuple):
+    recipe: Recipe
+    chain: MipChain
+    encoders: list[LevelEncoder]  # none for PNG and EXR
+    notes: list[str]
 
 
-def _groups(orders: Sequence[tuple[Order, str]]) -> list[list[tuple[Order, str]]]:
-    groups: list[list[tuple[Order, str]]] = []
+def _groups(sources: Sequence[Source]) -> list[list[Source]]:
+    groups: list[list[Source]] = []
     held = GROUP_TEXELS
-    for order, stem in orders:
-        texels = order.source.texture.width * order.source.texture.height + 1
+    for source in sources:
+        texels = source.texture.width * source.texture.height + 1
         held += texels
         if held > GROUP_TEXELS:
             groups.append([])
             held = texels
-        groups[-1].append((order, stem))
+        groups[-1].append(source)
     return groups
 
 
 class _Exporter:
-    def __init__(self, manifest: Manifest, settings: ExportSettings) -> None:
-        self.manifest, self.settings, self.result = manifest, settings, Exported()
-        self.recorded: list[tuple[Order, Entry]] = []  # written, and not yet in the manifest
+    def __init__(self, sources: Sequence[Source], settings: ExportSettings, folder: OutputFolder) -> None:
+        self.sources, self.settings, self.folder, self.manifest = sources, settings, folder, folder.manifest
+        self.identities = identities(sources)
+        self.stems = output_stems(sources, self.identities, self.manifest.entries, settings.keep_folders)
+        self.fingerprints: dict[Texture, str] = {}
+        self.result = Exported(warnings=self.manifest.notes)
 
-    def attempt(self, order: Order, work: Callable[[], Result]) -> Result | None:
+    def attempt(self, name: str, work: Callable[[], Result]) -> Result | None:
         try:
             return work()
         except (InputError, OSError, MemoryError) as error:
-            self.result.failures[order.source.texture.file or order.source.texture.title] = explain(error)
+            self.result.failures[name] = explain(error)
             return None
 
-    def ready(self, order: Order) -> tuple[Shipment, str]:
-        shipment = prepare(order)
-        return shipment, self.settings.container_for(shipment.recipe.format.name)
+    def attempt_on(self, work: Callable[[Source], Result], source: Source) -> Result | None:
+        return self.attempt(source.texture.file or source.texture.title, partial(work, source))
 
-    def export(self, group: list[tuple[Order, str]]) -> Job[None]:
-        reading = fan_out("Reading images", lambda each: self.attempt(each[0], partial(self.ready, each[0])), group)
-        prepared = yield from portion(reading, 0, 0.3)
-        ready = [(*each, stem) for each, (_, stem) in zip(prepared, group, strict=True) if each]
-        encoders = [shipment.encoders() if container in ("dds", "ktx2") else [] for shipment, container, _ in ready]
-        blocks = iter(
-            (yield from portion(encode_levels([one for each in encoders for one in each], "Encoding"), 0.3, 0.95))
-        )
-        jobs = [
-            (each[0].order, partial(self.write, *each, [next(blocks) for _ in own]))
-            for each, own in zip(ready, encoders, strict=True)
-        ]
-        entries = yield from portion(fan_out("Writing", lambda job: self.attempt(*job), jobs), 0.95, 1)
-        self.result.written += filter(None, entries)
+    def unchanged_entry(self, source: Source) -> Entry | None:
+        """The entry of an export that would come out the same, and is still on disk as it was written."""
+        self.fingerprints[source.texture] = fingerprint(source, self.settings)
+        entry = self.manifest.entries.get(self.identities[source.texture])
+        is_current = entry is not None and entry.get("fingerprint") == self.fingerprints[source.texture]
+        return entry if entry and is_current and all(map(self.manifest.is_ours, entry["files"])) else None
 
-    def write(self, shipment: Shipment, container: str, stem: str, blocks: list[Array]) -> Entry:
-        settings, recipe, texture = self.settings, shipment.recipe, shipment.order.source.texture
+    def filter(self, source: Source) -> _Filtered:
+        looks = read_looks(source)
+        recipe = recipe_for(source, self.settings, looks)
+        is_encoded = self.settings.container_for(recipe.format.name) in ("dds", "ktx2")
+        chain = levels_for(recipe, looks.pixels)
+        return _Filtered(recipe, chain, level_encoders(recipe, chain) if is_encoded else [], remarks(recipe, looks))
+
+    def write(self, image: _Filtered, blocks: list[Array], source: Source) -> None:
+        recipe, stem, identity = image.recipe, self.stems[source.texture], self.identities[source.texture]
         if blocks:
-            stored, names = shipment.stored(blocks), [f"{stem}.{container}"]
-            pieces = (
-                dds_pieces(stored, settings.legacy_dds) if container == "dds" else ktx2_pieces(stored, settings.zstd)
-            )
-            write_bytes(self.manifest.path_for(names[0]), pieces)
+            names = write_container(self.folder, stem, recipe, stored_as(recipe, blocks))
         else:
-            names = self.write_pictures(shipment, stem)
-        entry = {
-            "source": texture.file or None,
-            "name": texture.title,
-            "stem": stem,
-            "files": names,
-            "role": recipe.role,
-            "format": recipe.format.name,
-            "srgb": recipe.stores_srgb,
-            "size": list(recipe.size),
-            "has_mips": recipe.has_mips,
-            "bytes": recipe.format.chain_bytes(*recipe.size, recipe.has_mips),
-            "cutoff": recipe.cutoff if recipe.role == "cutout" else None,
-            "green_flipped": recipe.flips_green,
-            "notes": shipment.notes,
+            names = write_pictures(self.folder, stem, recipe, image.chain)
+        marks = {
+            "identity": identity,
+            "content": digest(source.texture.key),
+            "was_on_disk": os.path.exists(identity[0]),
+            "fingerprint": self.fingerprints[source.texture],
         }
-        self.recorded.append((shipment.order, entry))
-        return entry
+        self.result.written.append({"stem": stem, "files": names, **describe(recipe), "notes": image.notes, **marks})
 
-    def write_pictures(self, shipment: Shipment, stem: str) -> list[str]:
-        """One file a level, or only the first for an engine that makes its own."""
-        recipe, is_source = shipment.recipe, bool(self.settings.target.engine)
-        levels, suffix = shipment.levels[: 1 if is_source else None], "exr" if recipe.format.is_float else "png"
-        names = [f"{stem}.{suffix}" if is_source else f"{stem}.mip{index}.{suffix}" for index in range(len(levels))]
-        for path, level in zip([self.manifest.path_for(name) for name in names], levels, strict=True):
-            depth = np.uint16 if is_source and level.dtype == np.uint16 else np.uint8
-            pixels = converted(level, recipe.srgb, np.float32 if suffix == "exr" else depth, recipe.stores_srgb)[::-1]
-            pixels = (
-                pixels[..., :1] if recipe.format.name == "r8" else as_rgba(pixels) if pixels.shape[2] == 2 else pixels
-            )
-            if suffix == "exr" and recipe.role in ("cutout", "blend", "hdr") and pixels.shape[2] == 4:
-                pixels = weighted(pixels.copy())  # EXR color is premultiplied
-            (write_exr if suffix == "exr" else write_png)(path, pixels)
-        return names
+    def export_group(self, group: list[Source]) -> Job[None]:
+        found = yield from portion(fan_out("Reading images", partial(self.attempt_on, self.filter), group), 0, 0.3)
+        images = [image for image in found if image]
+        encoders = [encoder for image in images for encoder in image.encoders]
+        levels = iter((yield from portion(encode_levels(encoders, "Encoding"), 0.3, 0.95)))
+        writes = [
+            (partial(self.write, image, [next(levels) for _ in image.encoders]), image.recipe.source)
+            for image in images
+        ]
+        yield from portion(fan_out("Writing", lambda each: self.attempt_on(*each), writes), 0.95, 1)
+
+    def write_table(self, engine: str) -> None:
+        entries = [entry for entry in self.manifest.outputs if entry["files"][0].endswith((".png", ".exr"))]
+        name, write = f"{engine}-import-settings.csv", partial(write_engine_table, engine=engine, entries=entries)
+        if entries:
+            self.attempt(name, partial(self.folder.write, name, write))
+
+    def run(self) -> Job[Exported]:
+        comparing = fan_out("Looking for changes", partial(self.attempt_on, self.unchanged_entry), self.sources)
+        entries = yield from portion(comparing, 0, 0.02)
+        self.result.unchanged = [entry for entry in entries if entry]
+        changed = (source for source, entry in zip(self.sources, entries, strict=True) if not entry)
+        groups = _groups([source for source in changed if source.texture in self.fingerprints])
+        for index, group in enumerate(groups):
+            try:
+                yield from portion(nth(self.export_group(group), index, len(groups)), 0.02, 1)
+            finally:  # also when the job is stopped, so that the manifest knows the files that exist
+                self.result.written.sort(key=lambda entry: entry["stem"])
+                self.manifest.record(self.result.written)
+                self.manifest.save(self.result.failures)
+        if self.settings.platform.table:
+            self.write_table(self.settings.platform.table)
+        self.manifest.save(self.result.failures)
+        return self.result
 
 
-def export(orders: Sequence[Order], folder: Path, protected: Iterable[str] = ()) -> Job[Exported]:
+def export(
+    sources: Sequence[Source], settings: ExportSettings, folder: Path, protected: Iterable[str] = ()
+) -> Job[Exported]:
     """Skips what is already there from the same source and settings. `protected` lists further source images."""
-    if not orders:
+    if not sources:
         raise InputError("There are no images to export. Choose an image, or objects whose materials have some")
-    settings = orders[0].settings
     settings.check()
     check_folder(folder)
-    manifest = Manifest(folder, orders, protected)
-    exporter, due = _Exporter(manifest, settings), []
-    for order in orders:
-        stem = manifest.stem_for(order)
-        if entry := manifest.unchanged(order):
-            exporter.result.unchanged.append(entry)
-        else:
-            due.append((order, stem))
-    groups = _groups(due)
-    for index, group in enumerate(groups):
-        try:
-            yield from nth(exporter.export(group), index, len(groups))
-        finally:  # also when the job is stopped, so that the manifest knows the files that exist
-            while exporter.recorded:
-                manifest.record(*exporter.recorded.pop())
-            manifest.save(dict(sorted(exporter.result.failures.items())))
-    if settings.target.engine:
-        write_engine_table(
-            folder,
-            settings.target.engine,
-            [entry for entry in manifest.outputs if entry["files"][0].endswith((".png", ".exr"))],
-        )
-    return exporter.result
+    lock = yield from lock_folder(folder)
+    try:
+        originals = [*protected, *(source.texture.file for source in sources)]
+        return (yield from _Exporter(sources, settings, OutputFolder(folder, originals, settings.overwrite)).run())
+    finally:
+        lock.release()

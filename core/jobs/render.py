@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..base.arrays import Array
-from ..base.output import write_json
+from ..base.output import refuse_foreign, write_json
 from ..base.tasks import Job, fan_out, nth, portion
 from ..present.picture import Picture
 from ..present.plate import plate
@@ -30,6 +30,7 @@ SUMMARY_VERSION = 1
 
 def render_shot(shot: Shot, names: Sequence[str], shading: Shading, folder: Path, raw: bool) -> Job[dict[str, Any]]:
     """Return the summary that was written."""
+    refuse_foreign(folder / "summary.json", r'"version": \d+,\s+"camera"')
     check_wanted(shot.snapshot, shading.texture)
     frame = yield from portion(see(shot.snapshot, shot.camera, shading), 0, 0.15)
     pictures = yield from portion(draw_overlays(frame, names, shading, raw, tally=True), 0.15, 0.8)

@@ -11,9 +11,9 @@ from ..audit.measure import sight_of
 from ..audit.reads import reads_of
 from ..audit.sight import loss_between
 from ..base.tasks import Job, Progress, drain
+from ..export.encoding import encode, levels_for, read_looks, recipe_for
 from ..export.settings import ExportSettings
-from ..export.shipment import Order, prepare
-from ..export.source import Source, Usage
+from ..export.source import Source
 from ..present.catalog import OVERLAYS
 from ..present.gpu_scene import unroll
 from ..render.settings import Shading
@@ -46,18 +46,20 @@ def _draw(dtype: Any, names: list[str], shading: Shading = Shading(), is_cut_out
     frame.patches[0].keep(np.ones(frame.patches[0].count, bool))
 
 
-def _export(dtype: Any, role: str) -> None:
+def _export(dtype: Any, role: str, format: str) -> None:
     pixels = np.random.default_rng(0).integers(0, 256, (8, 8, 4)).astype(dtype)
     pixels[..., 3], pixels[0, 0, 3] = np.iinfo(dtype).max, 0
     texture = Texture("", "", "", 8, 8, True, True, True, lambda: pixels)
-    drain(prepare(Order(Source(texture, Usage()), ExportSettings(role=role, format="bc7"))).encode())
+    recipe = recipe_for(Source(texture), ExportSettings(role=role, format=format), read_looks(Source(texture)))
+    drain(encode(recipe, levels_for(recipe, pixels)))
 
 
 def _audit() -> None:
     snapshot = _tiny_scene(np.uint8)
     frame = drain(see(snapshot, framing(snapshot.outline_points(), (16, 16)), Shading()))
     surface = Surface(frame, frame.patches[0], snapshot.materials[0].uses[0], Shading())
-    recipe = prepare(Order(Source(surface.use.texture, Usage()), ExportSettings())).recipe
+    source = Source(surface.use.texture)
+    recipe = recipe_for(source, ExportSettings(), read_looks(source))
     loss_between(sight_of(surface, int(reads_of(surface).finest.min())), recipe, surface.filtered, surface.filtered)
 
 
@@ -73,7 +75,8 @@ def _steps() -> Iterator[Callable[[], Any]]:
     yield partial(_draw, np.uint8, ["error"], Shading(texture="checker"))
     yield _audit
     for depth in np.uint8, np.uint16:
-        yield partial(_export, depth, "blend")
+        yield partial(_export, depth, "blend", "bc7")
+    yield partial(_export, np.uint8, "normal", "bc5")
 
 
 def warm_up() -> Job[None]:

@@ -54,13 +54,13 @@ def _histogram(finding: Finding) -> _Markup:
 
 
 def _facts(finding: Finding) -> Iterable[tuple[str, str]]:
-    case, view, usage = finding.case, finding.view, finding.case.order.source.usage
+    case, view, usage = finding.case, finding.view, finding.case.source.usage
     users = list(dict.fromkeys(f"{name} ({material})" for _, name, material in case.users))
     yield (
         "Used by",
         ", ".join(users[:NAMED_USERS]) + f" and {len(users) - NAMED_USERS} more" * (len(users) > NAMED_USERS),
     )
-    yield "Feeds", ", ".join(label for slot, label in SLOTS.items() if slot in usage.color_slots | usage.alpha_slots)
+    yield "Feeds", ", ".join(label for slot, label in SLOTS.items() if slot in usage.all_slots)
     if view:
         yield "Decided by", f"{view.camera.name}, frame {view.frame}, {PurePath(view.scene).name}"
     if density := case.density_at(50):
@@ -71,7 +71,7 @@ def _facts(finding: Finding) -> Iterable[tuple[str, str]]:
             f"{finding.seen_share:.0%} of its used area, in {case.view_count} view{'s' * (case.view_count != 1)}",
         )
     if "filtering" in case.errors:
-        unit, errors = "°" if case.recipe and case.recipe.role == "normal" else "/255", case.errors
+        unit, errors = "°" if case.recipe and case.recipe.meaning.role == "normal" else "/255", case.errors
         yield (
             "Error",
             ", ".join(f"{step} {errors[step]:.2f}{unit}" for step in ("filtering", "downsizing", "compression")),

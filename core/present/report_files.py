@@ -4,9 +4,14 @@ from pathlib import Path
 from typing import Any
 
 from ..audit.findings import Audit
-from ..base.output import write_csv, write_json, write_text
+from ..base.output import check_folder, refuse_foreign, write_csv, write_json, write_text
 from .report import report_html
 
+SIGNATURES = {
+    "report.json": r'"version": \d+,\s+"scenes"',
+    "report.csv": "name,file,role,verdict,",
+    "report.html": "<title>Texture audit",
+}
 PLAIN_COLUMNS = "name", "file", "role", "verdict", "format", "recommended_format", "bytes", "recommended_bytes"
 SIZE_COLUMNS = "width", "height", "recommended_width", "recommended_height"
 FIGURE_COLUMNS = "lod", "texels_per_meter", "seen_share"
@@ -25,8 +30,15 @@ def _row(texture: dict[str, Any], version: int) -> list[Any]:
     ]
 
 
+def check_report_folder(folder: Path) -> None:
+    check_folder(folder)
+    for name, signature in SIGNATURES.items():
+        refuse_foreign(folder / name, signature)
+
+
 def write_reports(audit: Audit, folder: Path) -> Path:
     """Return the page's path."""
+    check_report_folder(folder)
     content = audit.as_json()
     header = [
         *PLAIN_COLUMNS,

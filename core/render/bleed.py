@@ -7,10 +7,11 @@ import numpy as np
 from ..base.arrays import Array
 from ..base.memo import remember
 from ..base.native.jit import inline, kernel
-from ..export.levels import converted
 from ..scene.texture import Texture
+from ..scene.uv_layout import layouts_of
+from ..texture.mips.transfer import converted
 from ..texture.sampling.rows import U, V
-from .islands import Islands, find_islands, layouts_of
+from .islands import Islands, find_islands
 from .shading.surface import Surface
 
 PROBES = 8  # across each of a tap's four texels
@@ -104,7 +105,7 @@ def bleed(surface: Surface) -> Array:
         return np.zeros(surface.patch.count, np.float32)
     key = "islands", texture, snapshot.pool.identity, snapshot.parts, snapshot.materials
     islands = remember(
-        key, lambda: find_islands(layouts_of(snapshot, texture).get(texture, []), (texture.width, texture.height))
+        key, lambda: find_islands(layouts_of(snapshot).get(texture, []), (texture.width, texture.height))
     )
     uv, size = (
         np.nan_to_num(surface.lookups[U : V + 1].T.astype(np.float64), posinf=0, neginf=0) % 1,

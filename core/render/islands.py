@@ -7,53 +7,13 @@ import numpy as np
 
 from ..base.arrays import Array
 from ..base.native.jit import inline, kernel
-from ..scene.material import Use
-from ..scene.snapshot import Snapshot
-from ..scene.texture import Texture
 from .raster.flat import rasterize_flat
-from .shading.surface import tile_coordinates
 
 LARGEST_MAP = 2048
 WELD = 2**18  # UVs closer than its inverse are one point
 FREE, EXEMPT = -1, -2  # labels: no island, and a tiled or stacked one
 TRIM_SHEET = 0.3  # with this much of its UV area tiled or stacked, a texture is no atlas
 BORDER_POINTS = 3000
-
-
-class Layout(NamedTuple):
-    """The triangles of one mesh on one texture."""
-
-    uv: Array  # (triangles, 3, 2) float32
-
-
-def layouts_of(snapshot: Snapshot, only: Texture | None = None) -> dict[Texture, list[Layout]]:
-    found: dict[Texture, list[Layout]] = {}
-    seen: set[tuple[int, tuple[int, ...]]] = set()
-    for part in snapshot.parts:
-        if (part.mesh, part.materials) in seen:
-            continue
-        seen.add((part.mesh, part.materials))
-        mesh = snapshot.pool.meshes[part.mesh]
-        materials = np.take(part.materials, mesh.slots, mode="clip") if len(part.materials) > 1 else None
-        for index in dict.fromkeys(part.materials):
-            uses = [use for use in snapshot.materials[index].uses if _is_on_uvs(use) and only in (None, use.texture)]
-            corners = mesh.triangles if materials is None or not uses else mesh.triangles[materials == index]
-            mapped: dict[object, Layout] = {}
-            for use in uses if len(corners) else ():
-                coordinates = tile_coordinates(use.coordinates, use.texture.tile)
-                if coordinates not in mapped:
-                    matrix = np.reshape(coordinates.matrix, (3, 4)).astype(np.float32)
-                    with np.errstate(all="ignore"):
-                        uv = mesh.attributes[coordinates.uv_map][corners] @ matrix[:2, :2].T + matrix[:2, 3]
-                    keeps = np.isfinite(uv).all(axis=(1, 2))
-                    keeps &= (np.floor(uv.mean(axis=1)) == 0).all(axis=1) if use.texture.tile else True
-                    mapped[coordinates] = Layout(uv[keeps])
-                found.setdefault(use.texture, []).append(mapped[coordinates])
-    return found
-
-
-def _is_on_uvs(use: Use) -> bool:
-    return use.is_measurable and use.coordinates.source == "uv" and not use.coordinates.box
 
 
 @inline
@@ -83,9 +43,9 @@ class Islands(NamedTuple):
         return self.labels.nbytes
 
 
-def _distinct(layouts: Iterable[Layout]) -> Array:
+def _distinct(layouts: Iterable[Array]) -> Array:
     """Copies of a mesh lie on the texture alike, and are not stacked islands."""
-    arrays = {layout.uv.tobytes(): layout.uv for layout in layouts}
+    arrays = {layout.tobytes(): layout for layout in layouts}
     return np.concatenate([np.empty((0, 3, 2), np.float32), *arrays.values()]).astype(np.float64)
 
 
@@ -105,7 +65,7 @@ def _border(uv: Array, points: Array, islands: Array, is_exempt: Array) -> tuple
     return start[edge] + (stop - start)[edge] * (along - edge)[:, None], islands[edges[edge] // 3].astype(np.int32)
 
 
-def find_islands(layouts: Sequence[Layout], size: tuple[int, int]) -> Islands:
+def find_islands(layouts: Sequence[Array], size: tuple[int, int]) -> Islands:
     uv, shrink = _distinct(layouts), max(1, max(size) / LARGEST_MAP)
     width, height = (max(1, round(side / shrink)) for side in size)
     welded = np.rint(uv.clip(-4096, 4096) * WELD).astype(np.int64)

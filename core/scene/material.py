@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from .formula import Formula
+from .slots import ALPHA
 from .texture import Texture
 
 IDENTITY = (1.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0)
@@ -23,27 +25,33 @@ class Coordinates:
         """The mesh attribute it needs besides positions."""
         return {"uv": self.uv_map, "generated": GENERATED}.get(self.source)
 
+    def on_tile(self, tile: int) -> "Coordinates":
+        """Move a UDIM tile's square to the origin."""
+        if not tile:
+            return self
+        row, column = divmod(tile - 1001, 10)
+        matrix = list(self.matrix)
+        matrix[3] -= column
+        matrix[7] -= row
+        return replace(self, matrix=tuple(matrix))
+
 
 @dataclass(frozen=True)
 class Use:
-    """One image node that reaches the material's output."""
+    """A texture, as one of a material's image nodes reads it."""
 
     texture: Texture
     coordinates: Coordinates = Coordinates()
-    color_slots: tuple[str, ...] = ("base-color",)  # where its RGB ends up
-    alpha_slots: tuple[str, ...] = ()
+    slots: tuple[str, ...] = ("base-color",)  # that any of its channels feeds
     wraps: tuple[str, str] = ("repeat", "repeat")
     closest: bool = False
-    is_unpacked: bool = False  # its green or blue is read alone
+    node: int = 0  # its number in the material's formula; nodes that read the same texels share one
+    is_shown: bool = True  # false for an image sequence's other frames
     obstacle: str = ""  # why we cannot follow its coordinates, if so
 
     @property
     def is_measurable(self) -> bool:
         return not (self.obstacle or self.texture.fault)
-
-    @property
-    def slots(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(self.color_slots + self.alpha_slots))
 
 
 @dataclass(frozen=True)
@@ -52,7 +60,7 @@ class Opacity:
 
     kind: int = OPAQUE
     uses: tuple[Use, ...] = ()  # several for UDIM tiles; none for a constant
-    channel: int = 3
+    channel: int = ALPHA
     scale: float = 1.0
     offset: float = 0.0
     cutoff: float = 0.5
@@ -66,13 +74,15 @@ class Material:
     opacity: Opacity = Opacity()
     culls_back: bool = False
     checkers: tuple[Use, ...] = ()  # procedural; the virtual one comes last
+    formula: Formula = Formula()
 
     @cached_property
     def nodes(self) -> list[tuple[Use, ...]]:
-        """The uses by image node: one each, or one for each UDIM tile."""
-        groups: dict[object, list[Use]] = {}
+        """The uses that are shown, by image node: one each, or one for each UDIM tile."""
+        groups: dict[int, list[Use]] = {}
         for use in self.uses:
-            groups.setdefault((use.texture.name, use.coordinates, use.slots, use.wraps), []).append(use)
+            if use.is_shown:
+                groups.setdefault(use.node, []).append(use)
         return [tuple(group) for group in groups.values()]
 
     @cached_property

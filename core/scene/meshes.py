@@ -1,7 +1,9 @@
 """Triangle meshes, and the pool that lays them end to end for the kernels."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -72,6 +74,14 @@ class MeshPool:
         _bound(self.positions, self.vertex_starts, self.bounds, self.has_broken_vertices)
         self.bounds[~np.isfinite(self.bounds)] = 0
         self._attributes: dict[str | None, tuple[Array, Array]] = {None: (self.positions, self.vertex_starts)}
+
+    @cached_property
+    def digest(self) -> str:
+        total = hashlib.sha256()
+        for mesh in self.meshes:
+            for array in *mesh.arrays[:4], *(mesh.attributes[name] for name in sorted(mesh.attributes)):
+                total.update(np.ascontiguousarray(array))
+        return total.hexdigest()
 
     def holds(self, meshes: Sequence[Mesh]) -> bool:
         """True if pooling these would give this pool again, as on frames where no mesh deforms."""

@@ -12,3 +12,7 @@ SLOTS = {
     "displacement": "Displacement",
     "other": "Other",
 }
+COLOR_SLOTS = frozenset({"base-color", "emission", "tint"})
+
+RED, GREEN, BLUE, ALPHA = range(4)
+CHANNEL_NAMES = "red", "green", "blue", "alpha"

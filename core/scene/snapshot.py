@@ -1,5 +1,6 @@
 """A scene at one moment: instances of parts, each part a mesh with its materials."""
 
+import hashlib
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
@@ -56,6 +57,12 @@ class Snapshot:
             np.array_equal(ours, theirs) if isinstance(ours, np.ndarray) else ours == theirs
             for ours, theirs in ((getattr(self, each.name), getattr(other, each.name)) for each in fields(self))
         )
+
+    @cached_property
+    def digest(self) -> str:
+        """Equal for snapshots of a scene that has not changed."""
+        facts = repr((self.pool.digest, self.parts, self.materials, self.meters_per_unit)).encode(errors="replace")
+        return hashlib.sha256(facts + self.instance_parts.tobytes() + self.instance_matrices.tobytes()).hexdigest()
 
     def all_problems(self) -> list[str]:
         """Everything that is left unmeasured, and why."""

@@ -43,6 +43,13 @@ class Format:
         return "float32" if self.is_float else f"uint{8 * self.word_bytes}"
 
     @property
+    def value_range(self) -> tuple[float, float]:
+        if not self.is_float:
+            return 0, 1
+        highest = 3.4e38 if self.word_bytes == 4 else 65504  # of single and of half floats
+        return -highest if self.family == "plain" else 0, highest
+
+    @property
     def word_dtype(self) -> str:
         """The numpy type of a plain texel's channels as a file holds them."""
         return f"<{'f' if self.is_float else 'u'}{self.word_bytes}"

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..base.arrays import Array
-from ..base.output import whole_file
+from ..base.output import refuse_foreign, whole_file
 
 IMAGE_SUFFIXES = (
     *(".avif", ".bmp", ".exr", ".hdr", ".jp2", ".jpeg", ".jpg"),
@@ -29,7 +29,9 @@ def _ends_with(path: Path, tail: bytes) -> bool:
         return file.read() == tail
 
 
-def _write(path: Path, kind: str, pixels: Array, attributes: dict[str, Any]) -> None:
+def _write(path: Path, kind: str, pixels: Array, attributes: dict[str, Any], replaces_any: bool) -> None:
+    if not replaces_any:
+        refuse_foreign(path, SOFTWARE)
     oiio, (height, width, channels) = import_module("OpenImageIO"), pixels.shape
     spec = oiio.ImageSpec(width, height, channels, pixels.dtype.name.replace("32", ""))
     for name, value in (attributes | {"Software": SOFTWARE}).items():
@@ -44,12 +46,12 @@ def _write(path: Path, kind: str, pixels: Array, attributes: dict[str, Any]) -> 
             raise OSError(errno.ENOSPC, "the disk is full")
 
 
-def write_exr(path: Path, values: Array) -> None:
+def write_exr(path: Path, values: Array, replaces_any: bool = False) -> None:
     """Write float32 rows, top first. A scalar goes in every color channel."""
     pixels = np.repeat(values[..., None], 3, axis=2) if values.ndim == 2 else values
-    _write(path, "openexr", pixels, {"compression": "zip:1", "DateTime": "2000:01:01 00:00:00"})
+    _write(path, "openexr", pixels, {"compression": "zip:1", "DateTime": "2000:01:01 00:00:00"}, replaces_any)
 
 
-def write_png(path: Path, pixels: Array) -> None:
+def write_png(path: Path, pixels: Array, replaces_any: bool = False) -> None:
     """Write uint8 or uint16 rows, top first."""
-    _write(path, "png", pixels, {"oiio:UnassociatedAlpha": 1, "png:compressionLevel": 2, "DateTime": ""})
+    _write(path, "png", pixels, {"oiio:UnassociatedAlpha": 1, "png:compressionLevel": 2, "DateTime": ""}, replaces_any)

@@ -24,10 +24,14 @@ class Port(NamedTuple):
         """True for the unlinked input at which a search ended."""
         return not self.socket.is_output
 
+    @property
+    def inputs(self) -> list["Port"]:
+        """The node's inputs that are in use."""
+        return [Port(socket, self.scope) for socket in self.node.inputs if socket.enabled]
+
     def input(self, key: int | str) -> "Port":
-        """One of the node's inputs that are in use, by position or name."""
-        sockets = [socket for socket in self.node.inputs if socket.enabled]
-        return Port(sockets[key] if isinstance(key, int) else next(s for s in sockets if s.name == key), self.scope)
+        """One of those, by position or name."""
+        return self.inputs[key] if isinstance(key, int) else next(e for e in self.inputs if e.socket.name == key)
 
     def obstacle(self) -> ObstacleError:
         output = f" ({self.socket.name})" if len(self.node.outputs) > 2 else ""

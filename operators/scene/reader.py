@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+import bpy
 import numpy as np
 
 from ...core.base.arrays import Array
@@ -11,7 +12,8 @@ from ...core.scene.material import Material, Use
 from ...core.scene.meshes import Mesh, MeshPool
 from ...core.scene.snapshot import Part, Snapshot
 from ...core.scene.texture import Texture
-from .images import read_image
+from .contents import DEFAULT_VARIANT, is_drawn_in_games, slot_materials
+from .images import read_image, sequence_frames
 from .materials import read_material
 from .meshes import read_mesh
 
@@ -37,7 +39,9 @@ class _Entry(NamedTuple):
 class SceneReader:
     def __init__(self, virtual_checker: Use | None = None) -> None:
         self.virtual_checker = virtual_checker  # added to every material
-        self._images: dict[str, list[Texture]] = {}
+        self.variant = DEFAULT_VARIANT  # of glTF's materials
+        self._frame = bpy.context.scene.frame_current
+        self._images: dict[str, dict[object, tuple[list[Texture], list[Texture]]]] = {}
         self._materials: dict[tuple[str, frozenset[str]], Material] = {}
         self._entries: dict[tuple[int, str], _Entry] = {}  # by evaluated mesh and object name
         self._stale_materials = False
@@ -53,13 +57,19 @@ class SceneReader:
 
     def forget_images(self, image_names: Iterable[str] | None = None) -> None:
         for name in list(self._images if image_names is None else image_names):
-            self._images.pop(name, None)
-        self.forget_materials()
+            if self._images.pop(name, None):
+                self.forget_materials()
 
-    def textures_of(self, image: Any) -> list[Texture]:
-        if image.name_full not in self._images:
-            self._images[image.name_full] = read_image(image)
-        return self._images[image.name_full]
+    def _textures_of(self, node: Any) -> tuple[list[Texture], list[Texture]]:
+        """What an image node shows now, and what it shows on other frames."""
+        image, user = node.image.original, node.image_user
+        timing = self._frame, user.frame_start, user.frame_offset, user.frame_duration, user.use_cyclic
+        key = user.multilayer_layer, user.multilayer_pass, timing if image.source == "SEQUENCE" else None
+        known = self._images.setdefault(image.name_full, {})
+        if key not in known:
+            shown = read_image(image, user, self._frame)
+            known[key] = shown, [texture for texture in sequence_frames(image, user) if texture not in shown]
+        return known[key]
 
     def material(self, material: Any, lacking: frozenset[str] = frozenset()) -> Material:
         """Read a material, as it is on a mesh without the UV maps in `lacking`."""
@@ -67,13 +77,16 @@ class SceneReader:
         if key not in self._materials and lacking:
             self._materials[key] = self.material(material).with_uses(lambda use: _hindered(use, lacking))
         elif key not in self._materials:
-            found = read_material(material, self.textures_of)
+            found = read_material(material, self._textures_of)
             self._materials[key] = replace(found, checkers=tuple(filter(None, (*found.checkers, self.virtual_checker))))
         return self._materials[key]
 
     def read(self, depsgraph: Any, is_shown: Callable[[Any], bool] | None = None) -> Snapshot:
         """`is_shown` may hide objects; it is asked about the instancer of an instance."""
         for_render = depsgraph.mode == "RENDER"
+        if depsgraph.scene.frame_current != self._frame:
+            self._frame = depsgraph.scene.frame_current
+            self.forget_images(image.name_full for image in bpy.data.images if image.source == "SEQUENCE")
         entries: dict[tuple[int, str], _Entry] = {}
         shared: dict[int, _Entry] = {}
         numbers: dict[tuple[Any, str], int] = {}
@@ -84,9 +97,7 @@ class SceneReader:
             part = numbers.get(key)
             if part is None:
                 # Text and curves come again as mesh instances.
-                is_drawn = evaluated.type == "MESH" and (
-                    evaluated.visible_camera if for_render else evaluated.display_type not in ("WIRE", "BOUNDS")
-                )
+                is_drawn = evaluated.type == "MESH" and _is_drawn(evaluated, for_render)
                 part = numbers[key] = len(entries) if is_drawn else HIDDEN
                 if is_drawn:
                     address = key[0].as_pointer()
@@ -102,7 +113,7 @@ class SceneReader:
         known = self._entries.get((address, evaluated.name_full))
         if known and not self._stale_materials:
             return known
-        slots = [slot.material for slot in evaluated.material_slots] or [None]
+        slots = slot_materials(evaluated, self.variant)
         materials = tuple(self.material(each) for each in slots)
         wanted = frozenset().union(*(material.attributes for material in materials))
         twin = known or sibling
@@ -146,6 +157,12 @@ class SceneReader:
             1.0 if units.system == "NONE" else units.scale_length,
             LENGTH_UNITS.get(units.length_unit, ("m", 1.0)),
         )
+
+
+def _is_drawn(evaluated: Any, for_render: bool) -> bool:
+    if for_render:
+        return bool(evaluated.visible_camera) and is_drawn_in_games(evaluated.name)
+    return evaluated.display_type not in ("WIRE", "BOUNDS")
 
 
 def _uv_map_words(name: str) -> str:

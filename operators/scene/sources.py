@@ -1,20 +1,33 @@
-"""Gathers images to export, with what the file's materials do with them and the choices saved for them."""
+"""Gathers images to export, each with every use that the open file makes of it and the choices saved for it."""
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cached_property, reduce
 from pathlib import Path
 from typing import Any
 
 import bpy
 
+from ...core.base.arrays import Array
+from ...core.export.loose import files_beside
+from ...core.export.palettes import with_swatches
 from ...core.export.rules import Rule, read_rules, ruled
 from ...core.export.settings import ImageChoices
-from ...core.export.source import Source, sources_of, usage_by_name
+from ...core.export.source import Source
+from ...core.export.usage import UNFOLLOWED, Usage, usage_of
 from ...core.scene.material import Material
+from ...core.scene.texture import Texture
+from ...core.scene.uv_layout import mesh_layouts
 from ..settings import record_from
-from .images import image_path
+from .contents import materials_of, scene_objects, slot_materials
+from .images import image_path, read_image
+from .meshes import read_mesh
 from .reader import SceneReader
 from .shots import rendered_snapshots
+
+SAMPLED_TRIANGLES = 20_000  # of a mesh, to tell whether it wears a palette
+# What reads an image in ways that we do not follow.
+OTHER_READERS = bpy.types.World, bpy.types.Light, bpy.types.Texture, bpy.types.GeometryNodeTree, bpy.types.Object
 
 
 def image_choices(image: Any) -> ImageChoices:
@@ -30,56 +43,13 @@ def with_rules(sources: Iterable[Source], rules: list[Rule]) -> list[Source]:
     return [replace(source, choices=ruled(source.choices, source.texture, rules)) for source in sources]
 
 
-def material_sources(materials: Iterable[Material], rules: list[Rule]) -> list[Source]:
-    materials = list(materials)
-    used = {use.texture.name for material in materials for use in material.uses}
-    choices = {image.name_full: image_choices(image) for image in bpy.data.images if image.name_full in used}
-    return with_rules(sources_of(materials, choices), rules)
-
-
-def with_instanced(objects: Iterable[Any]) -> list[Any]:
-    """The objects, and those in the collections that they instance."""
-    found = list(objects)
-    known = set(found)
-    for each in found:
-        if each.instance_type == "COLLECTION" and each.instance_collection:
-            found += [inner for inner in each.instance_collection.all_objects if inner not in known]
-            known.update(each.instance_collection.all_objects)
-    return found
-
-
-def materials_of(objects: Iterable[Any]) -> list[Any]:
-    """Theirs, and those of whatever they instance, also if they are hidden."""
-    objects = set(with_instanced(objects))
-    found = {slot.material for each in objects for slot in each.material_slots}
-    for instance in bpy.context.evaluated_depsgraph_get().object_instances:
-        if (instance.parent or instance.object).original in objects:
-            found |= {slot.material.original for slot in instance.object.material_slots if slot.material}
-    return sorted(found - {None}, key=lambda material: material.name_full)
-
-
-def object_sources(objects: Iterable[Any], rules: list[Rule]) -> list[Source]:
-    return material_sources(map(SceneReader().material, materials_of(objects)), rules)
-
-
-def scene_sources(scene: Any, rules: list[Rule]) -> list[Source]:
-    """Also the images of what modifiers make for renders only."""
-    materials = list(map(SceneReader().material, materials_of(scene.objects)))
-    modifiers = (modifier for each in with_instanced(scene.objects) for modifier in each.modifiers)
-    if any(modifier.type in ("NODES", "PARTICLE_SYSTEM") for modifier in modifiers):
-        materials += [material for snapshot in rendered_snapshots(scene) for material in snapshot.materials]
-    return material_sources(materials, rules)
-
-
-def image_sources(image: Any, rules: list[Rule]) -> list[Source]:
-    """One for each tile. An image that no material uses is judged by its name."""
-    reader = SceneReader()
-    used = {each.texture: each for each in material_sources(map(reader.material, _materials_with(image)), [])}
-    loose = (
-        Source(texture, usage_by_name(Path(texture.file or texture.name).stem, texture.is_color), image_choices(image))
-        for texture in reader.textures_of(image)
-    )
-    return with_rules((used.get(source.texture, source) for source in loose), rules)
+def image_files() -> list[str]:
+    """Every file that the open .blend takes an image from."""
+    return [
+        image_path(image, tile.number if image.source == "TILED" else 0)
+        for image in bpy.data.images
+        for tile in image.tiles
+    ]
 
 
 def users_of(image: Any, user_map: Any) -> set[Any]:
@@ -91,13 +61,100 @@ def users_of(image: Any, user_map: Any) -> set[Any]:
     return set(users)
 
 
-def _materials_with(image: Any) -> list[Any]:
-    users = users_of(image, bpy.data.user_map(key_types={"IMAGE", "NODETREE"}))
-    return sorted((each for each in users if isinstance(each, bpy.types.Material)), key=lambda each: each.name_full)
+class _FileIndex:
+    """Who uses what in the open file, by name, so that it holds no Blender data."""
+
+    def __init__(self) -> None:
+        user_map = bpy.data.user_map(key_types={"IMAGE", "NODETREE"})
+        self.file_of = {image.name_full: image_path(image) or image.name_full for image in bpy.data.images}
+        self.materials: dict[str, set[str]] = {}  # by file, since two images of one file are one texture
+        self.read_otherwise: set[str] = set()
+        for image in bpy.data.images:
+            file, users = self.file_of[image.name_full], [each for each in users_of(image, user_map) if each.users]
+            materials = (each.name_full for each in users if isinstance(each, bpy.types.Material))
+            self.materials.setdefault(file, set()).update(materials)
+            if any(isinstance(each, OTHER_READERS) and getattr(each, "type", "") != "EMPTY" for each in users):
+                self.read_otherwise.add(file)
 
 
-def image_files() -> list[str]:
-    """Every file that the open .blend takes an image from."""
-    return [
-        image_path(image, tile.number * (image.source == "TILED")) for image in bpy.data.images for tile in image.tiles
-    ]
+class SourceFinder:
+    """Keeps what it has read, so it must be dropped when materials, images or meshes change."""
+
+    def __init__(self) -> None:
+        self.reader = SceneReader()
+        self._usages: dict[Texture, Usage | None] = {}
+
+    @cached_property
+    def _index(self) -> _FileIndex:
+        return _FileIndex()
+
+    def _learn(self, textures: set[Texture], known: Iterable[Material]) -> None:
+        """Join every use of these textures: in the known materials, and in all others of the file."""
+        files = {self._index.file_of.get(texture.name, "") for texture in textures}
+        names = {name for file in files for name in self._index.materials.get(file, ())}
+        others = [self.reader.material(each) for each in bpy.data.materials if each.name_full in names]
+        usages: dict[Texture, list[Usage]] = {}
+        for material in dict.fromkeys([*known, *others]):
+            for use in material.uses:
+                if use.texture in textures:
+                    usages.setdefault(use.texture, []).append(usage_of(material, use))
+        layouts = self._layouts(names)
+        self._usages |= dict.fromkeys(textures)
+        for texture, own in usages.items():
+            if self._index.file_of.get(texture.name) in self._index.read_otherwise:
+                own.append(UNFOLLOWED)
+            self._usages[texture] = with_swatches(reduce(Usage.joined, own), texture, layouts.get(texture, []))
+
+    def _layouts(self, material_names: set[str]) -> dict[Texture, list[Array]]:
+        """A sample of the UVs of each mesh that wears one of these materials."""
+        found: dict[Texture, list[Array]] = {}
+        depsgraph, seen = bpy.context.evaluated_depsgraph_get(), set()
+        for holder in bpy.data.objects:
+            slots = slot_materials(holder)
+            is_wearer = holder.type == "MESH" and any(each and each.name_full in material_names for each in slots)
+            if not is_wearer or (holder.data, *slots) in seen:
+                continue
+            seen.add((holder.data, *slots))
+            materials = [self.reader.material(each) for each in slots]
+            uv_maps = frozenset(use.coordinates.uv_map for material in materials for use in material.uses)
+            mesh = read_mesh(holder.evaluated_get(depsgraph), uv_maps, len(slots) > 1)
+            for texture, layout in mesh_layouts(mesh, materials, len(mesh.triangles) // SAMPLED_TRIANGLES + 1):
+                found.setdefault(texture, []).append(layout)
+        return found
+
+    def _sources(self, textures: list[Texture], known: Iterable[Material], rules: list[Rule]) -> list[Source]:
+        if new := set(textures) - self._usages.keys():
+            self._learn(new, known)
+        names = {texture.name for texture in textures}
+        choices = {image.name_full: image_choices(image) for image in bpy.data.images if image.name_full in names}
+        sources: dict[Texture, Source] = {}
+        for texture in textures:
+            usage, path = self._usages[texture], Path(texture.file or texture.name)
+            source = Source(texture, usage or Usage(), choices.get(texture.name, ImageChoices()))
+            if usage is None:
+                source = replace(source, clue=files_beside(path).clue_for(path.stem, texture.is_color))
+            sources[texture] = sources[texture].joined(source) if texture in sources else source
+        return with_rules(sources.values(), rules)
+
+    def of_materials(self, materials: Iterable[Material], rules: list[Rule]) -> list[Source]:
+        materials = list(materials)
+        named = {(use.texture, use.texture.name): use.texture for material in materials for use in material.uses}
+        return self._sources(list(named.values()), materials, rules)
+
+    def of_objects(self, objects: Iterable[Any], rules: list[Rule]) -> list[Source]:
+        return self.of_materials(map(self.reader.material, materials_of(objects)), rules)
+
+    def of_scene(self, scene: Any, rules: list[Rule]) -> list[Source]:
+        """Also the images of what modifiers make for renders only."""
+        objects = scene_objects(scene)
+        materials = list(map(self.reader.material, materials_of(objects)))
+        if any(modifier.type in ("NODES", "PARTICLE_SYSTEM") for each in objects for modifier in each.modifiers):
+            materials += [material for snapshot in rendered_snapshots(scene) for material in snapshot.materials]
+        return self.of_materials(materials, rules)
+
+    def of_image(self, image: Any, rules: list[Rule]) -> list[Source]:
+        """One for each tile or frame. An image that no material uses is judged as a loose file is."""
+        names = self._index.materials[self._index.file_of[image.name_full]]
+        materials = [self.reader.material(each) for each in bpy.data.materials if each.name_full in names]
+        used = [use.texture for each in materials for use in each.uses if use.texture.name == image.name_full]
+        return self._sources(list(dict.fromkeys(used)) or read_image(image), materials, rules)

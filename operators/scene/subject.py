@@ -6,15 +6,16 @@ from typing import Any
 
 import bpy
 
+from ...core.audit.subject import Inventory
 from ...core.audit.turntable import turntable
 from ...core.export.rules import Rule
-from ...core.export.source import Source
-from ...core.jobs.audit import Inventory
 from ...core.scene.snapshot import Shot, Snapshot
+from ...core.scene.texture import Texture
+from .contents import DEFAULT_VARIANT, materials_of, own_materials, scene_objects, variants_of
 from .files import missing_libraries
 from .reader import SceneReader
 from .shots import Shots, render_layers
-from .sources import image_sources, material_sources, materials_of, users_of, with_instanced
+from .sources import SourceFinder, users_of
 
 UNRASTERIZED = {"CURVES": "hair", "POINTCLOUD": "a point cloud", "VOLUME": "a volume"}
 
@@ -22,50 +23,52 @@ UNRASTERIZED = {"CURVES": "hair", "POINTCLOUD": "a point cloud", "VOLUME": "a vo
 def _other_uses(scene: Any) -> Iterator[tuple[Any, str]]:
     """Images that feed something other than a mesh's material."""
     user_map = bpy.data.user_map(key_types={"IMAGE", "NODETREE"})
-    objects = with_instanced(scene.objects)
+    objects = scene_objects(scene)
     ours = {scene.world, *(each.data for each in objects if each.type == "LIGHT")}
     for modifier in (modifier for each in objects for modifier in each.modifiers):
-        ours |= {
-            getattr(modifier, "texture", None),
-            getattr(modifier, "node_group", None),
-            modifier.type == "NODES" and modifier.id_data,
-        }
+        ours |= {getattr(modifier, "texture", None), getattr(modifier, "node_group", None)}
+        if modifier.type == "NODES":  # its inputs are the object's
+            ours.add(modifier.id_data)
     for image in bpy.data.images:
         for user in sorted(users_of(image, user_map) & ours, key=lambda each: each.name):
             yield image, f'it also feeds the {user.bl_rna.name.lower()} "{user.name}", which we cannot follow'
 
 
-def _slots(objects: Iterable[Any]) -> list[tuple[Any, Any]]:
-    return [(each, slot.material) for each in objects for slot in each.material_slots if slot.material]
+def _wearers(objects: Iterable[Any]) -> list[tuple[Any, Any]]:
+    return [(each, material) for each in objects for material in own_materials(each)]
 
 
 def _unseen_uses(scene: Any) -> Iterator[tuple[Any, str]]:
     """Materials that are also on something that no view of ours shows."""
-    ours = with_instanced(scene.objects)
-    for each, material in _slots(each for each in ours if each.type in UNRASTERIZED):
+    ours = scene_objects(scene)
+    for each, material in _wearers(each for each in ours if each.type in UNRASTERIZED):
         yield material, f'"{each.name}" is {UNRASTERIZED[each.type]}, which we cannot draw'
     for other in (each for each in bpy.data.scenes if each != scene and each.camera):
         for material in materials_of(set(other.objects).difference(ours)):
             yield material, f'scene "{other.name}" of the same file shows it too, and is not audited'
 
 
-def _inventory(scene: Any, name: str, snapshot: Snapshot, rules: list[Rule]) -> Inventory:
-    reader = SceneReader()
-    found = materials_of(scene.objects)
-    materials = [reader.material(each) for each in found]
-    sources: list[Source] = material_sources([*snapshot.materials, *materials], rules)
-    pairs = [(part.name, snapshot.materials[index]) for part in snapshot.parts for index in part.materials]
-    pairs += [(each.name_full, reader.material(material)) for each, material in _slots(scene.objects)]
+def _obstacles(scene: Any, snapshot: Snapshot, found: list[Any], reader: SceneReader) -> list[tuple[Texture, str]]:
     obstacles = [(use.texture, why) for material, why in _unseen_uses(scene) for use in reader.material(material).uses]
     for material in (each for each in found if each.displacement_method != "BUMP"):
         why = f'it moves the vertices under "{material.name}"'
         obstacles += [(use.texture, why) for use in reader.material(material).uses if "displacement" in use.slots]
-    for material in [*snapshot.materials, *materials]:
+    for material in [*snapshot.materials, *map(reader.material, found)]:
         obstacles += [(use.texture, f'in "{material.name}", {use.obstacle}') for use in material.uses if use.obstacle]
+    return obstacles
+
+
+def _inventory(scene: Any, name: str, snapshot: Snapshot, rules: list[Rule], finder: SourceFinder) -> Inventory:
+    reader, objects = finder.reader, scene_objects(scene)
+    found = materials_of(objects)
+    sources = finder.of_materials([*snapshot.materials, *map(reader.material, found)], rules)
+    obstacles = _obstacles(scene, snapshot, found, reader)
     for image, why in _other_uses(scene):
-        others = image_sources(image, rules)
+        others = finder.of_image(image, rules)
         sources += others
         obstacles += [(source.texture, why) for source in others]
+    pairs = [(part.name, snapshot.materials[index]) for part in snapshot.parts for index in part.materials]
+    pairs += [(each.name_full, reader.material(material)) for each, material in _wearers(objects)]
     users = [(use.texture, owner, material.name) for owner, material in pairs for use in material.uses]
     known = {source.texture for source in sources}
     obstacles = [(texture, why) for texture, why in obstacles if texture in known]
@@ -75,15 +78,16 @@ def _inventory(scene: Any, name: str, snapshot: Snapshot, rules: list[Rule]) -> 
 class SceneSubject:
     """`reopen` brings the scene back, when others have been opened since."""
 
-    def __init__(self, name: str, shots: Shots, meters: float, rules: list[Rule], reopen: Callable[[], Any]) -> None:
+    def __init__(
+        self, name: str, shots: Shots, meters: float, rules: list[Rule], reopen: Callable[[], Any], finder: SourceFinder
+    ) -> None:
         self._shots, self._reopen = shots, reopen
-        scene = bpy.data.scenes[shots.scene_name]
-        still = Shots(scene, "", shots.frames[:1], shots.size)
-        still.cameras, still.layer = shots.cameras[:1], shots.layer
-        (self._still,) = still
-        self.inventory = _inventory(scene, name, self._still.snapshot, rules)
+        first = copy(shots)
+        first.cameras, first.frames = shots.cameras[:1], shots.frames[:1]
+        (self._still,) = first
+        self.inventory = _inventory(bpy.data.scenes[shots.scene_name], name, self._still.snapshot, rules, finder)
         self._around: Sequence[Any] = turntable(self._still.snapshot, meters, shots.size) if meters else []
-        self.view_count = len(shots) * bool(shots.cameras) + len(self._around)
+        self.view_count = (len(shots) if shots.cameras else 0) + len(self._around)
 
     def shots(self) -> Iterator[Shot]:
         if len(self._shots) == 1 and self._shots.cameras:
@@ -94,13 +98,15 @@ class SceneSubject:
         yield from (self._still._replace(camera=camera) for camera in self._around)
 
 
-def layer_subjects(
+def scene_subjects(
     name: str, shots: Shots, meters: float, rules: list[Rule], reopen: Callable[[], Any] = lambda: None
 ) -> list[SceneSubject]:
-    """One for each view layer that is rendered."""
-    subjects = []
-    for layer in render_layers(bpy.data.scenes[shots.scene_name]):
-        own = copy(shots)
-        own.layer = layer
-        subjects.append(SceneSubject(name, own, meters, rules, reopen))
+    """One for each view layer that is rendered, in each of glTF's material variants."""
+    scene, finder, subjects = bpy.data.scenes[shots.scene_name], SourceFinder(), []
+    for layer in render_layers(scene):
+        for variant in DEFAULT_VARIANT, *variants_of(scene_objects(scene)):
+            own = copy(shots)
+            own.layer, own.reader = layer, SceneReader()
+            own.reader.variant = variant
+            subjects.append(SceneSubject(name, own, meters, rules, reopen, finder))
     return subjects

@@ -40,16 +40,36 @@ def _value(owner: Any, name: str) -> Any:
     return tuple(value) if hasattr(value, "__len__") and not isinstance(value, str | set) else value
 
 
+def _saved_values() -> list[tuple[Any, str, Any]]:
+    return [(owner, name, _value(owner, name)) for owner, name in _animated_properties()]
+
+
+def _changed(saved: list[tuple[Any, str, Any]]) -> list[tuple[Any, str, Any]]:
+    return [(owner, name, value) for owner, name, value in saved if _value(owner, name) != value]
+
+
+def _restore(saved: list[tuple[Any, str, Any]]) -> None:
+    for owner, name, value in _changed(saved):
+        if name.startswith("["):
+            owner[bpy.utils.unescape_identifier(name[2:-2])] = value
+        else:
+            setattr(owner, name, value)
+
+
 @contextmanager
 def keeping_unkeyed_edits() -> Iterator[None]:
-    saved = [(owner, name, _value(owner, name)) for owner, name in _animated_properties()]
+    """For work that visits other frames, and leaves the scene on its own."""
+    saved = _saved_values()
     try:
         yield
     finally:
-        for owner, name, value in saved:
-            if _value(owner, name) == value:
-                continue
-            if name.startswith("["):
-                owner[bpy.utils.unescape_identifier(name[2:-2])] = value
-            else:
-                setattr(owner, name, value)
+        _restore(saved)
+
+
+def go_to_frame(scene: Any, frame: int) -> None:
+    """The scene takes that frame's pose, apart from the properties that the user has edited and not yet keyed."""
+    saved = _saved_values()
+    scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)  # whatever this changes was such an edit
+    edits = _changed(saved)
+    scene.frame_set(frame)
+    _restore(edits)

@@ -18,7 +18,6 @@ from mipscope.core.audit.settings import AuditSettings
 from mipscope.core.base.memo import forget_all
 from mipscope.core.base.tasks import drain
 from mipscope.core.export.settings import ExportSettings
-from mipscope.core.export.shipment import Order
 from mipscope.core.jobs.audit import audit
 from mipscope.core.jobs.bake import bake_widths
 from mipscope.core.jobs.export import export
@@ -28,8 +27,8 @@ from mipscope.core.render.settings import Shading, WidthBake
 from mipscope.core.scene.checker import virtual_checker
 from mipscope.operators.previews import previewed_sides
 from mipscope.operators.scene.shots import Shots
-from mipscope.operators.scene.sources import object_sources
-from mipscope.operators.scene.subject import layer_subjects
+from mipscope.operators.scene.sources import SourceFinder
+from mipscope.operators.scene.subject import scene_subjects
 from timing import duration, heading, row
 
 # Triangles, textures, their side, and the view. The usual is taken as 100,000 triangles and two 2K textures at 1080p.
@@ -67,9 +66,9 @@ def _time_all(folder: Path, triangles: int, textures: int, side: int, size: tupl
     times["bake filter-width"] = timed(
         partial(bake_widths, shot, Shading(), WidthBake()), ops.bake_widths, "bake", "filter-width"
     )
-    exporting = partial(export, [Order(source, fast) for source in object_sources(scene.objects, [])], out)
+    exporting = partial(export, SourceFinder().of_objects(scene.objects, []), fast, out)
     times["export"] = timed(exporting, partial(ops.export, directory=str(out)), "export", "--quality", "fast")
-    auditing = partial(audit, layer_subjects("", Shots(scene), 0, []), AuditSettings(), fast, Shading(), size)
+    auditing = partial(audit, scene_subjects("", Shots(scene), 0, []), AuditSettings(), fast, Shading(), size)
     times["audit"] = timed(auditing, ops.audit, "audit", "--quality", "fast", "--size", "{}x{}".format(*size))
     return times
 

@@ -19,8 +19,13 @@ class Parser(argparse.ArgumentParser):
         raise InputError(f"{message}. See {self.prog} --help")
 
 
-def add_options(parser: Any, record: type[Settings], names: Iterable[str], flag: str = "", **metavars: str) -> None:
-    """Each option's flag is its name, unless `flag` gives another."""
+def add_options(
+    parser: Any, record: type[Settings], names: Iterable[str], flag: str = "", unless_given: str = "", **metavars: str
+) -> None:
+    """Each option's flag is its name, unless `flag` gives another.
+
+    `unless_given` words a default that the command works out itself; the argument is then None until it is given.
+    """
     options = dict(record.options())
     for name in names:
         option, spelling = options[name], flag or "--" + name.replace("_", "-")
@@ -28,17 +33,18 @@ def add_options(parser: Any, record: type[Settings], names: Iterable[str], flag:
         if isinstance(option.default, bool):
             parser.add_argument(spelling, dest=name, action="store_true", help=words)
             continue
-        choices = f": {', '.join(option.choices)}" if option.choices else ""
-        default = (
-            f" (default: {option.default:g})" if isinstance(option.default, float) else f" (default: {option.default})"
-        )
+        if option.choices:
+            words += f": {', '.join(option.choices)}"
+        if unless_given or option.default:
+            default = f"{option.default:g}" if isinstance(option.default, float) else option.default
+            words += f" (default: {unless_given or default})"
         parser.add_argument(
             spelling,
             dest=name,
             type=_checked(option, spelling),
-            default=option.default,
+            default=None if unless_given else option.default,
             metavar=metavars.get(name, "NAME" if isinstance(option.default, str) else "N"),
-            help=words + choices + default * bool(option.default),
+            help=words,
         )
 
 
@@ -93,9 +99,11 @@ def add_view(parser: argparse.ArgumentParser, size_default: str = "the scene's")
     group.add_argument("--size", type=_size, metavar="WxH", help=f"default: {size_default}")
 
 
-def add_sampler(parser: argparse.ArgumentParser) -> None:
+def add_sampler(parser: argparse.ArgumentParser, anisotropy_default: str = "") -> None:
     group = parser.add_argument_group("sampler")
-    add_options(group, Sampler, ("filter", "max_anisotropy", "model", "bias", "min_lod", "max_lod"))
+    add_options(group, Sampler, ["filter"])
+    add_options(group, Sampler, ["max_anisotropy"], unless_given=anisotropy_default)
+    add_options(group, Sampler, ("model", "bias", "min_lod", "max_lod"))
     add_options(group, Shading, ("derivatives",))
 
 

@@ -19,12 +19,12 @@ from ...core.jobs.audit import audit
 from ...core.jobs.export import export
 from ...core.present.columns import columns
 from ...core.present.report import megabytes
-from ...core.present.report_files import write_reports
+from ...core.present.report_files import check_report_folder, write_reports
 from ...core.render.screens import SCREENS
 from ...operators.scene.files import SCENE_SUFFIXES, missing_libraries, open_scene
 from ...operators.scene.shots import Shots
 from ...operators.scene.sources import image_files, scene_rules
-from ...operators.scene.subject import SceneSubject, layer_subjects
+from ...operators.scene.subject import SceneSubject, scene_subjects
 from .arguments import settings_from, shading_from
 from .console import CHECK_FAILED, DONE, NOTHING_DONE, PARTLY_DONE, run_job, say
 from .export import report
@@ -55,14 +55,14 @@ def _subjects(
     name, rules = str(path or bpy.data.filepath or scene.name), scene_rules(scene) + rules
     reopen = partial(open_scene, path) if is_batch else lambda: None
     try:
-        return layer_subjects(name, Shots(scene, arguments.camera, arguments.frames, size), meters, rules, reopen)
+        return scene_subjects(name, Shots(scene, arguments.camera, arguments.frames, size), meters, rules, reopen)
     except InputError as error:
         if not is_batch and not meters:
             raise
         problems.append(f'"{name}": {error}')
     blind = Shots(scene, "", arguments.frames, size)
     blind.cameras = []
-    return layer_subjects(name, blind, meters, rules, reopen)
+    return scene_subjects(name, blind, meters, rules, reopen)
 
 
 def _print_summary(result: Audit) -> None:
@@ -92,8 +92,9 @@ def _failed_checks(result: Audit, kinds: list[str]) -> list[str]:
 
 def run(arguments: Namespace) -> int:
     settings, rules = settings_from(arguments, AuditSettings), read_rules(arguments.rules)
-    target, files = SCREENS[PRESETS[settings.preset].target], _scene_files(arguments.scene)
+    target, files = SCREENS[PRESETS[settings.preset].screen], _scene_files(arguments.scene)
     size: Any = arguments.size or target.size
+    arguments.max_anisotropy = arguments.max_anisotropy or PRESETS[settings.preset].max_anisotropy
     subjects, protected, lost = [], [], []
     problems: list[str] = []
     for path in files:
@@ -106,8 +107,9 @@ def run(arguments: Namespace) -> int:
     say(*(f"mipscope: {problem}" for problem in problems))
     if not subjects:
         return NOTHING_DONE
-    for folder in filter(None, (arguments.out, arguments.export)):
-        check_folder(folder)
+    check_report_folder(arguments.out)
+    if arguments.export:
+        check_folder(arguments.export)
     result = run_job(audit(subjects, settings, settings_from(arguments, ExportSettings), shading_from(arguments), size))
     _print_summary(result)
     say(*result.notes, *idle_rules(rules, [finding.case.texture for finding in result.findings]))
@@ -116,7 +118,9 @@ def run(arguments: Namespace) -> int:
     if arguments.export and not result.findings:
         say("There are no images, so nothing is exported")
     if arguments.export and result.findings:
-        exported = run_job(export([finding.advice for finding in result.findings], arguments.export, protected))
+        exported = run_job(
+            export([finding.advice for finding in result.findings], result.export, arguments.export, protected)
+        )
         is_partial |= report(exported, arguments.export) != DONE
     failed = _failed_checks(result, arguments.fail_on)
     say(*failed)

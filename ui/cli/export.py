@@ -6,13 +6,15 @@ from pathlib import Path
 import bpy
 
 from ...core.base.errors import InputError
+from ...core.export.loose import folder_sources, loose_source
+from ...core.export.result import Exported
 from ...core.export.rules import Rule, idle_rules, read_rules
 from ...core.export.settings import ExportSettings
-from ...core.export.shipment import Order
-from ...core.export.source import Source, folder_sources, loose_source, merged_sources
-from ...core.jobs.export import Exported, export
+from ...core.export.source import Source, merged_sources
+from ...core.jobs.export import export
+from ...core.present.columns import columns
 from ...operators.scene.files import SCENE_SUFFIXES, missing_libraries, open_scene
-from ...operators.scene.sources import image_files, scene_rules, scene_sources, with_rules
+from ...operators.scene.sources import SourceFinder, image_files, scene_rules, with_rules
 from .arguments import settings_from
 from .console import DONE, NOTHING_DONE, PARTLY_DONE, run_job, say
 
@@ -22,7 +24,7 @@ def _sources(
 ) -> list[Source]:
     if path is None or (path.suffix.lower() in SCENE_SUFFIXES and not path.is_dir()):
         scene = open_scene(path)
-        found = scene_sources(scene, scene_rules(scene) + rules)
+        found = SourceFinder().of_scene(scene, scene_rules(scene) + rules)
         problems += missing_libraries()
         protected += image_files()
     else:
@@ -40,6 +42,13 @@ def report(result: Exported, folder: Path) -> int:
     return PARTLY_DONE if result.failures else DONE
 
 
+def _print_roles(result: Exported) -> None:
+    entries = sorted(result.written + result.unchanged, key=lambda entry: entry["stem"])
+    rows = [(each["name"], each["files"][0], each["role"], each["format"], each["reason"]) for each in entries]
+    if rows:
+        print(*columns(("Image", "File", "Role", "Format", "Why"), rows, words=5), sep="\n")
+
+
 def run(arguments: Namespace) -> int:
     settings, rules = settings_from(arguments, ExportSettings), read_rules(arguments.rules)
     settings.check()
@@ -55,5 +64,7 @@ def run(arguments: Namespace) -> int:
     if not sources:
         return NOTHING_DONE
     say(*idle_rules(rules, [source.texture for source in sources]))
-    orders = [Order(source, settings) for source in merged_sources(sources)]
-    return report(run_job(export(orders, arguments.out, protected)), arguments.out) or PARTLY_DONE * bool(problems)
+    result = run_job(export(merged_sources(sources), settings, arguments.out, protected))
+    _print_roles(result)
+    code = report(result, arguments.out)
+    return PARTLY_DONE if code == DONE and problems else code

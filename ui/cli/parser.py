@@ -79,10 +79,10 @@ def _add_audit(commands: Any) -> None:
         "--fail-on", type=_fault_kinds, default=[], metavar="A,B,…", help=f"exit 1 on any of {', '.join(FAULTS)}"
     )
     parser.add_argument("--export", type=Path, metavar="DIR", help="also write the textures as advised")
-    add_options(parser, ExportSettings, ("quality", "mip_filter"))
+    add_options(parser, ExportSettings, ("quality", "mip_filter", "overwrite"))
     _add_rules(parser)
     add_view(parser, "the preset's screen")
-    add_sampler(parser)
+    add_sampler(parser, "the preset's")
 
 
 def _add_export(commands: Any) -> None:

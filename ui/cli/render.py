@@ -4,15 +4,14 @@ from argparse import Namespace
 from pathlib import Path
 
 from ...core.base.tasks import Job
-from ...core.export.preview import stand_ins
+from ...core.export.preview import previews_of
 from ...core.export.rules import read_rules
 from ...core.export.settings import AUTO, ExportSettings
-from ...core.export.shipment import Order
 from ...core.jobs.render import render_shot
 from ...core.jobs.virtual_checker import virtual_checker_for
 from ...core.present.catalog import check_overlays
 from ...core.scene.snapshot import Shot
-from ...operators.scene.sources import material_sources
+from ...operators.scene.sources import SourceFinder
 from .arguments import settings_from, shading_from
 from .console import DONE, say
 from .views import for_each_view
@@ -22,10 +21,11 @@ def run(arguments: Namespace) -> int:
     check_overlays(arguments.overlay)
     shading, rules = shading_from(arguments), read_rules(arguments.rules)
     export = settings_from(arguments, ExportSettings, format=arguments.compress or AUTO)
+    finder = SourceFinder()
 
     def render(shot: Shot, folder: Path) -> Job[list[str]]:
         if arguments.compress or "compression" in arguments.overlay:
-            swaps = stand_ins(Order(source, export) for source in material_sources(shot.snapshot.materials, rules))
+            swaps = previews_of(finder.of_materials(shot.snapshot.materials, rules), export)
             shot = shot._replace(snapshot=shot.snapshot.with_textures(dict(swaps)))
         summary = yield from render_shot(shot, arguments.overlay, shading, folder, arguments.raw)
         return summary["problems"] + [f'Camera "{shot.camera.name}" sees no mesh'] * (not summary["pixels"])

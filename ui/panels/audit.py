@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 
 from ...core.audit.settings import FAULTS
-from ...operators.audit import Latest
+from ...operators.latest_audit import Latest
 from ...operators.settings import chosen_image
 from .base import SidebarPanel, draw_progress, paragraph, room_for_text
 
@@ -70,6 +70,10 @@ class MIPSCOPE_PT_audit(SidebarPanel):
 
 def _draw_results(layout: Any, context: Any, audit: Any) -> None:
     listing, layout.use_property_split = context.window_manager.mipscope, False
+    if warning := Latest.warning(context.scene):
+        box = layout.box()
+        box.alert = True
+        paragraph(box, context, warning, "ERROR")
     for note in audit.notes[:3]:
         paragraph(layout, context, note, "INFO")
     row = layout.split(factor=0.58)

@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 
 from ...core.base.errors import InputError
-from ...core.export.settings import AUTO, ROLES, ExportSettings
+from ...core.export.settings import AUTO, ExportSettings
 from ...operators.export import COMPARISONS
 from ...operators.settings import chosen_image, record_from
 from .base import SidebarPanel, draw_progress, paragraph
@@ -44,7 +44,7 @@ def _draw_export(panel: SidebarPanel, context: Any) -> None:
 
 def _draw_options(panel: SidebarPanel, context: Any) -> None:
     column, settings = panel.form().column(), context.scene.mipscope
-    for name in "mip_filter", "wrap_u", "wrap_v", "flip_green", "zstd", "legacy_dds":
+    for name in "mip_filter", "wrap_u", "wrap_v", "flip_green", "zstd", "legacy_dds", "keep_folders", "overwrite":
         column.prop(settings.export, name)
     column.prop(settings, "rules")
     column.prop(settings, "source_folder")
@@ -62,10 +62,10 @@ def _draw_image(panel: SidebarPanel, context: Any) -> None:
         layout.prop_search(context.scene.mipscope, "export_image", bpy.data, "images")
     if image is None:
         return
-    settings, role, verdicts = COMPARISONS.get(image.name_full, (None, "", []))
+    settings, trials = COMPARISONS.get(image.name_full, (None, []))
     is_current = settings == record_from(context.scene.mipscope.export, ExportSettings)
-    if image.mipscope.role == AUTO and (words := ROLES[role][0] if is_current else role_of(image)):
-        paragraph(layout, context, f"Role found: {words}" if " " not in words else words, "INFO")
+    if image.mipscope.role == AUTO and (words := role_of(image)):
+        paragraph(layout, context, words, "INFO")
     draw_image_choices(layout, image)
     row = layout.row(align=True)
     row.prop(image.mipscope, "shipped", text="Shipped")
@@ -73,7 +73,7 @@ def _draw_image(panel: SidebarPanel, context: Any) -> None:
     column = layout.column(align=True)
     if is_current:
         _draw_row(column, "NONE", "Format", "Size", "PSNR")
-        for each in verdicts:
+        for each in trials:
             quality = "exact" if math.isinf(each.psnr) else f"{each.psnr:.1f} dB"
             icon = "EXPORT" if each.is_chosen else "NONE"
             _draw_row(column, icon, each.format.label, f"{each.bytes / 1e6:.2f} MB", quality)

@@ -6,10 +6,10 @@ import bpy
 from bpy.app.handlers import persistent
 
 from ...core.base.memo import forget_all
-from ...operators.audit import Latest
 from ...operators.compiler import COMPILER
 from ...operators.export import COMPARISONS
 from ...operators.jobs import Running, redraw
+from ...operators.latest_audit import Latest
 from ..panels.roles import forget_roles
 
 if TYPE_CHECKING:
@@ -65,6 +65,12 @@ def _note_updates(scene: Any, depsgraph: Any) -> None:
         _session.note_updates(scene, depsgraph)
 
 
+@persistent  # type: ignore[untyped-decorator]
+def _note_edits(scene: Any, depsgraph: Any) -> None:
+    if depsgraph.mode == "VIEWPORT":
+        Latest.note_updates(depsgraph)
+
+
 def forget_scene() -> None:
     global _session
     _session = None
@@ -88,6 +94,7 @@ def _forget_file(*_: Any) -> None:
 
 _HANDLERS = (
     ("depsgraph_update_post", _note_updates),
+    ("depsgraph_update_post", _note_edits),
     ("frame_change_post", _note_updates),
     ("undo_pre", _start_afresh),
     ("redo_pre", _start_afresh),

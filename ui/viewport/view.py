@@ -72,7 +72,7 @@ class View:
         if snapshot is None:
             self.picture.drop()
             return
-        self.sides = sides = previewed_sides(context.scene, snapshot)
+        self.sides = sides = previewed_sides(context.scene, snapshot, watcher.finder)
         if self.picture.want(
             (snapshot, camera.key, sides), lambda: draw_sides(snapshot, camera, sides, self._show_draft)
         ):

@@ -8,6 +8,7 @@ import bpy
 from ...core.jobs.virtual_checker import virtual_checker_for
 from ...core.scene.snapshot import Snapshot
 from ...operators.scene.reader import SceneReader
+from ...operators.scene.sources import SourceFinder
 from ...operators.settings import shading_of
 
 QUICK_SECONDS = 0.03
@@ -18,6 +19,7 @@ class Watcher:
 
     def __init__(self) -> None:
         self.changed_at = 0.0
+        self.finder = SourceFinder()
         self._reader = SceneReader()
         self._snapshots: dict[int, Snapshot] = {}  # by the viewport that hides objects of its own, or 0
         self._current: set[int] = set()
@@ -34,6 +36,9 @@ class Watcher:
                 images.append(block.name_full)
             elif isinstance(block, bpy.types.Material | bpy.types.ShaderNodeTree):
                 self._reader.forget_materials()
+                self.finder = SourceFinder()
+        if reshaped or images:
+            self.finder = SourceFinder()
         if reshaped:
             self._reader.forget_geometry(reshaped)
         if images:

@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from ...base.arrays import Array
-from ...scene.material import Coordinates, Use
+from ...scene.material import Use
 from ...texture.sampling.ewa import filter_ewa
 from ...texture.sampling.filtering import filter_texels
 from ...texture.sampling.footprint import Footprints, measure_footprints
@@ -28,17 +28,6 @@ COLLAPSED_TEXELS = 1e-6  # a footprint thinner than this comes from UVs without 
 @lru_cache(maxsize=1024)
 def sampler_for(sampler: Sampler, wraps: tuple[str, str], closest: bool) -> Sampler:
     return replace(sampler, wrap_u=wraps[0], wrap_v=wraps[1], filter="nearest" if closest else sampler.filter)
-
-
-@lru_cache(maxsize=1024)
-def tile_coordinates(coordinates: Coordinates, tile: int) -> Coordinates:
-    """Move a UDIM tile's square to the origin."""
-    if not tile:
-        return coordinates
-    matrix = list(coordinates.matrix)
-    matrix[3] -= (tile - 1001) % 10
-    matrix[7] -= (tile - 1001) // 10
-    return replace(coordinates, matrix=tuple(matrix))
 
 
 @dataclass(eq=False)
@@ -67,7 +56,7 @@ class Surface:
 
     def derive(self, derivatives: str) -> Lookups:
         u, v = (wrap in ("repeat", "mirror") for wrap in self.use.wraps)
-        coordinates = tile_coordinates(self.use.coordinates, self.use.texture.tile)
+        coordinates = self.use.coordinates.on_tile(self.use.texture.tile)
         return derive(self.frame, self.patch, coordinates, derivatives, (u, v), self.shift)
 
     @cached_property

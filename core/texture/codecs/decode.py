@@ -10,6 +10,7 @@ from ..containers.dds import dds_pieces
 from ..formats import Format
 from ..image_reading import read_pixels
 from ..mips.chain import MipChain
+from ..mips.normals import rebuilt_z
 from ..mips.transfer import full_scale, unpremultiply
 from ..stored import Stored
 from .astc import decode_astc
@@ -83,8 +84,7 @@ def as_shaders_read(rgba: Array, format: Format, is_normal: bool) -> Array:
     if format.channels == 1:
         rgba[..., 1] = rgba[..., 2] = rgba[..., 0]
     elif is_swizzled or (format.channels == 2 and is_normal):
-        x, y = (rgba[..., channel] * np.float32(2 / 255) - 1 for channel in (0, 1))
-        rgba[..., 2] = np.sqrt(np.maximum(1 - x * x - y * y, 0)) * 127.5 + 128
+        rgba[..., 2] = rebuilt_z(rgba)
     return rgba
 
 

@@ -7,8 +7,10 @@ import numpy as np
 
 from ...base.arrays import Array
 from ...base.native.jit import kernel
+from ...base.tasks import parallel, spans
 
 SRGB_KNEE = 0.0031308
+STRIP_TEXELS = 1 << 18
 STEPS = 65535  # linear light is looked up at 16 bits, a twentieth of the darkest 8-bit sRGB step
 
 
@@ -89,6 +91,19 @@ def from_linear(linear: Array, dtype: Any, srgb: bool) -> Array:
         texels = np.ascontiguousarray(linear, np.float32).reshape(-1, channels)
         _encode(texels, encode_table(stored.dtype, channels, srgb), stored.reshape(-1, channels))
     return stored
+
+
+def converted(level: Array, srgb: bool, dtype: Any, to_srgb: bool) -> Array:
+    """Return the level in another type or encoding, or itself if it has those."""
+    if level.dtype == dtype and srgb == to_srgb:
+        return level
+    target: Array = np.empty(level.shape, dtype)
+
+    def fill(rows: slice) -> None:
+        target[rows] = from_linear(to_linear(level[rows], srgb), dtype, to_srgb)
+
+    parallel(fill, spans(len(level), max(1, STRIP_TEXELS // level.shape[1])))
+    return target
 
 
 def as_rgba(pixels: Array) -> Array:

@@ -72,20 +72,39 @@ def coverage(mask: Array, cutoff: float) -> float:
     return float(_share_at_least(mask)[int(np.ceil(cutoff * COVERAGE_BINS))])
 
 
-def keep_coverage(masks: Array, cutoff: float, wanted: float) -> None:
-    """Scale (H, W, n) equal mask channels in place, so that the share which passes the cutoff is `wanted`."""
-    full, ours = full_scale(masks.dtype), int(np.ceil(cutoff * COVERAGE_BINS))
+def _sides(masks: Array, cutoff: float, margin: float) -> tuple[float, float]:
+    """The highest stored value that fails the cutoff by `margin`, and the lowest that passes it by that."""
+    full = full_scale(masks.dtype)
+    below, above = (cutoff - margin) * full, (cutoff + margin) * full
+    if masks.dtype.kind != "f":
+        below, above = np.floor(below - 0.1), np.ceil(above + 0.1)
+    return max(below, 0), min(above, full)
+
+
+def keep_coverage(masks: Array, cutoff: float, wanted: float) -> Array:
+    """Scale (H, W, n) equal mask channels, so that the share which passes the cutoff is `wanted`.
+
+    This is Castaño's method: find the threshold that gives the wanted share, and move it onto the cutoff.
+    """
+    full, cutoff_bin = full_scale(masks.dtype), int(np.ceil(cutoff * COVERAGE_BINS))
     # Few distinct values leave no good threshold, so break their ties with less than one step of noise.
     noise = np.random.default_rng(0).random((min(len(masks), 64), masks.shape[1], 1), np.float32) - 0.5
     spread = (masks + np.resize(noise, (*masks.shape[:2], 1)) * (masks > 0) * np.float32(full / 255)) / np.float32(full)
     misses = np.abs(_share_at_least(spread[..., 0]) - wanted)[1:]
-    good = 1 + np.flatnonzero(misses <= misses.min() + 1e-4)
-    best = good[np.abs(good - ours).argmin()]
-    if abs(coverage(masks[..., 0], cutoff) - wanted) > misses.min() + 1e-3:
-        scaled = np.clip(spread * np.float32(ours / best), 0, 1) * full
-        if full > 1:  # rounding must not carry a texel across the cutoff
-            above = np.maximum(np.rint(scaled), min(np.ceil(cutoff * full + 0.1), full))
-            scaled = np.where(
-                spread * COVERAGE_BINS >= best, above, np.minimum(np.rint(scaled), int(cutoff * full - 0.1))
-            )
-        masks[...] = scaled
+    if abs(coverage(masks[..., 0], cutoff) - wanted) <= misses.min() + 1e-3:
+        return masks
+    good_bins = 1 + np.flatnonzero(misses <= misses.min() + 1e-4)
+    best_bin = good_bins[np.abs(good_bins - cutoff_bin).argmin()]
+    scaled = np.clip(spread * np.float32(cutoff_bin / best_bin), 0, 1) * full
+    if masks.dtype.kind == "f":
+        return scaled
+    below, above = _sides(masks, cutoff, 0)  # rounding must not carry a texel across the cutoff
+    rounded = np.rint(scaled)
+    passes = spread * COVERAGE_BINS >= best_bin
+    return np.where(passes, np.maximum(rounded, above), np.minimum(rounded, below)).astype(masks.dtype)
+
+
+def clear_of_cutoff(masks: Array, cutoff: float, margin: float) -> Array:
+    """Move values to at least `margin` from the cutoff, each on its own side, so that a codec cannot flip them."""
+    below, above = np.array(_sides(masks, cutoff, margin), masks.dtype)
+    return np.where(masks >= cutoff * full_scale(masks.dtype), np.maximum(masks, above), np.minimum(masks, below))
