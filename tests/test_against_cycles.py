@@ -74,7 +74,7 @@ def test_reference_of_real_assets(assets, name):
     ],
     ids=str,
 )
-def test_s6_cameras(scene, change):
+def test_every_kind_of_camera_sees_what_cycles_sees(scene, change):
     lens = {"type": "PERSP", "lens": 20, "size": (97, 61)} | change
     scene.render.pixel_aspect_x, scene.render.pixel_aspect_y = lens.pop("aspect", (1, 1))
     building.quad(building.blank_image(4), 40, uvs=building.SQUARE * 9).scale.x = lens.pop("mirror", 1)
@@ -96,7 +96,7 @@ def nodes(scene, tmp_path):
     return nodes
 
 
-def test_s7_groups_reroutes_muted_nodes_and_a_second_uv_map(nodes):
+def test_uvs_are_followed_through_groups_reroutes_and_muted_nodes(nodes):
     inner = None
     for _ in range(2):
         group = bpy.data.node_groups.new("group", "ShaderNodeTree")
@@ -116,7 +116,7 @@ def test_s7_groups_reroutes_muted_nodes_and_a_second_uv_map(nodes):
 
 @pytest.mark.parametrize("projection", ["FLAT", "BOX"])
 @pytest.mark.parametrize("source", ["Object", "Generated", "Position", "Empty"])
-def test_s8_other_coordinates(nodes, source, projection):
+def test_coordinates_other_than_uvs_match_cycles(nodes, source, projection):
     nodes.texture.projection = projection
     node = nodes.add("NewGeometry" if source == "Position" else "TexCoord")
     if source == "Empty":

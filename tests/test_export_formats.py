@@ -122,7 +122,7 @@ def test_our_descriptors_equal_those_of_valid_files(assets):
 
 @pytest.mark.parametrize("quality", QUALITIES)
 @pytest.mark.parametrize("name", ["bc1", "bc7", "astc-6x6", "etc2-rgba"])
-def test_f2_opaque_stays_opaque(tmp_path, name, quality):
+def test_opaque_stays_opaque(tmp_path, name, quality):
     pixels = np.hstack(
         [flat((0, 0, 0), 24), flat((255, 0, 0), 24), flat((255, 255, 255), 24), building.noise(24) // 40]
     )
@@ -131,19 +131,19 @@ def test_f2_opaque_stays_opaque(tmp_path, name, quality):
     assert levels[0][:, :72, :3] == approx(pixels[:, :72], abs=0.01 if name != "etc2-rgba" else 8)
 
 
-def test_f2_clear_stays_clear(tmp_path):
+def test_clear_stays_clear(tmp_path):
     for level in decode(export_pixels(tmp_path, flat((255, 255, 255, 0), 8), format="bc7")):
         assert level == approx(flat((255, 255, 255, 0), len(level)))
 
 
 @pytest.mark.parametrize("name", ["bc1", "bc7", "astc-8x8"])
-def test_f3_odd_sizes_stay_orange(tmp_path, name):
+def test_partial_blocks_keep_a_flat_color(tmp_path, name):
     levels = decode(export_pixels(tmp_path, flat((255, 128, 0), 10, 6), format=name))
     assert [level.shape[1::-1] for level in levels] == [(10, 6), (5, 3), (2, 1), (1, 1)]
     assert all(level - (255, 128, 0, 255) == approx(0, abs=1.1) for level in levels)
 
 
-def test_f4_f5_sizes_in_dds(tmp_path):
+def test_a_dds_has_the_sizes_that_its_format_implies(tmp_path):
     assert export_pixels(tmp_path, flat((1, 2, 3), 512, 384), format="bc3").stat().st_size == 148 + 262_192
     assert list(map(len, parse(export_pixels(tmp_path, flat((1, 2, 3), 16, 4), format="bc1")).levels)) == [
         32,
@@ -159,7 +159,7 @@ def test_f4_f5_sizes_in_dds(tmp_path):
         assert (flags & 0x80008, stated) == (flag, size)
 
 
-def test_f6_order_and_alignment_in_ktx2(tmp_path):
+def test_ktx2_levels_are_aligned_and_smallest_first(tmp_path):
     data = export_pixels(tmp_path, building.noise(16), format="bc7", container="ktx2").read_bytes()
     offsets, lengths, _ = np.frombuffer(data, "<u8", 15, 80).reshape(5, 3).T.tolist()
     assert lengths == [256, 64, 16, 16, 16] and offsets == sorted(offsets, reverse=True)
@@ -167,18 +167,18 @@ def test_f6_order_and_alignment_in_ktx2(tmp_path):
 
 
 @pytest.mark.parametrize("container", ["dds", "ktx2"])
-def test_f7_the_top_row_comes_first(tmp_path, container):
+def test_the_top_row_comes_first(tmp_path, container):
     pixels = flat((0, 0, 255), 8)
     pixels[0, 0] = 255, 0, 0
     assert parse(export_pixels(tmp_path, pixels, format="rgba8", container=container)).levels[0][:4] == b"\xff\0\0\xff"
 
 
-def test_f8_a_flat_normal_in_bc5(tmp_path):
+def test_a_flat_normal_survives_bc5(tmp_path):
     for level in decode(export_pixels(tmp_path, flat((204, 128, 230), 8), role="normal")):
         assert level[..., :2] - (204, 128) == approx(0, abs=1.01)
 
 
-def test_f9_wild_floats_in_bc6h(tmp_path, cli):
+def test_wild_floats_are_clamped_in_bc6h(tmp_path, cli):
     oiio.ImageBuf(np.repeat(np.float32([-0.001, -2, np.nan, 1e5]), 12).reshape(4, 4, 3)).write(
         str(tmp_path / "wild.exr")
     )

@@ -71,7 +71,7 @@ def bomb(path):
         ("ktx2", bomb, "more than its stated"),
     ],
 )
-def test_f12_damaged_files_are_refused(cli, tmp_path, container, damage, words):
+def test_damaged_files_are_refused(cli, tmp_path, container, damage, words):
     path = export_pixels(tmp_path, building.noise(32), container=container, zstd=container == "ktx2")
     damage(path)
     code, _, said = cli("inspect", path)

@@ -32,8 +32,10 @@ def make_chain_card(drawn: Drawn, pixel: tuple[int, int] | None, scale: float) -
     for patch in drawn.frame.patches:
         pixels[patch.material] += patch.count
     uses = [use for material, _ in pixels.most_common() for use in nodes[material] if use.is_measurable]
-    uses = [probe.surface.use, *uses] if isinstance(probe, Probe) else uses
+    if isinstance(probe, Probe):
+        uses.insert(0, probe.surface.use)
     textures = [use.texture for use in uses if not isinstance(use.texture, Checker)][:1]
-    if not textures or (yield from load_textures(textures)):
+    damaged = yield from load_textures(textures)
+    if not textures or damaged:
         return label_card("No image in view", scale)
     return chain_card(textures[0], scale)

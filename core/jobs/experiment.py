@@ -7,6 +7,7 @@ import numpy as np
 from ..base.tasks import Job, nth
 from ..present.experiment import Experiment, Outcome
 from ..render.checker.contract import FilterMap
+from ..render.checker.filter_map import ABOVE, BELOW
 from ..render.checker.shader_source import cost_of, shader_source
 from ..render.measures import shimmer
 from ..render.settings import CHECKERS, Shading
@@ -34,7 +35,7 @@ def _measure(surface: Surface) -> list[Tally]:
     ]
     errors = [color_difference(each.filtered, surface.reference, True) for each in tried]
     gap = np.abs(np.log2(widths.from_map.width / widths.largest))
-    is_clamped = (clamp < 0) | (clamp > 1)
+    is_clamped = (clamp == BELOW) | (clamp == ABOVE)
     figures = np.log2(widths.largest), gap, is_clamped.astype(float), *errors, *map(shimmer, tried)
     return [Tally.of(each) for each in figures]
 

@@ -33,7 +33,7 @@ def draw_sides(
     is_slow = any(casts_rays) and camera.width * camera.height > PROGRESSIVE_PIXELS
     passes = COARSE_PASSES if is_slow and show_draft else ()
     drawn: dict[int, Drawn] = {}
-    for rays in (*passes, 0):
+    for rays in (*passes, None):  # the last pass takes as many as the side asks for
         for index, (side, frame) in enumerate(zip(sides, frames, strict=True)):
             if casts_rays[index] or index not in drawn:
                 shading = replace(side.shading, rays_per_side=rays or side.shading.rays_per_side)

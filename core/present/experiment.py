@@ -18,6 +18,12 @@ class Outcome(NamedTuple):
     lookups: int
     memory: int
 
+    def cells(self) -> list[str]:
+        errors = " ".join(f"{value:.4f}" for value in self.errors.values())
+        aliasing = " ".join(f"{value:.4f}" for value in self.aliasing.values())
+        widths = f"{2**self.log2_width:.3g}", f"{self.width_error:.2f}", f"{self.clamped:.0%}"
+        return [*widths, errors, aliasing, str(self.operations), str(self.lookups), f"{self.memory:,}"]
+
 
 class Experiment(NamedTuple):
     outcomes: dict[str, Outcome]
@@ -66,12 +72,7 @@ class Experiment(NamedTuple):
             "Lookups",
             "Bytes",
         )
-        rows = [
-            (name, f"{2**each.log2_width:.3g}", f"{each.width_error:.2f}", f"{each.clamped:.0%}",
-             *(" ".join(f"{value:.4f}" for value in figures.values()) for figures in (each.errors, each.aliasing)),
-             each.operations, each.lookups, f"{each.memory:,}")
-            for name, each in self.outcomes.items()
-        ]  # fmt: skip
+        rows = [(name, *outcome.cells()) for name, outcome in self.outcomes.items()]
         source = shader_source(FilterMap().as_json(), "glsl")
         return [
             *columns(header, rows),

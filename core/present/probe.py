@@ -6,6 +6,7 @@ import numpy as np
 
 from ..base.arrays import Array
 from ..base.words import counted
+from ..render.checker.filter_map import ABOVE, BELOW, FALLBACK, WITHIN
 from ..render.shading.checker_surface import CheckerSurface
 from ..render.shading.surface import Surface
 from ..texture.codecs.explain import Block
@@ -15,7 +16,12 @@ from ..texture.sampling.state import BILINEAR, NEAREST, NEAREST_MIP
 from ..texture.sampling.taps import Tap
 
 # By a filterMap reading's clamp.
-_MAP_RANGES = {-1: "Below its range", 0: "Within its range", 1: "From its fallback", 2: "Above its range"}
+_MAP_RANGES = {
+    BELOW: "Below its range",
+    WITHIN: "Within its range",
+    FALLBACK: "From its fallback",
+    ABOVE: "Above its range",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +68,7 @@ class Probe:
                 f"Per axis: {', '.join(map(_figure, widths.per_axis[:, 0]))}",
                 f"Largest component: {_figure(widths.largest[0])} squares",
                 f"filterMap: {_figure(widths.from_map.width[0])} squares",
-                _MAP_RANGES[int(widths.from_map.clamp[0])],
+                _MAP_RANGES[widths.from_map.clamp[0]],
             ]
         cost = f"{counted(len(self.taps), 'tap')}, {counted(int(self.surface.reads[0]), 'texel')} read"
         return [*self._formula_lines(), self._levels_read() + self._level_reason(), cost]

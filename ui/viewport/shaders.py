@@ -25,12 +25,16 @@ void main() {
   place = corner;
   gl_Position = vec4(mix(parameters.corners.xy, parameters.corners.zw, corner), 0.0, 1.0);
 }"""
-# style: opacity, whether the picture is packed, whether to draw a grid, whether to dim the quads after the probe.
 _PICTURE_FRAGMENT = """
+#define OPACITY parameters.style.x
+#define IS_PACKED (parameters.style.y > 0.5)
+#define HAS_GRID (parameters.style.z > 0.5)
+#define DIMS_LATER_QUADS (parameters.style.w > 0.5)
+
 vec4 fetch_linear(vec2 at, ivec2 size) {
   ivec2 texel = clamp(ivec2(at), ivec2(0), size - 1);
-  vec4 value = texelFetch(picture, ivec2(texel.x, parameters.style.y > 0.5 ? texel.y : size.y - 1 - texel.y), 0);
-  if (parameters.style.y > 0.5) {
+  vec4 value = texelFetch(picture, ivec2(texel.x, IS_PACKED ? texel.y : size.y - 1 - texel.y), 0);
+  if (IS_PACKED) {
     int bits = int(value.r + 16777216.0);
     value = value.r < 0.0 ? vec4(vec3(bits & 255, (bits >> 8) & 255, bits >> 16) / 255.0, 1.0) : vec4(0.0);
   }
@@ -52,12 +56,12 @@ void main() {
   total /= float(taps * taps);
   vec2 quad = floor(at / 2.0), probed = floor(parameters.probe.xy / 2.0);
   bool is_later = quad.y > probed.y || (quad.y == probed.y && quad.x > probed.x);
-  if (parameters.style.w > 0.5 && is_later) total.rgb *= 0.08;
+  if (DIMS_LATER_QUADS && is_later) total.rgb *= 0.08;
   vec2 inside = at - quad * 2.0;
-  if (parameters.style.z > 0.5 && reach.x < 0.15 && (inside.x < reach.x || inside.y < reach.y)) {
+  if (HAS_GRID && reach.x < 0.15 && (inside.x < reach.x || inside.y < reach.y)) {
     total.rgb = mix(total.rgb, vec3(0.1) * total.a, 0.3);
   }
-  color = total * parameters.style.x;
+  color = total * OPACITY;
 }"""
 
 # Members are whole vectors, which every backend lays out alike. `LiveScene.draw` fills them in this order.

@@ -25,9 +25,8 @@ def stored_map(size: int, format_name: str) -> Stored:
     """Every block of a level is the same, so one is encoded and repeated."""
     format, levels = FORMATS[format_name], []
     for value, sides in zip(FilterMap(size).level_values, level_sizes(size, size), strict=True):
-        block = LevelEncoder(np.full((*format.block, 1), value, np.uint8), format, False, "best").encode_rows(
-            slice(None)
-        )
+        encoder = LevelEncoder(np.full((*format.block, 1), value, np.uint8), format, False, "best")
+        block = encoder.encode_rows(slice(None))
         levels.append(np.tile(block, (format.level_bytes(*sides) // format.block_bytes, 1)))
     return Stored(format, False, size, size, tuple(levels))
 

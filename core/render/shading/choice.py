@@ -23,21 +23,28 @@ def _is_wanted(use: Use, wanted: str) -> bool:
     return wanted in (*use.slots, use.texture.name, PurePath(use.texture.file).name)
 
 
+def _wanted_checker(material: Material, wanted: str, takes_virtual: bool) -> Node:
+    """The virtual checker is the one that we lay on the UVs; the others are the material's own."""
+    for use in material.checkers:
+        is_virtual = use.texture.name == VIRTUAL
+        if is_virtual and takes_virtual:
+            return (use,)
+        if not is_virtual and wanted != "uv-checker":
+            return (use,)
+    return ()
+
+
 def wanted_node(material: Material, wanted: str, shows: int = IMAGES) -> Node:
     """Return the slot's or the image's node; by default the base color's, or else any. Empty if none."""
+    if shows == CHECKERS or (shows == PATTERNS and wanted in CHECKER_SLOTS):
+        return _wanted_checker(material, wanted, takes_virtual=True)
     nodes = [node for node in material.nodes if _is_wanted(node[0], wanted or "base-color")]
-    if shows == CHECKERS or (shows == PATTERNS and (wanted in CHECKER_SLOTS or not (wanted or nodes))):
-        takes_virtual = shows == CHECKERS or wanted in CHECKER_SLOTS
-        checkers = [
-            use
-            for use in material.checkers
-            if (takes_virtual if use.texture.name == VIRTUAL else wanted != "uv-checker")
-        ]
-        if checkers or takes_virtual:
-            return tuple(checkers[:1])
-    candidates = nodes if nodes or wanted else material.nodes
+    if not nodes and not wanted:
+        if shows == PATTERNS and (checker := _wanted_checker(material, wanted, takes_virtual=False)):
+            return checker
+        nodes = list(material.nodes)
     return max(
-        candidates, key=lambda node: (node[0].is_measurable, node[0].texture.width * node[0].texture.height), default=()
+        nodes, key=lambda node: (node[0].is_measurable, node[0].texture.width * node[0].texture.height), default=()
     )
 
 

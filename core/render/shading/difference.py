@@ -9,8 +9,9 @@ from ...base.native.simd import LANES, Vector
 from ...texture.mips.transfer import SRGB_KNEE
 
 STORED, ENCODED, ANGLE = range(3)
+COLOR_LANES = 4 * LANES
 _per_channel = simd.shuffler(pixel for pixel in range(LANES) for _ in range(4))
-_reds, _greens, _blues = (simd.shuffler(range(channel, 4 * LANES, 4)) for channel in range(3))
+_reds, _greens, _blues = (simd.shuffler(range(channel, COLOR_LANES, 4)) for channel in range(3))
 
 
 @inline
@@ -34,8 +35,8 @@ def _unit(colors: Vector) -> Vector:
 @kernel
 def _differ(first: Array, second: Array, mode: int, out: Array) -> None:
     for start in range(0, len(out), LANES):
-        pixel = min(start, len(out) - LANES)
-        one, other = simd.load(first, 4 * pixel, 32), simd.load(second, 4 * pixel, 32)
+        pixel = min(start, len(out) - LANES)  # the last vector overlaps the one before
+        one, other = simd.load(first, 4 * pixel, COLOR_LANES), simd.load(second, 4 * pixel, COLOR_LANES)
         if mode == ANGLE:
             chord = _unit(one) - _unit(other)
             simd.store(out, pixel, simd.sqrt(_total(chord * chord)) * (180 / np.pi))
