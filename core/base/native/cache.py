@@ -1,21 +1,21 @@
 """Where compiled kernels are kept.
 
-numba notices edits to a kernel's own file only, and its cache is tied to the package's name. So each
-kernel module gets a folder named after the package and the text of every module that it imports.
+numba notices edits to a kernel's own file only, and its cache is tied to the package's name. So each kernel module
+gets a folder named after the package and the text of all that it is allowed to import: its own tier and the earlier
+ones. No import is parsed, so none can be missed.
 """
 
 import hashlib
 import os
-import re
 import sys
 import tempfile
 from functools import cache
 from pathlib import Path
 
 from ..output import check_folder
+from ..tiers import TIERS
 
 CORE = Path(__file__).resolve().parents[2]
-_RELATIVE_IMPORT = re.compile(rb"^from (\.+)([\w.]*) import (\w*)", re.MULTILINE)
 _chosen_root: Path | None = None
 
 
@@ -57,23 +57,20 @@ def _session_folder() -> tempfile.TemporaryDirectory[str]:
 
 
 @cache
-def _text_and_imports(module: Path) -> tuple[bytes, list[Path]]:
-    text = module.read_bytes()
-    found = [
-        module.parents[len(dots) - 1].joinpath(*(path or name).decode().split(".")).with_suffix(".py")
-        for dots, path, name in _RELATIVE_IMPORT.findall(text)
-    ]
-    return text, [path for path in found if path.is_file()]
+def _tier_digest(tier: str) -> bytes:
+    digest = hashlib.sha256()
+    for path in sorted((CORE / tier).rglob("*.py")):
+        digest.update(path.relative_to(CORE).as_posix().encode())
+        digest.update(path.read_bytes())
+    return digest.digest()
 
 
 @cache
 def fingerprint(module: Path) -> str:
-    """Hash a module with all that it imports from this package."""
-    reached = [module]
-    for each in reached:
-        reached += [path for path in dict.fromkeys(_text_and_imports(each)[1]) if path not in reached]
+    """Hash all that the kernels of a module in `core` can depend on."""
+    own_tier = module.resolve().relative_to(CORE).parts[0]
     flags = [os.environ.get(name, "") for name in ("NUMBA_BOUNDSCHECK", "NUMBA_CPU_NAME")]
     digest = hashlib.sha256(repr((__name__, sys.version, flags)).encode())
-    for each in reached:
-        digest.update(_text_and_imports(each)[0])
+    for tier in TIERS[: TIERS.index(own_tier) + 1]:
+        digest.update(_tier_digest(tier))
     return digest.hexdigest()[:16]
