@@ -17,7 +17,7 @@ def _without_name(clue: Clue, looks: Looks) -> tuple[tuple[str, ...], str]:
         return ("normal",), "its pixels are unit vectors that point outward"
     if clue.is_sure:
         return clue.slots, "its color space is Non-Color"
-    if looks.is_gray and looks.has_fine_steps and not looks.has_alpha and not clue.set_member:
+    if looks.is_gray and looks.has_fine_steps and not (looks.has_alpha or looks.is_hdr) and not clue.set_member:
         return ("displacement",), "it is gray, in finer steps than 8 bits have"
     if clue.set_color and not looks.is_photo and (looks.is_grayish or not looks.has_alpha):
         return OTHER, f'"{clue.set_color}" is the color map of its set, and it does not look like a picture'
