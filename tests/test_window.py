@@ -18,9 +18,10 @@ LACKS = [tool for tool in ("Xvfb", "xdotool", "import") if not shutil.which(tool
 pytestmark = [
     pytest.mark.standalone,
     pytest.mark.skipif(not checkout.real_blender(), reason="No real Blender; set BLENDER to one"),
-    pytest.mark.skipif(sys.platform != "linux", reason="These drive the Linux zip"),
+    pytest.mark.only_if(sys.platform == "linux", reason="These drive the Linux zip"),
 ]
 LEVELS = np.frombuffer(bytes.fromhex(LEVEL_COLORS), np.uint8).reshape(-1, 3).astype(int)
+POPUP_SPOT = 0.4, 0.15
 SCENE = """
 sys.path.append(str(Path(__file__).parent))
 from fingerprint import fingerprint
@@ -84,6 +85,11 @@ def level_at(window, across=0.45, down=0.4):
     return int(gaps.argmin()) if gaps.min() < 12 and color.max() > 70 else None
 
 
+def close_popup(window):
+    window.move(0.02, 0.98)  # a button under the mouse would take the key
+    window.input("key Escape")
+
+
 def test_the_zip_is_valid_and_has_no_numpy(archive, profile):
     blender(profile, "-c", "extension", "validate", archive)
     wheels = [name for name in zipfile.ZipFile(archive).namelist() if name.endswith(".whl")]
@@ -121,6 +127,18 @@ def test_under_b_it_is_the_same_program(profile, window, cli, tmp_path):
     assert (tmp_path / "wood.dds").exists()
     plain = blender(tmp_path / "no add-on", "-b", blend, "--python-expr", "import bpy; print(*bpy.data.objects.keys())")
     assert "Plane" in plain.stdout and "Error" not in plain.stdout + plain.stderr
+
+
+def test_under_b_an_interrupt_and_a_bug_have_their_own_exit_codes(profile, tmp_path):
+    def audit_after(script):
+        command = "-c", "mipscope", "audit", "--out", tmp_path / "out"
+        return blender(profile, "-b", "--python-expr", script, *command, check=False)
+
+    interrupt = "lambda *_: signal.raise_signal(signal.SIGINT)"
+    assert audit_after(f"import bpy, signal; bpy.app.handlers.frame_change_pre.append({interrupt})").returncode == 130
+    broken = audit_after("from bl_ext.user_default.mipscope.ui.cli import console; console.drain = None")
+    assert broken.returncode == 70 and "report it" in broken.stderr
+    assert not (tmp_path / "out/report.json").exists()
 
 
 def test_the_gpu_draws_while_the_view_moves(window):
@@ -188,11 +206,14 @@ def test_every_overlay_and_panel_draws(window):
     window.do("bpy.ops.mipscope.audit('INVOKE_DEFAULT')")
     window.do("bpy.ops.mipscope.compare_formats('INVOKE_DEFAULT')")
     for panel in window.ask("[each.__name__ for each in module('ui.registration').CLASSES if '_PT_' in each.__name__]"):
-        window.move(0.3, 0.1)
-        window.do(f"bpy.ops.wm.call_panel(name={panel!r})")
-        window.input("key Escape")
+        window.move(*POPUP_SPOT)
+        window.ask(
+            f"bpy.ops.wm.call_panel(name={panel!r})\nbpy.ops.wm.redraw_timer(type='DRAW_WIN_SWAP', iterations=1)"
+        )
+        close_popup(window)
     window.do("space.show_region_ui = settings.show_table = settings.show_chain = settings.use_big_pixels = False")
     assert window.ask("len(bpy.context.window_manager.mipscope.rows)") == 1
+    assert level_at(window, *POPUP_SPOT) == 2, "A popup is still open"
 
 
 def test_the_scene_is_as_it_was(window):
@@ -280,6 +301,38 @@ def test_a_long_job_can_be_interrupted(window, interruption):
     assert all(path.suffix == ".png" for path in folder.iterdir())
     window.do(f"bpy.ops.wm.open_mainfile(filepath={str(blend)!r})")
     assert window.ask("len(views()[0].drawn)") == 1
+
+
+def test_a_popup_stays_open_while_a_job_reads_the_scene(window):
+    folder = window.folder / "behind a popup"
+    window.move(*POPUP_SPOT)
+    window.do("bpy.ops.wm.call_panel(name='MIPSCOPE_PT_lecture')")
+    window.ask(
+        f"bpy.context.scene.frame_end = 9999\n"
+        f"bpy.ops.mipscope.render_animation('INVOKE_DEFAULT', directory={str(folder)!r})"
+    )
+    window.wait_for(f"Path({str(folder)!r}, 'mip-level_0002.png').exists()")
+    assert level_at(window, *POPUP_SPOT) is None
+    window.input("key Escape")
+    close_popup(window)
+    window.wait_for("not module('operators.scene.render_engine').ReadingEngine.is_registered")
+    window.do("bpy.context.scene.frame_end = 250")
+    assert level_at(window, *POPUP_SPOT) == 2
+
+
+def test_reading_in_edit_mode_leaves_no_trace_and_no_undo_step(window):
+    window.do("""
+        bpy.ops.object.mode_set(mode='EDIT')
+        bpy.ops.mesh.select_all(action='SELECT')
+        bpy.ops.ed.undo_push(message='Before')
+        bpy.ops.mesh.subdivide()
+        bpy.ops.ed.undo_push(message='Edit')
+        before = fingerprint()
+        (shot,) = module('operators.scene.shots').Shots(bpy.context.scene)""")
+    assert window.ask("len(shot.snapshot.pool.meshes[0].triangles), fingerprint() == before") == [8, True]
+    window.do("bpy.ops.ed.undo()")
+    assert window.ask("bpy.context.mode, bpy.context.object.data.total_face_sel") == ["EDIT_MESH", 1]
+    window.do("bpy.ops.object.mode_set(mode='OBJECT')")
 
 
 def test_disabling_and_enabling(window):

@@ -11,9 +11,9 @@ from typing import Any, TypeVar
 import bpy
 
 from ...core.base.errors import InputError
+from .render_engine import reading_engine
 
 Result = TypeVar("Result")
-ENGINE = "MIPSCOPE_READER"
 
 
 class RenderGraph:
@@ -36,20 +36,16 @@ def with_render_graph(scene: Any, layer: str, cameras: Sequence[Any], read: Call
     failures: list[BaseException] = []
     bake_context = ExitStack()
 
-    class Engine(bpy.types.RenderEngine):
-        bl_idname, bl_label = ENGINE, "Mipscope"
-
-        def bake(self, depsgraph: Any, target: Any, pass_type: str, pass_filter: int, width: int, height: int) -> None:
-            try:
-                bake_context.close()  # frame handlers expect the user's context
-                results.append(read(RenderGraph(self, depsgraph)))
-            except BaseException as error:  # Blender would print it and go on, even after Ctrl-C
-                failures.append(error)
+    def visit(engine: Any, depsgraph: Any) -> None:
+        try:
+            bake_context.close()  # frame handlers expect the user's context
+            results.append(read(RenderGraph(engine, depsgraph)))
+        except BaseException as error:  # Blender would print it and go on, even after Ctrl-C
+            failures.append(error)
 
     with ExitStack() as undo:
-        bpy.utils.register_class(Engine)
-        undo.callback(bpy.utils.unregister_class, Engine)
-        copy, triangle, blank = undo.enter_context(_temporary_data(scene, cameras))
+        engine = undo.enter_context(reading_engine(visit))
+        copy, triangle, blank = undo.enter_context(_temporary_data(scene, engine, cameras))
         undo.enter_context(bake_context)
         _override_after_update(
             bake_context,
@@ -70,8 +66,8 @@ def with_render_graph(scene: Any, layer: str, cameras: Sequence[Any], read: Call
 
 
 @contextmanager
-def _temporary_data(scene: Any, cameras: Sequence[Any]) -> Iterator[tuple[Any, Any, Any]]:
-    """Yield a copy of the scene that uses our engine, the triangle in it, and a blank scene."""
+def _temporary_data(scene: Any, engine: str, cameras: Sequence[Any]) -> Iterator[tuple[Any, Any, Any]]:
+    """Yield a copy of the scene that uses the engine, the triangle in it, and a blank scene."""
     mesh = bpy.data.meshes.new("Mipscope")
     triangle = bpy.data.objects.new("Mipscope", mesh)
     copy, blank = scene.copy(), bpy.data.scenes.new("Mipscope")
@@ -83,7 +79,7 @@ def _temporary_data(scene: Any, cameras: Sequence[Any]) -> Iterator[tuple[Any, A
         for index, camera in enumerate(cameras):
             triangle[f"camera {index}"] = camera  # whatever an object points to is evaluated with it
         copy.collection.objects.link(triangle)
-        copy.render.engine = ENGINE
+        copy.render.engine = engine
         yield copy, triangle, blank
     finally:
         # `scenes.remove` crashes Blender 4.3 in a context without a window.
