@@ -2,11 +2,12 @@
 
 import atexit
 import os
+import sys
+from functools import cache
 from pathlib import Path
 
 import bpy
 
-from ..core.base.memo import forget_all
 from ..core.base.native.cache import set_cache_root
 
 PACKAGE = __name__.removesuffix(".operators.host")
@@ -27,6 +28,22 @@ def _color_config() -> str:
     return told or os.environ.get("OCIO") or str(own)
 
 
+@cache
+def let_bpy_exit() -> None:
+    """The bpy 4 module shuts Blender down when it is freed, and hangs at exit if anything still refers to it.
+
+    numpy and numba never free their functions. Those lead, as through `typing`'s caches, to the globals of modules
+    that import bpy: ours, the glTF add-on's or a script's. At exit Python clears the globals of only those modules
+    that something still holds, so we hold them all, on the module that it clears last.
+    """
+
+    def hold_modules() -> None:
+        vars(sys)["_mipscope_held_modules"] = list(sys.modules.values())
+
+    if not bpy.app.binary_path and bpy.app.version < (5,):
+        atexit.register(hold_modules)
+
+
 def prepare(cache_folder: Path | None = None) -> None:
     from ..core.present.text import set_font_folder
     from ..core.texture.color_spaces import set_color_config
@@ -34,6 +51,6 @@ def prepare(cache_folder: Path | None = None) -> None:
     choose_cache(cache_folder)
     if not bpy.app.binary_path:  # the bpy module keeps Blender's libraries to itself until asked
         bpy.utils.expose_bundled_modules()
-        atexit.register(forget_all)  # cached textures would keep the module alive, and then 4.5 never exits
+    let_bpy_exit()
     set_color_config(_color_config())
     set_font_folder(Path(bpy.utils.system_resource("DATAFILES", path="fonts")))
