@@ -5,12 +5,16 @@ Nothing is imported here, so that `mipscope.core` works without Blender.
 
 
 def register() -> None:
-    from .ui.registration import register
+    from .ui import registration
+    from .ui.cli import blender_command
 
-    register()
+    registration.register()
+    blender_command.register()
 
 
 def unregister() -> None:
-    from .ui.registration import unregister
+    from .ui import registration
+    from .ui.cli import blender_command
 
-    unregister()
+    blender_command.unregister()
+    registration.unregister()

@@ -9,6 +9,7 @@ import sys
 import time
 import zlib
 
+import bpy
 import building
 import checkout
 import pytest
@@ -16,7 +17,7 @@ from mipscope.core import InputError
 from mipscope.core.base.tasks import drain
 from mipscope.operators import compiler
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="These use Linux's resource limits")
+pytestmark = pytest.mark.only_if(sys.platform == "linux", reason="These use Linux's resource limits")
 
 
 def start(*arguments, limits=(), **environment):
@@ -149,3 +150,67 @@ def test_kernels_with_bounds_checks_and_without_avx(setting):
     command = [sys.executable, "-m", "pytest", "-qx", *files, "-k", chosen]
     done = subprocess.run(command, cwd=checkout.ROOT, env=os.environ | setting, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout[-3000:]
+
+
+def run_after(preparation, *arguments):
+    """Run the command line in a process that has first run some lines of Python."""
+    script = f"""import signal, sys
+sys.path.append({str(checkout.ROOT / "tools")!r})
+import bpy, checkout
+checkout.load_package()
+{preparation}
+import mipscope.__main__"""
+    command = [sys.executable, "-c", script, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=300)
+
+
+@pytest.mark.parametrize("function", ["create_mesh", "bake", "read_mesh", "switch"])
+def test_ctrl_c_ends_the_run_even_where_blender_swallows_it(scene, tmp_path, function):
+    """The functions are the glTF importer's, our engine's, the reader's, and a handler."""
+    building.quad(building.file_image(tmp_path / "wood.png", building.noise(8)))
+    bpy.ops.export_scene.gltf(filepath=str(tmp_path / "a.glb"))
+    preparation = f"""
+def interrupt(frame, event, argument):
+    if event == "call" and frame.f_code.co_name == {function!r}:
+        sys.setprofile(None)
+        signal.raise_signal(signal.SIGINT)
+sys.setprofile(interrupt)"""
+    done = run_after(preparation, "audit", tmp_path / "a.glb", "--out", tmp_path / "out")
+    assert done.returncode == 130 and not (tmp_path / "out/report.json").exists(), done.stderr
+    assert "mipscope:" not in done.stderr
+
+
+def test_ctrl_c_amid_an_export_leaves_whole_files(tmp_path):
+    for index in range(12):
+        building.save_png(tmp_path / f"in/{index}.png", building.noise(512, seed=index))
+    process = start("export", tmp_path / "in", "--out", tmp_path / "out")
+    while process.poll() is None and not list((tmp_path / "out").glob("[0-9]*")):
+        time.sleep(0.001)
+    process.send_signal(signal.SIGINT)
+    assert finish(process)[0] == 130
+    assert len({path.stat().st_size for path in (tmp_path / "out").glob("*.dds*")}) == 1
+
+
+def test_a_bug_has_its_own_exit_code_and_asks_for_a_report():
+    done = run_after("import mipscope.ui.cli.console as console; console.drain = None", "lesson")
+    assert done.returncode == 70 and "TypeError" in done.stderr and "report it" in done.stderr
+
+
+def test_a_script_on_the_bpy_module_exits(scene, tmp_path):
+    """Cached textures, the glTF exporter and the script's own annotations each once kept bpy 4 alive."""
+    building.quad(building.file_image(tmp_path / "wood.png", building.noise(8)))
+    building.camera()
+    script = f"""import sys, typing
+sys.path.append({str(checkout.ROOT / "tools")!r})
+import bpy, checkout
+checkout.load_package()
+import mipscope
+class Asset:
+    def __init__(self): pass
+assets: typing.List[Asset] = []
+mipscope.register()
+bpy.ops.wm.open_mainfile(filepath={str(building.save_blend(tmp_path / "a.blend"))!r})
+bpy.ops.mipscope.render_image()
+bpy.ops.export_scene.gltf(filepath={str(tmp_path / "a.glb")!r})
+sys.exit(9)"""
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=120).returncode == 9

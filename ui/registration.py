@@ -1,13 +1,14 @@
 """Everything that the add-on adds to Blender, in order."""
 
 import atexit
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
 
 import bpy
 
 from ..operators import audit, bake, export, findings, render
+from ..operators.host import let_bpy_exit
 from ..operators.lecture import operators as lecture
 from . import properties
 from .panels import audit as audit_panel
@@ -83,12 +84,6 @@ ENTRIES: tuple[tuple[str, Callable[[Any, Any], None]], ...] = (
 _undo = ExitStack()
 
 
-def _run_command(argv: Sequence[str]) -> int:
-    from .cli.main import as_process
-
-    return as_process(argv)
-
-
 def register() -> None:
     if hasattr(bpy.types.Scene, "mipscope"):
         return
@@ -103,9 +98,9 @@ def register() -> None:
         _undo.callback(getattr(bpy.types, menu).remove, draw)
     hooks.register()
     _undo.callback(hooks.unregister)
-    _undo.callback(bpy.utils.unregister_cli_command, bpy.utils.register_cli_command("mipscope", _run_command))
     if not bpy.app.binary_path:  # the bpy module hangs at exit while handlers are registered
         atexit.register(unregister)
+    let_bpy_exit()
 
 
 def unregister() -> None:

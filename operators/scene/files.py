@@ -78,5 +78,7 @@ def open_scene(path: Path | None) -> Any:
     except (RuntimeError, AttributeError) as error:  # the latter if the importer's add-on is off
         lines = [line for line in str(error).splitlines() if line.strip() and not line.startswith("Location")]
         reason = lines[-1].removeprefix("Error: ").strip() if lines else "no reason given"
+        if reason == "KeyboardInterrupt":  # Ctrl-C within an importer, which Blender reports like any error
+            raise KeyboardInterrupt from None
         raise InputError(f'Blender cannot open "{path}" ({reason}). Export or save it again') from None
     return bpy.context.scene

@@ -6,10 +6,12 @@ from typing import TypeVar
 from tqdm import tqdm
 
 from ...core.base.tasks import Job, Progress, drain
+from .interrupts import stop_if_interrupted
 
 Result = TypeVar("Result")
 DONE, CHECK_FAILED, NOTHING_DONE, PARTLY_DONE = range(4)
-INTERRUPTED = 130
+INTERNAL_ERROR = 70  # EX_SOFTWARE of sysexits.h
+INTERRUPTED = 130  # as a shell reports SIGINT
 
 
 class _Bar(tqdm):  # type: ignore[type-arg]
@@ -18,10 +20,12 @@ class _Bar(tqdm):  # type: ignore[type-arg]
 
 def run_job(job: Job[Result]) -> Result:
     """Run a job under a progress bar, which appears after a second and only in a terminal."""
+    stop_if_interrupted()
     layout = "{desc:<32.32} {percentage:3.0f}% {bar} {elapsed}<{remaining}"
     with _Bar(total=1.0, bar_format=layout, leave=False, delay=1, disable=None, miniters=0) as bar:
 
         def show(progress: Progress) -> None:
+            stop_if_interrupted()
             bar.set_description_str(progress.label, refresh=False)
             bar.update(min(progress.fraction, 0.999) - bar.n)
 

@@ -2,26 +2,37 @@
 
 import os
 import sys
+import traceback
 from collections.abc import Sequence
 from importlib import import_module
 
 from ...core.base.errors import EXPECTED, explain
 from ...core.base.tasks import set_thread_limit
-from .console import INTERRUPTED, NOTHING_DONE, say
+from ...core.base.version import VERSION
+from .console import INTERNAL_ERROR, INTERRUPTED, NOTHING_DONE, say
+from .interrupts import stop_if_interrupted, watching_for_interrupts
 from .parser import build_parser
+
+
+def _run(argv: Sequence[str]) -> int:
+    arguments = build_parser().parse_args(argv)
+    from ...operators.host import prepare
+    from ..registration import register
+
+    prepare(arguments.cache_dir)
+    register()  # so that the choices saved in a .blend can be read
+    set_thread_limit(arguments.threads)
+    return int(import_module(f".{arguments.module}", __package__).run(arguments))
 
 
 def main(argv: Sequence[str]) -> int:
     """Run one command and return its exit code."""
     try:
-        arguments = build_parser().parse_args(argv)
-        from ...operators.host import prepare
-        from ..registration import register
-
-        prepare(arguments.cache_dir)
-        register()  # so that the choices saved in a .blend can be read
-        set_thread_limit(arguments.threads)
-        return int(import_module(f".{arguments.module}", __package__).run(arguments))
+        try:
+            return _run(argv)
+        finally:
+            set_thread_limit(0)
+            stop_if_interrupted()  # whatever result or error has become of it
     except EXPECTED as error:
         say(f"mipscope: {explain(error)}")
         return NOTHING_DONE
@@ -29,8 +40,10 @@ def main(argv: Sequence[str]) -> int:
         return int(done.code or 0)
     except KeyboardInterrupt:
         return INTERRUPTED
-    finally:
-        set_thread_limit(0)
+    except Exception:
+        say(traceback.format_exc())
+        say(f"mipscope: This is a bug in Mipscope {VERSION}. Please report it, with the command and the lines above")
+        return INTERNAL_ERROR
 
 
 def keep_stdout_for_results() -> None:
@@ -43,6 +56,7 @@ def keep_stdout_for_results() -> None:
 def as_process(argv: Sequence[str] | None = None) -> int:
     keep_stdout_for_results()
     try:
-        return main(sys.argv[1:] if argv is None else argv)
+        with watching_for_interrupts():
+            return main(sys.argv[1:] if argv is None else argv)
     finally:
         sys.stdout.flush()
