@@ -1,6 +1,4 @@
-import atexit
 import os
-import sys
 
 import checkout
 import pytest
@@ -10,6 +8,8 @@ checkout.load_package()
 from mipscope.operators.host import prepare  # noqa: E402
 
 prepare()
+
+IS_CI = os.environ.get("CI", "").lower() in ("true", "1")
 
 
 @pytest.fixture
@@ -42,12 +42,30 @@ def cli(capfd):
     return run
 
 
-def pytest_sessionfinish(exitstatus):
-    """bpy 4 never exits while anything still refers to it, as pytest's records of the tests do."""
+def _reason_not_to_apply(item):
+    """Why a test is not meant for this Blender version or system, or None."""
+    return next((mark.kwargs["reason"] for mark in item.iter_markers("only_if") if not mark.args[0]), None)
 
-    def leave():
-        sys.stdout.flush()
-        os._exit(exitstatus)
 
-    if sys.modules["bpy"].app.version < (5,):
-        atexit.register(leave)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if reason := _reason_not_to_apply(item):
+            item.add_marker(pytest.mark.skip(reason=reason))
+
+
+def _refuse_skip(report):
+    if IS_CI and report.skipped and not hasattr(report, "wasxfail"):
+        _, _, reason = report.longrepr
+        report.outcome, report.longrepr = "failed", f"CI must have every tool and asset. {reason}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    return report if _reason_not_to_apply(item) else _refuse_skip(report)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _refuse_skip((yield))

@@ -13,7 +13,7 @@ from mipscope.operators.scene.images import read_image
 from pytest import approx
 from shown import in_memory, ours, rendered, stage
 
-needs_blender_5 = pytest.mark.skipif(bpy.app.version < (5,), reason="Blender 4 has one working space")
+needs_blender_5 = pytest.mark.only_if(bpy.app.version >= (5,), reason="Blender 4 has one working space")
 
 
 def test_display_p3_is_exported_as_srgb(scene, cli, tmp_path):

@@ -7,7 +7,7 @@ import bpy
 import pytest
 
 
-@pytest.mark.skipif(bpy.app.version < (5, 2), reason="Only Blender 5.2 and later can draw without a window")
+@pytest.mark.only_if(bpy.app.version >= (5, 2), reason="Only Blender 5.2 and later can draw without a window")
 def test_the_shaders_draw_what_the_core_computes():
     printed = subprocess.check_output([sys.executable, Path(__file__).parent / "support/live_check.py"], text=True)
     shares = json.loads(next(line for line in printed.splitlines() if line.startswith("{")))
