@@ -23,16 +23,17 @@ func _initialize() -> void:
 	quad.mesh = QuadMesh.new()
 	for node in [camera, sun, quad]:
 		view.add_child(node)
+	var materials := []  # kept, since a shader goes with its last material and is slow to compile again
 	for index in job.cases.size():
 		printerr("CASE ", index)
 		var case: Dictionary = job.cases[index]
 		quad.material_override = _material(case)
 		quad.rotation_degrees.y = stage.tilt if "displacement" in case.maps else 0.0
 		if quad.material_override:
+			materials.append(quad.material_override)
 			await RenderingServer.frame_post_draw
 			await RenderingServer.frame_post_draw
 			view.get_texture().get_image().save_png("res://%d.png" % index)
-			quad.material_override = null  # now, so that an error in freeing it counts for this case
 	printerr("CASE ", job.cases.size())
 	quit()
 
