@@ -67,7 +67,7 @@ def bomb(path):
         ("dds", lambda path: patched(path, 112, "<I", 0xFE00), "cube map"),
         ("ktx2", lambda path: patched(path, 20, "<I", 2**31), "Use sides from 1"),
         ("ktx2", lambda path: patched(path, 40, "<I", 200), "200 levels"),
-        ("ktx2", lambda path: patched(path, 12, "<I", 0), "Basis"),
+        ("ktx2", lambda path: patched(path, 12, "<I", 0), "vkFormat 0"),
         ("ktx2", bomb, "more than its stated"),
     ],
 )

@@ -8,6 +8,7 @@ ASTC_BLOCKS = (
     *((4, 4), (5, 4), (5, 5), (6, 5), (6, 6), (8, 5), (8, 6)),
     *((8, 8), (10, 5), (10, 6), (10, 8), (10, 10), (12, 10), (12, 12)),
 )
+TRANSCODED = 0, 0  # Basis Universal has no code of its own: an engine turns it into a format that its GPU has
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,8 @@ class Format:
 
     @property
     def family(self) -> str:
+        if self.vulkan == TRANSCODED:
+            return "basis"
         return next((name for name in ("bc", "astc", "etc", "eac") if self.name.startswith(name)), "plain")
 
     @property
@@ -93,6 +96,9 @@ FORMATS = {
         Format("etc2-rgba", "ETC2 RGBA", 16, 4, (151, 152)),
         Format("eac-r", "EAC R", 8, 1, (153,)),
         Format("eac-rg", "EAC RG", 16, 2, (155,)),
+        Format("uastc", "UASTC", 16, 4, TRANSCODED, is_written=False),
+        Format("etc1s", "ETC1S", 8, 3, TRANSCODED, is_written=False),
+        Format("etc1s-alpha", "ETC1S with alpha", 16, 4, TRANSCODED, is_written=False),
         Format("r8", "R8", 1, 1, (9,), (61,), block=(1, 1)),
         Format("rgba8", "RGBA8", 4, 4, (37, 43), (28, 29), block=(1, 1)),
         Format("r16", "R16", 2, 1, (70,), (56,), block=(1, 1)),
