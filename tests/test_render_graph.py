@@ -112,6 +112,20 @@ def test_it_is_what_a_true_render_is_given(tangle, layer, frame, mode):
     assert ("Blinking" in names, "First layer only" in names) == (frame == 1, layer == "ViewLayer")
 
 
+@pytest.mark.parametrize("played_frames", [0, 11])
+def test_rigid_bodies_lie_where_a_true_render_has_them(scene, played_frames):
+    camera(size=(4, 4))
+    bpy.context.view_layer.objects.active = quad(blank_image(4), at=(0, 0, 3))
+    bpy.ops.rigidbody.object_add()
+    for frame in range(played_frames):
+        scene.frame_set(frame + 1)
+    scene.frame_set(8)
+    found = with_render_graph(scene, "ViewLayer", [], lambda graph: instances(graph.at_frame(8)))
+    assert found == really_rendered(scene, "ViewLayer") and not scene.rigidbody_world.point_cache.is_baked
+    ((_, (_, _, height), _),) = found
+    assert (height < 2.7) == bool(played_frames)
+
+
 def test_no_trace_is_left_and_unkeyed_edits_stay(tangle):
     smooth = bpy.context.view_layer.objects.active = tangle.objects["Smooth"]
     smooth.select_set(True)

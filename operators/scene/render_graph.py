@@ -80,6 +80,9 @@ def _temporary_data(scene: Any, engine: str, cameras: Sequence[Any]) -> Iterator
             triangle[f"camera {index}"] = camera  # whatever an object points to is evaluated with it
         copy.collection.objects.link(triangle)
         copy.render.engine = engine
+        if copy.rigidbody_world:  # a copy drops the frames that were simulated in playback, unless they are baked
+            with bpy.context.temp_override(point_cache=copy.rigidbody_world.point_cache):
+                bpy.ops.ptcache.bake_from_cache()
         yield copy, triangle, blank
     finally:
         # `scenes.remove` crashes Blender 4.3 in a context without a window.
