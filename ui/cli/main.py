@@ -21,6 +21,7 @@ def _run(argv: Sequence[str]) -> int:
 
     prepare(arguments.cache_dir)
     register()  # so that the choices saved in a .blend can be read
+    stop_if_interrupted()  # while Blender started, which then goes on without some of its add-ons
     set_thread_limit(arguments.threads)
     return int(import_module(f".{arguments.module}", __package__).run(arguments))
 
