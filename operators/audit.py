@@ -137,6 +137,5 @@ class MIPSCOPE_OT_preview_recommended(bpy.types.Operator):
         return _has_audit(cls)
 
     def execute(self, context: Any) -> set[str]:
-        finding = Latest.active_finding(context)
-        toggle_preview(context.scene, "recommended", finding and finding.case.source)
+        toggle_preview(context.scene, "recommended", None)
         return {"FINISHED"}

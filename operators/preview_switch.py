@@ -14,7 +14,7 @@ def look_at(settings: Any, source: Any) -> None:
 
 
 def toggle_preview(scene: Any, preview: str, source: Any) -> None:
-    """Show `preview` beside the sources, on the slot of `source` if there is one; or go back to what was shown."""
+    """Show `preview` beside the sources: lit, or on the slot of `source` if there is one. Or go back."""
     settings = scene.mipscope
     if settings.preview == preview:
         for name, value in _before.pop(scene.name, {"preview": "source", "use_split": False}).items():
@@ -22,7 +22,7 @@ def toggle_preview(scene: Any, preview: str, source: Any) -> None:
         return
     if settings.preview == "source":
         _before[scene.name] = {name: getattr(settings, name) for name in SWITCHED}
-    settings.preview, settings.overlay, settings.split_with = preview, "filtered", "source"
+    settings.preview, settings.overlay, settings.split_with = preview, "filtered" if source else "lit", "source"
     settings.show = settings.use_split = True
     settings.opacity = 1
     if source:

@@ -5,6 +5,7 @@ from typing import Any
 
 from ..core.export.preview import previews_of
 from ..core.export.settings import AUTO, ExportSettings
+from ..core.present.catalog import COMPARISONS
 from ..core.render.settings import Side
 from ..core.scene.snapshot import Snapshot
 from ..core.texture.formats import FORMATS
@@ -15,7 +16,7 @@ from .settings import record_from, sides_of
 
 def previewed_sides(scene: Any, snapshot: Snapshot, finder: SourceFinder | None = None) -> tuple[Side, ...]:
     settings, sides = scene.mipscope, sides_of(scene)
-    compares = settings.overlay == "compression" or (settings.use_split and settings.split_with == "source")
+    compares = settings.overlay in COMPARISONS or (settings.use_split and settings.split_with == "source")
     preview = "exported" if settings.preview == "source" and compares else settings.preview
     if preview == "source":
         return sides

@@ -13,11 +13,11 @@ from .settings import camera_size, scene_frames, shading_of
 
 def camera_shots(operator: JobOperator, scene: Any, frames: range | None = None, overlay: str = "") -> Any:
     """The active camera at the target's size, read for `overlay` or for the one that is shown."""
-    from ..core.jobs.virtual_checker import virtual_checker_for
+    from ..core.jobs.needs import extras_for
     from .scene.shots import Shots
 
-    checker = virtual_checker_for([overlay or scene.mipscope.overlay], shading_of(scene))
-    shots = Shots(scene, "", frames, camera_size(scene), checker)
+    extras = extras_for([overlay or scene.mipscope.overlay], shading_of(scene))
+    shots = Shots(scene, "", frames, camera_size(scene), extras)
     if operator.is_sliced:
         shots.batch_seconds = WINDOW_BATCH_SECONDS
     return shots

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..base.arrays import Array
-from ..export.recipe import most_dropped
 from ..export.settings import ExportSettings
 from ..export.source import Source
 from ..scene.camera import Camera
 from ..scene.texture import Texture
+from ..texture.mips.sizes import level_size
 from .reads import Reads
 from .sight import Sight
 from .versions import Choice
@@ -71,7 +71,15 @@ class Case:
         texture, source = self.texture, self.source
         if self.obstacles or self.fault or source.choices.no_mips:
             return 0
-        return min(most_dropped(source), max((min(texture.width, texture.height) // SMALLEST_SIDE).bit_length() - 1, 0))
+        return min(
+            0
+            if source.is_kept
+            else max((max(texture.width, texture.height) // source.choices.min_size).bit_length() - 1, 0),
+            max((min(texture.width, texture.height) // SMALLEST_SIDE).bit_length() - 1, 0),
+        )
+
+    def size_at(self, dropped: int) -> tuple[int, int]:
+        return level_size(self.texture.width, self.texture.height, dropped)
 
     def note_densities(self, per_meter: Array) -> None:
         bins = (np.log2(per_meter[(per_meter > 0) & (per_meter < np.inf)]) + 16) * DENSITY_STEPS + 0.5

@@ -14,7 +14,7 @@ SAMPLING_SLACK = 1.15  # a sample's mean may overstate the view's
 
 
 def bytes_of(case: Case, choice: Choice) -> int:
-    return case.recipe.advised(choice.format, choice.dropped).nbytes
+    return case.recipe.advised(choice.format, case.size_at(choice.dropped)).nbytes
 
 
 def present_choice(case: Case) -> Choice:

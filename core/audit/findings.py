@@ -40,7 +40,11 @@ class Finding:
     @property
     def advice(self) -> Source:
         ladder = self.case.ladder
-        return self.case.source.advised(ladder[0].format.name, ladder[0].dropped) if ladder else self.case.source
+        return (
+            self.case.source.advised(ladder[0].format.name, self.case.size_at(ladder[0].dropped))
+            if ladder
+            else self.case.source
+        )
 
     @property
     def size(self) -> tuple[int, int]:
@@ -159,7 +163,7 @@ class Audit:
             known = advice.get(source.texture)
             if known and not source.choices.lock:
                 format = known.choices.format if source.choices.format == AUTO else source.choices.format
-                source = source.advised(format, known.dropped)
+                source = source.advised(format, known.size)
             advised.append(source)
         return advised
 

@@ -12,6 +12,7 @@ from ..export.recipe import Recipe
 from ..texture.codecs.trial import round_trip_chosen
 from ..texture.formats import Format
 from ..texture.mips.chain import MipChain
+from ..texture.mips.sizes import level_size
 from ..texture.sampling.texels import widen
 from .reads import NEVER, blocks_read
 from .sight import Version
@@ -49,7 +50,7 @@ def full_version(recipe: Recipe, finest: int) -> Version:
 
 def shipped_version(recipe: Recipe, choice: Choice, finest: Array) -> Version:
     full, dropped = full_chain(recipe), choice.dropped
-    recipe = recipe.advised(choice.format, dropped)
+    recipe = recipe.advised(choice.format, level_size(full.width, full.height, dropped))
     if dropped < len(full.levels) and recipe.size == full.levels[dropped].shape[1::-1]:
         levels = full.levels[dropped:]
     else:

@@ -7,10 +7,10 @@ from ..scene.slots import ALPHA, BLUE
 from ..texture.mips.chain import MipChain, box_filtered
 from ..texture.mips.normals import renormalized, with_rebuilt_z
 from ..texture.mips.resample import resample
-from ..texture.mips.sizes import level_size, level_sizes
+from ..texture.mips.sizes import level_sizes
 from ..texture.mips.transfer import from_linear, to_linear
 from ..texture.mips.transparency import coverage, dilate, keep_coverage, unweighted, weighted
-from .recipe import Recipe, dropped_levels
+from .recipe import Recipe, wanted_size
 
 HALF_MAX, FAR_FROM_OVERFLOW = 65504.0, 1e30
 
@@ -69,9 +69,10 @@ def _own_pixels(pixels: Array, recipe: Recipe) -> Array:
 def build_levels(pixels: Array, recipe: Recipe) -> MipChain:
     """The levels have the pixels' own type and channels. `pixels` is left as it is."""
     meaning, full = recipe.meaning, _own_pixels(pixels, recipe)
-    first = full
-    for dropped in range(1, dropped_levels(recipe.source, recipe.settings) + 1):
-        first = _filtered(first, level_size(full.shape[1], full.shape[0], dropped), recipe)
+    first, wanted = full, wanted_size(recipe.source, recipe.settings)
+    for size in level_sizes(full.shape[1], full.shape[0])[1:]:  # halving first gives the source's own levels
+        if size[0] >= wanted[0] and size[1] >= wanted[1]:
+            first = _filtered(first, size, recipe)
     if first.shape[1::-1] != recipe.size:
         first = _filtered(first, recipe.size, recipe)
     levels = [first]
@@ -81,8 +82,8 @@ def build_levels(pixels: Array, recipe: Recipe) -> MipChain:
     if meaning.is_weighted:
         dilate(levels, recipe.wraps)
     if masks := mask_channels(recipe, full):
-        wanted = coverage(full[..., masks[0]], meaning.cutoff)
+        share = coverage(full[..., masks[0]], meaning.cutoff)
         for level in levels:
             if level is not full:
-                level[..., masks] = keep_coverage(level[..., masks], meaning.cutoff, wanted)
+                level[..., masks] = keep_coverage(level[..., masks], meaning.cutoff, share)
     return MipChain(tuple(levels if recipe.has_mips else levels[:1]), meaning.srgb)

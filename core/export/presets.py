@@ -113,6 +113,7 @@ PRESETS = {
         "For three.js r184 and later: the KTX2 formats that KTX2Loader takes without transcoding",
         {"ktx2": (*_THREE_BC, "astc-4x4", "astc-6x6", *_family("etc", "eac"), *_THREE_PLAIN)},
         BC_LADDERS | {"hdr": ("rgba16f",)},
+        max_anisotropy=1,
         multiple=4,
         has_materials=True,
         reads={"occlusion": RED, "roughness": GREEN, "metallic": BLUE, "alpha": GREEN, "displacement": RED},

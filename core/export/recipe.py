@@ -6,7 +6,7 @@ import numpy as np
 
 from ..scene.slots import ALPHA
 from ..texture.formats import FORMATS, Format
-from ..texture.mips.sizes import level_size
+from ..texture.mips.sizes import Size, level_size
 from .looks import Looks
 from .meaning import Meaning, meaning_of
 from .presets import ASTC_LADDERS, PLAIN_FORMATS
@@ -58,8 +58,8 @@ class Recipe:
         """On the GPU."""
         return self.format.chain_bytes(*self.size, self.has_mips)
 
-    def advised(self, format: Format, dropped: int) -> "Recipe":
-        return replace(self, source=self.source.advised(format.name, dropped), format=format)
+    def advised(self, format: Format, size: Size) -> "Recipe":
+        return replace(self, source=self.source.advised(format.name, size), format=format)
 
 
 def _stores_alpha(meaning: Meaning, swizzle: Swizzle) -> bool:
@@ -94,17 +94,17 @@ def _content(source: Source, settings: ExportSettings, meaning: Meaning, looks: 
     return "gray" if is_gray and all(map(settings.platform.reads_red, slots)) else "opaque"
 
 
-def most_dropped(source: Source) -> int:
-    """How many levels its choices allow to go."""
-    side = max(source.texture.width, source.texture.height)
-    return 0 if source.is_kept else max((side // source.choices.min_size).bit_length() - 1, 0)
-
-
-def dropped_levels(source: Source, settings: ExportSettings) -> int:
-    side, dropped = max(source.texture.width, source.texture.height), source.dropped
-    while settings.max_size and side >> dropped > settings.max_size:
-        dropped += 1
-    return min(dropped, most_dropped(source))
+def wanted_size(source: Source, settings: ExportSettings) -> Size:
+    """The advised or the present size, within Max Size and the image's own choices."""
+    full = source.texture.width, source.texture.height
+    size = source.size or full
+    while settings.max_size and max(size) > settings.max_size:
+        size = level_size(*size, 1)
+    if source.is_kept:
+        return full
+    if max(size) < source.choices.min_size:
+        return level_size(*full, max((max(full) // source.choices.min_size).bit_length() - 1, 0))
+    return size
 
 
 def own_format(source: Source, settings: ExportSettings) -> str:
@@ -120,7 +120,7 @@ def export_size(source: Source, settings: ExportSettings) -> tuple[int, int]:
     else:
         is_plain = FORMATS[name].family == "plain"
     step = 1 if is_plain else settings.platform.multiple
-    width, height = level_size(source.texture.width, source.texture.height, dropped_levels(source, settings))
+    width, height = wanted_size(source, settings)
     return -(-width // step) * step, -(-height // step) * step
 
 
@@ -169,7 +169,7 @@ def remarks(recipe: Recipe, looks: Looks) -> list[str]:
     """What the user should know about this export."""
     source, format, engine = recipe.source, recipe.format, recipe.settings.platform.label
     texture, notes = source.texture, []
-    unresized = level_size(texture.width, texture.height, dropped_levels(source, recipe.settings))
+    unresized = wanted_size(source, recipe.settings)
     if recipe.size != unresized:
         notes.append(
             "resized from {}×{} to {}×{}, since {} needs multiples of 4".format(*unresized, *recipe.size, engine)

@@ -6,6 +6,7 @@ from pathlib import PurePath
 
 from ..scene.texture import Texture
 from ..texture.image_files import IMAGE_SUFFIXES
+from ..texture.mips.sizes import Size
 from .names import Clue
 from .settings import ImageChoices
 from .usage import Usage
@@ -20,7 +21,7 @@ class Source:
     choices: ImageChoices = ImageChoices()
     clue: Clue | None = None  # set if no material uses it, so that its usage must be guessed
     subfolder: str = ""  # within the folder that it was found in
-    dropped: int = 0  # levels that an audit advises to leave out
+    size: Size | None = None  # that an audit advises
 
     @property
     def is_kept(self) -> bool:
@@ -39,8 +40,8 @@ class Source:
             name = texture.name
         return f"{name}.{texture.tile}" if texture.tile else name
 
-    def advised(self, format: str, dropped: int) -> "Source":
-        return replace(self, choices=replace(self.choices, format=format, shipped=""), dropped=dropped)
+    def advised(self, format: str, size: Size | None) -> "Source":
+        return replace(self, choices=replace(self.choices, format=format, shipped=""), size=size)
 
     def joined(self, other: "Source") -> "Source":
         """The same image, met again: it takes the most careful of the choices, and a material's word over a guess."""

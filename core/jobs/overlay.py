@@ -13,11 +13,12 @@ from ..present.picture import Picture
 from ..render.measures import MEASURES, helper_share
 from ..render.raster.frame import Frame
 from ..render.raster.runs import Patch
-from ..render.settings import GEOMETRY, RAYS, TEXELS, Shading
+from ..render.settings import GEOMETRY, MATERIALS, RAYS, TEXELS, Shading
 from ..render.shading.surface import Surface
 from ..render.shading.visit import chosen_nodes, for_rays, pieces_of, visit
 from ..render.tally import Tally
 from ..scene.texture import Texture
+from .lit_overlays import draw_lit_overlays
 
 
 def draw_overlays(
@@ -30,7 +31,11 @@ def draw_overlays(
         passes.setdefault((picture.overlay.needs == GEOMETRY, picture.overlay.shows), []).append(picture)
     for index, ((is_geometry, shows), group) in enumerate(passes.items()):
         painter = _Painter(frame, group, shading, tally)
-        yield from nth(painter.geometry() if is_geometry else painter.surfaces(shows), index, len(passes))
+        if shows == MATERIALS:
+            job = draw_lit_overlays(frame, group, shading)
+        else:
+            job = painter.geometry() if is_geometry else painter.surfaces(shows)
+        yield from nth(job, index, len(passes))
     return pictures
 
 

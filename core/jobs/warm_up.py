@@ -21,7 +21,7 @@ from ..render.shading.surface import Surface
 from ..render.shading.visibility import see
 from ..scene.camera import framing
 from ..scene.checker import virtual_checker
-from ..scene.material import CUTOUT, Material, Opacity, Use
+from ..scene.material import CUTOUT, NORMALS, Material, Opacity, Use
 from ..scene.meshes import Mesh
 from ..scene.snapshot import Snapshot
 from ..scene.texture import Texture
@@ -31,8 +31,11 @@ from .overlay import draw_overlays
 
 def _tiny_scene(dtype: Any, is_cut_out: bool = False) -> Snapshot:
     corners = np.array([(0, 0, 0), (1, 0, 0), (0, 0, 1)], np.float32)
-    mesh = Mesh.of_triangles(corners[None], {"": corners[:, ::2] / 2})
-    use = Use(Texture(f"warm-up {dtype}", "", "", 32, 6, True, True, True, lambda: np.ones((6, 32, 4), dtype)))
+    mesh = Mesh.of_triangles(corners[None], {"": corners[:, ::2] / 2, NORMALS: np.eye(3, 4, dtype=np.float32)})
+    use = Use(
+        Texture(f"warm-up {dtype}", "", "", 32, 6, True, True, True, lambda: np.ones((6, 32, 4), dtype)),
+        slots=("normal",),
+    )
     material = Material(
         "", (use,), Opacity(CUTOUT, (use,), cutoff=0.0) if is_cut_out else Opacity(), checkers=(virtual_checker("", 8),)
     )

@@ -9,7 +9,17 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 from ..base.errors import InputError
-from ..render.settings import CHECKERS, DERIVATIVES_ONLY, GEOMETRY, IMAGES, PATTERNS, RAYS, TEXELS, WORST_FITTING
+from ..render.settings import (
+    CHECKERS,
+    DERIVATIVES_ONLY,
+    GEOMETRY,
+    IMAGES,
+    MATERIALS,
+    PATTERNS,
+    RAYS,
+    TEXELS,
+    WORST_FITTING,
+)
 
 LEVEL_COLORS = "882E72 1965B0 7BAFDE 4EB265 CAE0AB F7F056 F4A736 E8601C DC050C 72190E D1BBD7"
 VIRIDIS = "440154 472D7B 3B528B 2C728E 21918C 28AE80 5EC962 ADDC30 FDE725"
@@ -129,6 +139,16 @@ OVERLAYS = {
         "{:.0f} texels/m",
     ),
     "filtered": Overlay("Filtered", "The color that the sampler returns", TEXELS, shows=PATTERNS),
+    "lit": Overlay("Lit", "The whole material under neutral lights, as an engine shades it", TEXELS, shows=MATERIALS),
+    "look-error": Overlay(
+        "Look Error",
+        "How different the lit picture looks with the exported textures (FLIP)",
+        TEXELS,
+        "FLIP against the sources",
+        Ramp("000004 " + MAGMA, 0, 0.2, _ticks((0, 0.03, 0.1, 0.15, 0.2))),
+        "FLIP {:.3f}",
+        shows=MATERIALS,
+    ),
     "reference": Overlay("Reference", "The true color: 256 rays through every pixel", RAYS, shows=PATTERNS),
     "error": _difference("Error", "How far the sampler's color is from the true color", RAYS),
     "shimmer": _difference("Shimmer", "Flicker under a half-pixel camera move, beyond the true change", RAYS),
@@ -199,6 +219,7 @@ OVERLAYS = {
         shows=CHECKERS,
     ),
 }
+COMPARISONS = {"compression", "look-error"}  # of the exported textures with their sources
 
 
 def overlay_for(name: str, density_target: float, unit: tuple[str, float]) -> Overlay:

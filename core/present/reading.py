@@ -4,7 +4,7 @@ import numpy as np
 
 from ..render.measures import MEASURES, helper_share
 from ..render.raster.runs import Patch
-from ..render.settings import GEOMETRY, TEXELS
+from ..render.settings import GEOMETRY, MATERIALS, TEXELS
 from ..render.shading.choice import wanted_node
 from ..render.shading.surface import split_by_use
 from ..render.shading.visit import surface_of
@@ -27,12 +27,22 @@ def shown_piece(drawn: Drawn, x: int, y: int) -> tuple[Use, Patch] | str:
     return pieces[0] if pieces else f"{node[0].texture.name} has no tile here"
 
 
+def _material_reading(drawn: Drawn, x: int, y: int) -> str:
+    patch, picture = drawn.frame.patch_at(x, y), drawn.picture
+    name = drawn.frame.snapshot.materials[patch.material].name if patch else ""
+    if picture.overlay.ramp is None or picture.values is None or np.isnan(picture.values[y, x]):
+        return name
+    return f"{picture.overlay.reading.format(picture.values[y, x])} · {name}"
+
+
 def reading_at(drawn: Drawn, x: int, y: int) -> str:
     """The overlay's value at a pixel, in words."""
     overlay, frame = drawn.picture.overlay, drawn.frame
     if overlay.needs == GEOMETRY:
         patch = frame.patch_at(x, y)
         return overlay.reading.format(helper_share(frame, patch)[0]) if patch else ""
+    if overlay.shows == MATERIALS:
+        return _material_reading(drawn, x, y)
     piece = shown_piece(drawn, x, y)
     if isinstance(piece, str):
         return piece

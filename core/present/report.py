@@ -45,7 +45,7 @@ def _histogram(finding: Finding) -> _Markup:
             "span",
             _tag("i", style=f"height:{share / shares.max() * BAR_PIXELS:.0f}px"),
             level,
-            class_="dropped" * (level < finding.advice.dropped),
+            class_="dropped" * (level < finding.case.ladder[0].dropped),
             title=f"Level {level}: {share / shares.sum():.1%} of the reads",
         )
         for level, share in enumerate(shares)

@@ -10,7 +10,7 @@ from .checker.contract import MAP_FORMATS
 # What an overlay needs beyond the rasterized frame, from least to most.
 GEOMETRY, DERIVATIVES_ONLY, TEXELS, RAYS = range(4)
 # Which of a material's textures it looks at.
-IMAGES, WORST_FITTING, PATTERNS, CHECKERS = range(4)
+IMAGES, WORST_FITTING, PATTERNS, CHECKERS, MATERIALS = range(5)
 
 DERIVATIVES = {
     "coarse": ("Coarse", "One pair for each 2×2 quad, from its top row and left column"),

@@ -3,14 +3,24 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
-from .formula import Formula
+from .formula import VERTEX_COLOR, Formula
 from .slots import ALPHA
 from .texture import Texture
 
 IDENTITY = (1.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0)
 OPAQUE, CUTOUT, BLENDED = 1, 2, 4
-GENERATED = ".generated"  # the mesh attribute that holds Generated coordinates
+# Mesh attributes other than UV maps. As in Blender, their names start with a dot.
+GENERATED, NORMALS, COLORS = ".generated", ".normals", ".colors:"
+
+
+def color_attribute(name: str) -> str:
+    return COLORS + name
+
+
+def is_uv_map(attribute: str) -> bool:
+    return not attribute.startswith((GENERATED, NORMALS, COLORS))
 
 
 @dataclass(frozen=True)
@@ -67,6 +77,16 @@ class Opacity:
     is_dithered: bool = False  # blended in name only: artists use this mode for cut-outs too
 
 
+class Extras(NamedTuple):
+    """What a scene is read with, beyond what its textures need."""
+
+    virtual_checker: Use | None = None  # added to every material
+    is_lit: bool = False
+
+
+LIT = Extras(is_lit=True)
+
+
 @dataclass(frozen=True)
 class Material:
     name: str
@@ -75,6 +95,7 @@ class Material:
     culls_back: bool = False
     checkers: tuple[Use, ...] = ()  # procedural; the virtual one comes last
     formula: Formula = Formula()
+    is_lit: bool = False  # its meshes are read with their normals and vertex colors
 
     @cached_property
     def nodes(self) -> list[tuple[Use, ...]]:
@@ -89,7 +110,18 @@ class Material:
     def attributes(self) -> frozenset[str]:
         """The mesh attributes that it reads."""
         names = (use.coordinates.attribute for use in self.uses + self.checkers if not use.obstacle)
-        return frozenset(name for name in names if name is not None)
+        for_lighting = (NORMALS, *map(color_attribute, self.vertex_colors)) if self.is_lit else ()
+        return frozenset(name for name in (*names, *for_lighting) if name is not None)
+
+    @cached_property
+    def vertex_colors(self) -> list[str]:
+        return sorted({step.detail[0] for step in self.formula.steps if step.operation == VERTEX_COLOR})
+
+    @cached_property
+    def tangent_uv_map(self) -> str | None:
+        """The UV map that its normal map lies on; None if it has no normal map."""
+        maps = (use.coordinates.uv_map for use in self.uses if "normal" in use.slots and not use.obstacle)
+        return next(maps, None)
 
     def with_uses(self, change: Callable[[Use], Use]) -> "Material":
         masks = tuple(use for use in map(change, self.opacity.uses) if use.is_measurable)

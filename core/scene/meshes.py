@@ -9,7 +9,7 @@ import numpy as np
 
 from ..base.arrays import Array
 from ..base.native.jit import kernel
-from .material import GENERATED
+from .material import GENERATED, is_uv_map
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,7 +18,9 @@ class Mesh:
     corner_vertices: Array  # (corners,) int32
     triangles: Array  # (triangles, 3) uint32 corners
     slots: Array  # (triangles,) int32 material slot
-    attributes: Mapping[str, Array]  # UV maps are (corners, 2) float32; GENERATED is (vertices, 3)
+    attributes: Mapping[
+        str, Array
+    ]  # float32: (corners, 2) UVs, (corners, 4) normals and colors, (vertices, 3) GENERATED
 
     @classmethod
     def of_triangles(cls, corners: Array, attributes: Mapping[str, Array] | None = None) -> "Mesh":
@@ -90,7 +92,7 @@ class MeshPool:
     def attribute(self, name: str | None) -> tuple[Array, Array]:
         """Return an attribute's values, or the positions for None, and each mesh's start: -1 if it lacks them."""
         if name is not None and name not in self._attributes:
-            shape = (3,) if name == GENERATED else (2,)
+            shape = (3 if name == GENERATED else 2 if is_uv_map(name) else 4,)
             nothing = np.empty((0, *shape), np.float32)
             values, starts = _joined([mesh.attributes.get(name, nothing) for mesh in self.meshes], shape, np.float32)
             self._attributes[name] = values, np.where(np.diff(starts) > 0, starts[:-1], -1)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ...core.base.arrays import Array
-from ...core.scene.material import GENERATED
+from ...core.scene.material import COLORS, GENERATED, NORMALS
 from ...core.scene.meshes import Mesh
 
 NO_TRIANGLES = Mesh(
@@ -19,12 +19,12 @@ def bulk(collection: Any, name: str, width: int, dtype: type) -> Array:
     return values.reshape(-1, width) if width > 1 else values
 
 
-def read_mesh(instance: Any, uv_maps: frozenset[str], has_slots: bool) -> Mesh:
-    """Read an evaluated object's mesh, with the attributes named in `uv_maps`: "" is the one renders use."""
+def read_mesh(instance: Any, wanted: frozenset[str], has_slots: bool) -> Mesh:
+    """Read an evaluated object's mesh, with the wanted attributes: "" is the UV map that renders use."""
     if not instance.data.is_editmode:
-        return _copy(instance.data, instance, uv_maps, has_slots)
+        return _copy(instance.data, instance, wanted, has_slots)
     try:
-        return _copy(instance.to_mesh(), instance, uv_maps, has_slots)
+        return _copy(instance.to_mesh(), instance, wanted, has_slots)
     finally:
         instance.to_mesh_clear()
 
@@ -43,7 +43,15 @@ def _copy(mesh: Any, instance: Any, wanted: frozenset[str], has_slots: bool) -> 
         slots = bulk(by_face.data, "value", 1, np.int32)[bulk(mesh.loop_triangle_polygons, "value", 1, np.int32)]
     attributes = {}
     for name in wanted:
-        values = _generated(mesh, instance, positions) if name == GENERATED else _uv_map(mesh, name, corner_vertices)
+        values: Array | None
+        if name == GENERATED:
+            values = _generated(mesh, instance, positions)
+        elif name == NORMALS:
+            values = np.pad(bulk(mesh.corner_normals, "vector", 3, np.float32), ((0, 0), (0, 1)))
+        elif name.startswith(COLORS):
+            values = _colors(mesh, name.removeprefix(COLORS), corner_vertices)
+        else:
+            values = _uv_map(mesh, name, corner_vertices)
         if values is not None:
             attributes[name] = values
     return Mesh(positions, corner_vertices, triangles, slots, attributes)
@@ -58,6 +66,14 @@ def _uv_map(mesh: Any, name: str, corner_vertices: Array) -> Array | None:
     if not width or attribute.domain not in ("CORNER", "POINT"):
         return None
     values = bulk(attribute.data, "vector", width, np.float32)[:, :2]
+    return values if attribute.domain == "CORNER" else values[corner_vertices]
+
+
+def _colors(mesh: Any, name: str, corner_vertices: Array) -> Array | None:
+    attribute = mesh.color_attributes.get(name or mesh.color_attributes.default_color_name)
+    if attribute is None:
+        return None
+    values = bulk(attribute.data, "color", 4, np.float32)
     return values if attribute.domain == "CORNER" else values[corner_vertices]
 
 

@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 
 from ...core.base.arrays import Array
-from ...core.scene.material import Material, Use
+from ...core.scene.material import Extras, Material, Use, is_uv_map
 from ...core.scene.meshes import Mesh, MeshPool
 from ...core.scene.snapshot import Part, Snapshot
 from ...core.scene.texture import Texture
@@ -37,8 +37,8 @@ class _Entry(NamedTuple):
 
 
 class SceneReader:
-    def __init__(self, virtual_checker: Use | None = None) -> None:
-        self.virtual_checker = virtual_checker  # added to every material
+    def __init__(self, extras: Extras = Extras()) -> None:
+        self.extras = extras
         self.variant = DEFAULT_VARIANT  # of glTF's materials
         self._frame = bpy.context.scene.frame_current
         self._images: dict[str, dict[object, tuple[list[Texture], list[Texture]]]] = {}
@@ -78,7 +78,8 @@ class SceneReader:
             self._materials[key] = self.material(material).with_uses(lambda use: _hindered(use, lacking))
         elif key not in self._materials:
             found = read_material(material, self._textures_of)
-            self._materials[key] = replace(found, checkers=tuple(filter(None, (*found.checkers, self.virtual_checker))))
+            checkers = tuple(filter(None, (*found.checkers, self.extras.virtual_checker)))
+            self._materials[key] = replace(found, checkers=checkers, is_lit=self.extras.is_lit)
         return self._materials[key]
 
     def read(self, depsgraph: Any, is_shown: Callable[[Any], bool] | None = None) -> Snapshot:
@@ -121,10 +122,10 @@ class SceneReader:
             mesh = twin.mesh
         else:
             mesh = read_mesh(evaluated, wanted, len(slots) > 1)
-        problems = [
-            "has every UV at one point. Unwrap it" for values in mesh.attributes.values() if _is_one_point(values)
-        ]
-        if len(mesh.triangles) and (lacking := wanted.difference(mesh.attributes)):
+        uv_maps = frozenset(filter(is_uv_map, wanted))
+        points = [name for name in uv_maps.intersection(mesh.attributes) if _is_one_point(mesh.attributes[name])]
+        problems = ["has every UV at one point. Unwrap it"] if points else []
+        if len(mesh.triangles) and (lacking := uv_maps.difference(mesh.attributes)):
             materials = tuple(self.material(each, lacking) for each in slots)
             problems += [f"has no {_uv_map_words(name)}. Unwrap it" for name in sorted(lacking)]
         return _Entry(mesh, materials, wanted, tuple(problems))

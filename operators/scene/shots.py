@@ -8,7 +8,7 @@ import bpy
 
 from ...core.base.errors import InputError
 from ...core.scene.camera import framing
-from ...core.scene.material import Use
+from ...core.scene.material import Extras
 from ...core.scene.snapshot import Shot, Snapshot
 from ..settings import render_size
 from .cameras import camera_names, read_camera
@@ -45,14 +45,14 @@ class Shots:
         camera: str = "",
         frames: Sequence[int] | None = None,
         size: tuple[int, int] | None = None,
-        virtual_checker: Use | None = None,
+        extras: Extras = Extras(),
     ) -> None:
         self.scene_name, self.cameras = scene.name, camera_names(scene, camera)
         self.frames = [scene.frame_current] if frames is None else frames
         self.layer = render_layers(scene)[0]
         self.size = size or render_size(scene)
         self.batch_seconds = 5.0
-        self.reader = SceneReader(virtual_checker)
+        self.reader = SceneReader(extras)
         self._framed: Any = None
 
     def __len__(self) -> int:

@@ -9,6 +9,7 @@ import bpy
 from ...core.audit.subject import Inventory
 from ...core.audit.turntable import turntable
 from ...core.export.rules import Rule
+from ...core.scene.material import LIT
 from ...core.scene.snapshot import Shot, Snapshot
 from ...core.scene.texture import Texture
 from .contents import DEFAULT_VARIANT, materials_of, own_materials, scene_objects, variants_of
@@ -106,7 +107,7 @@ def scene_subjects(
     for layer in render_layers(scene):
         for variant in DEFAULT_VARIANT, *variants_of(scene_objects(scene)):
             own = copy(shots)
-            own.layer, own.reader = layer, SceneReader()
+            own.layer, own.reader = layer, SceneReader(LIT)
             own.reader.variant = variant
             subjects.append(SceneSubject(name, own, meters, rules, reopen, finder))
     return subjects

@@ -7,6 +7,7 @@ from mipscope.core.base.tasks import drain
 from mipscope.core.jobs.overlay import draw_overlays
 from mipscope.core.render.settings import Shading
 from mipscope.core.render.shading.visibility import see
+from mipscope.core.scene.material import LIT
 from mipscope.operators.lecture import props
 from mipscope.operators.scene.shots import Shots
 from PIL import Image
@@ -124,7 +125,7 @@ def camera(at=(0, 0, 5), turn=(0, 0, 0), size=(64, 64), name="Camera", **lens):
 
 
 def shot():
-    (only,) = Shots(bpy.context.scene)
+    (only,) = Shots(bpy.context.scene, extras=LIT)
     return only
 
 

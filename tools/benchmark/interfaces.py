@@ -25,6 +25,7 @@ from mipscope.core.jobs.view import draw_sides
 from mipscope.core.present.catalog import OVERLAYS
 from mipscope.core.render.settings import Shading, WidthBake
 from mipscope.core.scene.checker import virtual_checker
+from mipscope.core.scene.material import Extras
 from mipscope.operators.previews import previewed_sides
 from mipscope.operators.scene.shots import Shots
 from mipscope.operators.scene.sources import SourceFinder
@@ -47,7 +48,11 @@ def _seconds(work: Callable[[], Any], out: Path) -> float:
 def _time_all(folder: Path, triangles: int, textures: int, side: int, size: tuple[int, int]) -> dict[str, list[float]]:
     scene, out, ops = scenes.painted_hills(folder, triangles, textures, side), folder / "out", bpy.ops.mipscope
     scene.render.resolution_x, scene.render.resolution_y = size
-    settings, (shot,), blend = scene.mipscope, Shots(scene, virtual_checker=virtual_checker("", 8)), saved(folder)
+    settings, (shot,), blend = (
+        scene.mipscope,
+        Shots(scene, extras=Extras(virtual_checker("", 8), is_lit=True)),
+        saved(folder),
+    )
     settings.target = settings.audit.screen = "scene"
     settings.audit.views, settings.export.quality = "camera", "fast"
     fast = ExportSettings(quality="fast")

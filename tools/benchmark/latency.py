@@ -15,6 +15,7 @@ from mipscope.core.jobs.bake import bake_widths
 from mipscope.core.jobs.view import draw_sides
 from mipscope.core.render.settings import Shading, Side, WidthBake
 from mipscope.core.scene.checker import virtual_checker
+from mipscope.core.scene.material import Extras
 from mipscope.core.texture.sampling.settings import Sampler
 from mipscope.operators.scene.files import open_scene
 from mipscope.operators.scene.reader import SceneReader
@@ -55,7 +56,7 @@ def run() -> None:
     limit_row("Reading 100,000 instances", _read_seconds(), 0.5)
     (shot,) = Shots(open_scene(SHIP), size=scenes.HD)
     limit_row("Exact 1080p picture of the ship", best_time(lambda: _exact_picture(*shot[:2]))[0], 0.05)
-    (shot,) = Shots(scenes.floor(), size=scenes.HD, virtual_checker=virtual_checker("", 8))
+    (shot,) = Shots(scenes.floor(), size=scenes.HD, extras=Extras(virtual_checker("", 8), is_lit=True))
     trilinear = best_time(lambda: draw_frame(shot, Sampler("trilinear")))[0]
     widths = best_time(lambda: drain(bake_widths(shot, Shading(), WidthBake())))[0]
     limit_row("1080p filter-width map of the floor, against a trilinear frame", widths, trilinear)

@@ -10,6 +10,7 @@ from ...core.jobs.bake import bake_widths
 from ...core.present.plate import plate
 from ...core.render.settings import WidthBake
 from ...core.scene.checker import virtual_checker
+from ...core.scene.material import Extras
 from ...core.scene.snapshot import Shot
 from ...core.texture.image_files import write_exr, write_png
 from .arguments import settings_from, shading_from
@@ -27,6 +28,6 @@ def run(arguments: Namespace) -> int:
             write_exr(folder / "filter-width.exr", baked.widths)
         return baked.notes + shot.snapshot.all_problems()
 
-    for_each_view(arguments, virtual_checker(shading.uv_map, shading.checker_squares), bake)
+    for_each_view(arguments, Extras(virtual_checker(shading.uv_map, shading.checker_squares)), bake)
     say(f"Wrote the filter widths to {arguments.out}")
     return DONE

@@ -7,9 +7,9 @@ from ...core.base.tasks import Job
 from ...core.export.preview import previews_of
 from ...core.export.rules import read_rules
 from ...core.export.settings import AUTO, ExportSettings
+from ...core.jobs.needs import extras_for
 from ...core.jobs.render import render_shot
-from ...core.jobs.virtual_checker import virtual_checker_for
-from ...core.present.catalog import check_overlays
+from ...core.present.catalog import COMPARISONS, check_overlays
 from ...core.scene.snapshot import Shot
 from ...operators.scene.sources import SourceFinder
 from .arguments import settings_from, shading_from
@@ -24,12 +24,12 @@ def run(arguments: Namespace) -> int:
     finder = SourceFinder()
 
     def render(shot: Shot, folder: Path) -> Job[list[str]]:
-        if arguments.compress or "compression" in arguments.overlay:
+        if arguments.compress or COMPARISONS.intersection(arguments.overlay):
             swaps = previews_of(finder.of_materials(shot.snapshot.materials, rules), export)
             shot = shot._replace(snapshot=shot.snapshot.with_textures(dict(swaps)))
         summary = yield from render_shot(shot, arguments.overlay, shading, folder, arguments.raw)
         return summary["problems"] + [f'Camera "{shot.camera.name}" sees no mesh'] * (not summary["pixels"])
 
-    count = for_each_view(arguments, virtual_checker_for(arguments.overlay, shading), render)
+    count = for_each_view(arguments, extras_for(arguments.overlay, shading), render)
     say(f"Wrote {', '.join(arguments.overlay)} for {count} view{'s' * (count > 1)} to {arguments.out}")
     return DONE

@@ -5,7 +5,7 @@ from typing import Any
 
 import bpy
 
-from ...core.jobs.virtual_checker import virtual_checker_for
+from ...core.jobs.needs import extras_for
 from ...core.scene.snapshot import Snapshot
 from ...operators.scene.reader import SceneReader
 from ...operators.scene.sources import SourceFinder
@@ -49,9 +49,9 @@ class Watcher:
     def snapshot(self, context: Any, may_wait: bool) -> Snapshot | None:
         """Return None if reading would hold up an edit that is still going on."""
         space = context.space_data
-        checker = virtual_checker_for([context.scene.mipscope.overlay], shading_of(context.scene))
-        if checker != self._reader.virtual_checker:
-            self._reader.virtual_checker, self._current = checker, set()
+        extras = extras_for([context.scene.mipscope.overlay], shading_of(context.scene))
+        if extras != self._reader.extras:
+            self._reader.extras, self._current = extras, set()
             self._reader.forget_materials()
         painted = {image.name_full for image in bpy.data.images if image.is_dirty}
         if painted != self._painted:  # scripts can write pixels without telling the depsgraph

@@ -205,6 +205,7 @@ def _list_runs(draws: Draws, buffers: Buffers, top: int, bottom: int, runs: Arra
                     run = runs[np.uint64(count)]
                     run.x, run.y, run.length, run.triangle = first, y, x - first, triangle_id
                     run.material = material_of(draws, draw, pooled_triangle(draws, draw, triangle_id))
+                    run.nearness, run.slope = -1, 0
                     count += 1
     return count
 

@@ -18,7 +18,7 @@ RUN = np.dtype(
         ("length", np.int32),
         ("triangle", np.int32),
         ("material", np.int32),
-        ("nearness", np.float32),  # at its first pixel; like the slope, only set before the depth test
+        ("nearness", np.float32),  # at its first pixel; -1 once it has won the depth test for good
         ("slope", np.float32),
     ]
 )

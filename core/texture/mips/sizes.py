@@ -5,6 +5,9 @@ def level_size(width: int, height: int, level: int) -> tuple[int, int]:
     return max(1, width >> level), max(1, height >> level)
 
 
+Size = tuple[int, int]  # width, height
+
+
 def level_count(width: int, height: int) -> int:
     return max(width, height).bit_length()
 

@@ -24,6 +24,7 @@ class Texels(NamedTuple):
     width: int
     height: int
     unit: float  # turns a value of `data` into 0..1
+    first_level: int = 0  # the levels before it count as dropped, and are never read
 
     @property
     def nbytes(self) -> int:
