@@ -10,6 +10,7 @@ from typing import Any
 
 from ..base.output import UniqueNames
 from ..base.version import VERSION
+from ..render.used_texels import UsedTexels
 from ..scene.texture import Texture
 from .manifest import Entry, Identity, file_digest
 from .settings import ExportSettings
@@ -18,6 +19,8 @@ from .source import Source
 
 def _ordered(facts: Any) -> Any:
     """Sets print in an order that changes from run to run."""
+    if isinstance(facts, UsedTexels):
+        return facts.digest
     if is_dataclass(facts):
         return _ordered(list(vars(facts).values()))
     if isinstance(facts, frozenset):
@@ -33,7 +36,7 @@ def fingerprint(source: Source, settings: ExportSettings) -> str:
     """All that decides an exported file. It reads the source, whose size and time may stay through an edit."""
     texture, path = source.texture, Path(source.texture.file)
     content = file_digest(path) if path.is_file() else ""
-    choices = source.usage, source.choices, source.clue, source.size, replace(settings, overwrite=False)
+    choices = source.usage, source.choices, source.clue, source.size, source.used, replace(settings, overwrite=False)
     return digest((VERSION, texture.key, content, texture.srgb, choices))
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import PurePath
 
+from ..render.used_texels import UsedTexels
 from ..scene.texture import Texture
 from ..texture.image_files import IMAGE_SUFFIXES
 from ..texture.mips.sizes import Size
@@ -22,6 +23,7 @@ class Source:
     clue: Clue | None = None  # set if no material uses it, so that its usage must be guessed
     subfolder: str = ""  # within the folder that it was found in
     size: Size | None = None  # that an audit advises
+    used: UsedTexels | None = None  # None unless we know every face that wears it
 
     @property
     def is_kept(self) -> bool:
@@ -51,10 +53,11 @@ class Source:
             lock=ours.lock or theirs.lock,
             min_size=max(ours.min_size, theirs.min_size),
         )
+        used = self.used.joined(other.used) if self.used and other.used else None
         if self.clue or other.clue:
             known = other if self.clue else self
-            return replace(self, usage=known.usage, clue=known.clue, choices=choices)
-        return replace(self, usage=self.usage.joined(other.usage), choices=choices)
+            return replace(self, usage=known.usage, clue=known.clue, choices=choices, used=used)
+        return replace(self, usage=self.usage.joined(other.usage), choices=choices, used=used)
 
 
 def merged_sources(sources: Iterable[Source]) -> list[Source]:

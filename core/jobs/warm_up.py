@@ -19,12 +19,14 @@ from ..present.gpu_scene import unroll
 from ..render.settings import Shading
 from ..render.shading.surface import Surface
 from ..render.shading.visibility import see
+from ..render.used_texels import UsedTexels
 from ..scene.camera import framing
 from ..scene.checker import virtual_checker
 from ..scene.material import CUTOUT, NORMALS, Material, Opacity, Use
 from ..scene.meshes import Mesh
 from ..scene.snapshot import Snapshot
 from ..scene.texture import Texture
+from ..scene.uv_layout import mesh_faces
 from ..texture.sampling.settings import Sampler
 from .overlay import draw_overlays
 
@@ -57,6 +59,12 @@ def _export(dtype: Any, role: str, format: str) -> None:
     drain(encode(recipe, levels_for(recipe, pixels)))
 
 
+def _islands() -> None:
+    snapshot = _tiny_scene(np.uint8)
+    used = UsedTexels.of(faces for _, faces in mesh_faces(snapshot.pool.meshes[0], snapshot.materials) if faces)
+    used.mask((8, 8))
+
+
 def _audit() -> None:
     snapshot = _tiny_scene(np.uint8)
     frame = drain(see(snapshot, framing(snapshot.outline_points(), (16, 16)), Shading()))
@@ -77,6 +85,7 @@ def _steps() -> Iterator[Callable[[], Any]]:
         yield partial(_draw, dtype, ["filtered"], Shading(Sampler("ewa")))
     yield partial(_draw, np.uint8, ["error"], Shading(texture="checker"))
     yield _audit
+    yield _islands
     for depth in np.uint8, np.uint16:
         yield partial(_export, depth, "blend", "bc7")
     yield partial(_export, np.uint8, "normal", "bc5")

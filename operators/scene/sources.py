@@ -8,24 +8,22 @@ from typing import Any
 
 import bpy
 
-from ...core.base.arrays import Array
 from ...core.export.loose import files_beside
 from ...core.export.palettes import with_swatches
 from ...core.export.rules import Rule, read_rules, ruled
 from ...core.export.settings import ImageChoices
 from ...core.export.source import Source
 from ...core.export.usage import UNFOLLOWED, Usage, usage_of
+from ...core.render.used_texels import UsedTexels
 from ...core.scene.material import Material
 from ...core.scene.texture import Texture
-from ...core.scene.uv_layout import mesh_layouts
 from ..settings import record_from
-from .contents import materials_of, scene_objects, slot_materials
+from .contents import materials_of, scene_objects
 from .images import image_path, read_image
-from .meshes import read_mesh
 from .reader import SceneReader
 from .shots import rendered_snapshots
+from .wearers import Wearers
 
-SAMPLED_TRIANGLES = 20_000  # of a mesh, to tell whether it wears a palette
 # What reads an image in ways that we do not follow.
 OTHER_READERS = bpy.types.World, bpy.types.Light, bpy.types.Texture, bpy.types.GeometryNodeTree, bpy.types.Object
 
@@ -83,6 +81,7 @@ class SourceFinder:
     def __init__(self) -> None:
         self.reader = SceneReader()
         self._usages: dict[Texture, Usage | None] = {}
+        self._used: dict[Texture, UsedTexels | None] = {}
 
     @cached_property
     def _index(self) -> _FileIndex:
@@ -92,35 +91,20 @@ class SourceFinder:
         """Join every use of these textures: in the known materials, and in all others of the file."""
         files = {self._index.file_of.get(texture.name, "") for texture in textures}
         names = {name for file in files for name in self._index.materials.get(file, ())}
-        others = [self.reader.material(each) for each in bpy.data.materials if each.name_full in names]
+        others = [each for each in bpy.data.materials if each.name_full in names]
         usages: dict[Texture, list[Usage]] = {}
-        for material in dict.fromkeys([*known, *others]):
+        for material in dict.fromkeys([*known, *map(self.reader.material, others)]):
             for use in material.uses:
                 if use.texture in textures:
                     usages.setdefault(use.texture, []).append(usage_of(material, use))
-        layouts = self._layouts(names)
+        wearers = Wearers(others, self.reader)
         self._usages |= dict.fromkeys(textures)
         for texture, own in usages.items():
             if self._index.file_of.get(texture.name) in self._index.read_otherwise:
                 own.append(UNFOLLOWED)
-            self._usages[texture] = with_swatches(reduce(Usage.joined, own), texture, layouts.get(texture, []))
-
-    def _layouts(self, material_names: set[str]) -> dict[Texture, list[Array]]:
-        """A sample of the UVs of each mesh that wears one of these materials."""
-        found: dict[Texture, list[Array]] = {}
-        depsgraph, seen = bpy.context.evaluated_depsgraph_get(), set()
-        for holder in bpy.data.objects:
-            slots = slot_materials(holder)
-            is_wearer = holder.type == "MESH" and any(each and each.name_full in material_names for each in slots)
-            if not is_wearer or (holder.data, *slots) in seen:
-                continue
-            seen.add((holder.data, *slots))
-            materials = [self.reader.material(each) for each in slots]
-            uv_maps = frozenset(use.coordinates.uv_map for material in materials for use in material.uses)
-            mesh = read_mesh(holder.evaluated_get(depsgraph), uv_maps, len(slots) > 1)
-            for texture, layout in mesh_layouts(mesh, materials, len(mesh.triangles) // SAMPLED_TRIANGLES + 1):
-                found.setdefault(texture, []).append(layout)
-        return found
+            else:
+                self._used[texture] = wearers.used_texels(texture)
+            self._usages[texture] = with_swatches(reduce(Usage.joined, own), texture, wearers.sampled_layouts(texture))
 
     def _sources(self, textures: list[Texture], known: Iterable[Material], rules: list[Rule]) -> list[Source]:
         if new := set(textures) - self._usages.keys():
@@ -130,7 +114,9 @@ class SourceFinder:
         sources: dict[Texture, Source] = {}
         for texture in textures:
             usage, path = self._usages[texture], Path(texture.file or texture.name)
-            source = Source(texture, usage or Usage(), choices.get(texture.name, ImageChoices()))
+            source = Source(
+                texture, usage or Usage(), choices.get(texture.name, ImageChoices()), used=self._used.get(texture)
+            )
             if usage is None:
                 source = replace(source, clue=files_beside(path).clue_for(path.stem, texture.is_color))
             sources[texture] = sources[texture].joined(source) if texture in sources else source
