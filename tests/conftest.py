@@ -2,6 +2,7 @@ import os
 
 import checkout
 import pytest
+from engine_runs.programs import MissingTool
 
 checkout.load_package()
 
@@ -51,6 +52,23 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if reason := _reason_not_to_apply(item):
             item.add_marker(pytest.mark.skip(reason=reason))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_setup():
+    return (yield from _skipping_missing_tools())
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    return (yield from _skipping_missing_tools())
+
+
+def _skipping_missing_tools():
+    try:
+        return (yield)
+    except MissingTool as error:
+        pytest.skip(str(error))
 
 
 def _refuse_skip(report):

@@ -8,24 +8,16 @@ import base64
 import io
 import json
 import math
-import os
-import queue
 import re
 import shutil
-import signal
-import subprocess
 import tempfile
-import threading
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import NamedTuple
 
-import checkout
 import numpy as np
-import pytest
+from engine_runs.programs import run_godot, run_page
 from PIL import Image
 
 SIDE = 64  # of a picture; a texture of this size is drawn texel for pixel
@@ -42,12 +34,6 @@ STAGE = {
     "tilt": 30,  # in degrees, of a displaced quad, since height shows only from the side
 }
 PAGES = Path(__file__).with_name("engine_pages")
-THREE = checkout.ROOT / ".venv-node/node_modules/three"
-CHROMIUM_FLAGS = (
-    *("--headless", "--use-angle=swiftshader", "--enable-unsafe-swiftshader"),
-    *("--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"),
-)
-SECONDS = 600
 
 
 @dataclass(frozen=True)
@@ -97,83 +83,22 @@ def _project(cases, page):
         yield folder
 
 
-@contextmanager
-def _running(command, folder, **environment):
-    """Start a program that keeps its settings and its log in `folder`, and end it with its children."""
-    homes = dict.fromkeys(("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"), str(folder / ".home"))
-    with (folder / "log").open("w") as log:
-        process = subprocess.Popen(
-            command, cwd=folder, env=os.environ | homes | environment, stdout=log, stderr=log, start_new_session=True
-        )
-    try:
-        yield process
-    finally:
-        if process.poll() is None:
-            os.killpg(process.pid, signal.SIGKILL)
-            process.wait()
-
-
 def _drawing(png, error):
     return Drawing(None, error) if error else Drawing(np.array(Image.open(png).convert("RGB"), int), "")
 
 
-def _godot():
-    if not shutil.which("xvfb-run"):
-        pytest.skip("xvfb-run is not installed")
-    if shutil.which("godot"):
-        return ["godot"]
-    if checkout.real_blender() != [str(checkout.SHARED / "real-blender")]:
-        pytest.skip("Godot is not installed")
-    return [*checkout.real_blender(), "--exec", "godot"]
-
-
 def draw_with_godot(cases):
-    command = ["xvfb-run", "-a", *_godot(), "--path", ".", "--audio-driver", "Dummy", "--resolution", "64x64"]
     with _project(cases, "draw.gd") as folder:
-        (folder / "project.godot").write_text("config_version=5\n")
-        with _running([*command, "--disable-vsync", "-s", "draw.gd"], folder, REAL_BLENDER_SUITE="sid") as process:
-            process.wait(SECONDS)
-        log = (folder / "log").read_text()
+        log = run_godot(folder, "-s", "draw.gd", draws=True)
         said = re.split(r"(?m)^CASE \d+$", log)[1:]
         assert len(said) == len(cases) + 1, f"Godot stopped early:\n{log[-3000:]}"
         errors = ["\n".join(re.findall(r"(?m)^(?:SCRIPT )?ERROR: (.*)", each)) for each in said[:-1]]
         return [_drawing(folder / f"{index}.png", error) for index, error in enumerate(errors)]
 
 
-class _Handler(SimpleHTTPRequestHandler):
-    def do_POST(self):
-        self.server.results.put(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-        self.send_response(204)
-        self.end_headers()
-
-    def log_message(self, *_):
-        pass
-
-
-@contextmanager
-def _serving(folder):
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(_Handler, directory=folder)) as server:
-        server.results = queue.Queue()
-        threading.Thread(target=server.serve_forever).start()
-        try:
-            yield server
-        finally:
-            server.shutdown()
-
-
 def draw_with_three(cases):
-    if not shutil.which("chromium"):
-        pytest.skip("Chromium is not installed")
-    if not THREE.is_dir():
-        pytest.skip("three.js is not installed; .ci/run does that")
-    with _project(cases, "draw.html") as folder, _serving(folder) as server:
-        (folder / "three").symlink_to(THREE)
-        command = ["chromium", *CHROMIUM_FLAGS, f"--user-data-dir={folder / '.profile'}"]
-        if os.geteuid() == 0:
-            command.append("--no-sandbox")  # it refuses to start as root otherwise
-        with _running([*command, f"http://127.0.0.1:{server.server_port}/draw.html"], folder):
-            results = server.results.get(timeout=SECONDS)
-    assert "failure" not in results, results
+    with _project(cases, "draw.html") as folder:
+        (results,) = run_page(folder, "draw.html")
     return [
         _drawing(io.BytesIO(base64.b64decode(each.get("picture", "").partition(",")[2])), each["error"])
         for each in results["drawings"]
