@@ -132,7 +132,7 @@ def held_by_godot(
     width, height = _limited(size, settings.size_limit)
     if settings.mode in (Mode.VRAM_COMPRESSED, Mode.BASIS_UNIVERSAL):
         desktop, phone = COMPRESSED[_content(settings, has_alpha, is_normal, is_hdr)]
-        if settings.mode == Mode.VRAM_COMPRESSED:
+        if settings.mode == Mode.VRAM_COMPRESSED or settings.has_mips:
             width, height = width + -width % 4, height + -height % 4
         return Held(FORMATS[phone if mobile else desktop], (width, height), settings.has_mips)
     # GPUs have no texels of three channels, so Godot adds a fourth as it uploads.
