@@ -1,64 +1,160 @@
-"""Views of a lone prop from as close as players get.
+"""Views of a lone asset for someone who circles it, and comes no nearer to any surface than a given distance.
 
-A ring of views around it would keep a long way from a hull between its masts, so each material is also
-looked at squarely from that distance. Nothing nearer is drawn.
+Many views are tried: a ring around the asset, and close-ups that face spots on its textured materials. Each eye
+comes in along its line of sight until it is that far from the nearest surface. Then we keep the view that shows
+the most spots better than those kept so far, until no view adds much (greedy set cover).
 """
+
+import math
 
 import numpy as np
 
 from ..base.arrays import Array
 from ..scene.camera import Camera, look_at
 from ..scene.snapshot import Snapshot
+from .clearance import Surfaces
+from .spots import Spots, best_of_each, spots_on, textured_materials
 
-FIELD_OF_VIEW = np.radians(60)
-RING = [(turn, tilt) for tilt, step in ((10, 45), (50, 90), (-35, 120)) for turn in range(0, 360, step)]
-CLOSE_UPS, MOST_CLOSE_UPS, SAMPLED_TRIANGLES = 4, 128, 5000
+FIELD_OF_VIEW = math.radians(60)  # vertical
+# Degrees around and up. The first is always kept, as the view in which one knows the asset.
+RING = [(45, 20)] + [(turn, tilt) for tilt in (0, 45, -40) for turn in range(0, 360, 45)] + [(0, 90), (0, -90)]
+SPOTS, CLOSE_UPS_TRIED, MOST_VIEWS = 600, 160, 28
+ENOUGH_PIXELS = 0.75  # of the most that a spot can get
+LEAST_GAIN = 0.01  # of what the views kept so far show
+WELL_SHOWN = 0.97  # of the detail in a material's best close-up
+MOST_STEPS, TOLERANCE = 48, 0.001
 
 
-def _close_ups(snapshot: Snapshot) -> list[tuple[str, Array, Array]]:
-    """Return (material name, point, normal), spread over each material's area on its largest instance."""
-    scales = np.abs(np.linalg.det(snapshot.instance_matrices))
-    faces: dict[int, list[Array]] = {}
-    order = np.argsort(-scales, kind="stable")
-    for instance in order[np.unique(snapshot.instance_parts[order], return_index=True)[1]]:
-        part, matrix = snapshot.parts[snapshot.instance_parts[instance]], snapshot.instance_matrices[instance]
-        mesh = snapshot.pool.meshes[part.mesh]
-        materials = np.take(part.materials, mesh.slots, mode="clip")
-        for index in {index for index in part.materials if snapshot.materials[index].uses}:
-            corners = mesh.triangles[materials == index]
-            corners = corners[:: len(corners) // SAMPLED_TRIANGLES + 1, :: 1 if np.linalg.det(matrix) > 0 else -1]
-            faces.setdefault(index, []).append(
-                mesh.positions[mesh.corner_vertices[corners]] @ matrix[:3, :3] + matrix[3, :3]
-            )
-    found = []
-    count = max(1, min(CLOSE_UPS, MOST_CLOSE_UPS // max(len(faces), 1)))
-    for index, pieces in sorted(faces.items()):
-        triangles = np.concatenate(pieces)
-        normals = np.nan_to_num(np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]))
-        areas = np.cumsum(np.linalg.norm(normals, axis=1))
-        for face in (
-            np.unique(np.searchsorted(areas, (np.arange(count) + 0.5) / count * areas[-1])) if areas.any() else ()
-        ):
-            found.append(
-                (
-                    snapshot.materials[index].name,
-                    triangles[face].mean(axis=0),
-                    normals[face] / np.linalg.norm(normals[face]),
-                )
-            )
-    return found
+def player_camera(name: str, size: tuple[int, int], eye: Array, target: Array, clearance: float, far: float) -> Camera:
+    """A camera that clips nothing which is at least `clearance` from the eye."""
+    to_corner = math.hypot(1, math.tan(FIELD_OF_VIEW / 2) * math.hypot(1, size[0] / size[1]))
+    return look_at(name, size, eye, target, FIELD_OF_VIEW, far).clipped(0.9 * clearance / to_corner, far)
+
+
+def _ring_directions() -> Array:
+    around, up = np.radians(RING).T
+    return np.stack([np.sin(around) * np.cos(up), -np.cos(around) * np.cos(up), np.sin(up)], axis=1)
+
+
+def _approach(surfaces: Surfaces, targets: Array, outward: Array, distance: float) -> Array:
+    """Return how far from each target an eye stops that comes from outside: not above 0 if nothing stops it.
+
+    This is sphere tracing (Hart 1996): a step as long as the room to spare can never come too near.
+    """
+    ranges = np.full(len(targets), surfaces.diagonal + distance)
+    moving = np.arange(len(targets))
+    for _ in range(MOST_STEPS):
+        spare = surfaces.nearest(targets[moving] + outward[moving] * ranges[moving, None]).distances - distance
+        ranges[moving] -= spare
+        moving = moving[(spare > TOLERANCE * distance) & (ranges[moving] > 0)]
+    return ranges
+
+
+def _close_up_eyes(surfaces: Surfaces, spots: Spots, is_front: Array, distance: float) -> Array:
+    """An eye stands right before a front face if there is room, as indoors. Otherwise it comes from outside."""
+    eyes = spots.points + spots.normals * distance
+    room = distance * (1 - 1e-9)
+    is_free = is_front & (surfaces.nearest(eyes, room).distances >= room) & surfaces.can_see(eyes, spots.points)
+    is_free[is_free] = ~surfaces.encloses(eyes[is_free])
+    points, normals, _ = spots.take(~is_free)
+    eyes[~is_free] = points + normals * _approach(surfaces, points, normals, distance)[:, None]
+    return eyes
+
+
+def _both_sides(surfaces: Surfaces) -> tuple[Spots, Array]:
+    """Return spots on every side of a textured face that is drawn, and which of them are on the front."""
+    front = spots_on(surfaces, SPOTS, textured_materials(surfaces.snapshot))
+    culls_back = np.array([material.culls_back for material in surfaces.snapshot.materials], bool)
+    back = front._replace(normals=-front.normals).take(~culls_back[front.materials])
+    spots = Spots(*map(np.concatenate, zip(front, back, strict=True)))
+    return spots, np.arange(len(spots.points)) < len(front.points)
+
+
+def _detail(surfaces: Surfaces, eyes: Array, spots: Spots, is_in_view: Array) -> Array:
+    """How large each spot looks from its eye: the root of the solid angle of a unit of area. 0 if it is hidden."""
+    to_eyes = eyes - spots.points
+    lengths = np.linalg.norm(to_eyes, axis=1)
+    facing = np.einsum("nx,nx->n", to_eyes, spots.normals) / lengths
+    is_seen = is_in_view & (facing > 0)
+    is_seen[is_seen] = surfaces.can_see(np.broadcast_to(eyes, to_eyes.shape)[is_seen], spots.points[is_seen])
+    return np.asarray(np.sqrt(facing * is_seen) / lengths)
+
+
+def _detail_in(surfaces: Surfaces, camera: Camera, spots: Spots) -> Array:
+    to_pixels = camera.to_pixels
+    x, y, _, w = (spots.points @ to_pixels[:, :3].T + to_pixels[:, 3]).T
+    is_in_view = (x > 0) & (x < camera.width * w) & (y > 0) & (y < camera.height * w)
+    return _detail(surfaces, camera.to_world[:3, 3], spots, is_in_view)
+
+
+def _covering(details: Array, own_details: Array) -> list[int]:
+    """Choose from (views, spots) details. A spot counts by the pixels that it gets, until it has enough."""
+    best = np.maximum(details.max(axis=0), own_details)
+    shares = np.minimum((details[:, best > 0] / best[best > 0]) ** 2, ENOUGH_PIXELS)
+    chosen = [0]
+    while len(chosen) < MOST_VIEWS:
+        shown = shares[chosen].max(axis=0)
+        gains = np.maximum(shares - shown, 0).sum(axis=1)
+        if gains.max() <= LEAST_GAIN * shown.sum():
+            break
+        chosen.append(int(gains.argmax()))
+    return sorted(chosen)
 
 
 def turntable(snapshot: Snapshot, meters: float, size: tuple[int, int]) -> list[Camera]:
-    points, distance = snapshot.outline_points(), meters / snapshot.meters_per_unit
-    center = (points.min(axis=0) + points.max(axis=0)) / 2
-    aims = [(f"Close-up of {name}", point, normal) for name, point, normal in _close_ups(snapshot)]
-    for turn, tilt in RING:
-        around, up = np.radians(turn), np.radians(tilt)
-        outward = np.array([np.sin(around) * np.cos(up), -np.cos(around) * np.cos(up), np.sin(up)])
-        aims.append((f"Turntable {turn}°, {tilt}°", center + outward * ((points - center) @ outward).max(), outward))
-    far = 2 * (distance + np.linalg.norm(np.ptp(points, axis=0)))
-    return [
-        look_at(name, size, point + outward * distance, point, FIELD_OF_VIEW, far).clipped(0.9 * distance, far)
-        for name, point, outward in aims
+    """Up to MOST_VIEWS views, and one more for each material that these do not show as well as it can be seen."""
+    surfaces, distance = Surfaces(snapshot), meters / snapshot.meters_per_unit
+    if surfaces.is_empty:
+        return []
+    far = 2 * (surfaces.diagonal + distance)
+
+    outward, center = _ring_directions(), surfaces.bounds.mean(axis=0)
+    ranges = _approach(surfaces, np.tile(center, (len(RING), 1)), outward, distance)
+    tried = [
+        player_camera(f"Turntable {turn}°, {tilt}°", size, center + direction * length, center, distance, far)
+        for (turn, tilt), direction, length in zip(RING, outward, ranges, strict=True)
+        if length > 0
     ]
+
+    spots, is_front = _both_sides(surfaces)
+    if not len(spots.points):
+        return tried[:1]
+    eyes = _close_up_eyes(surfaces, spots, is_front, distance)
+    own_details = _detail(surfaces, eyes, spots, np.ones(len(eyes), bool))
+
+    def close_up(spot: int) -> Camera:
+        name = f"Close-up of {snapshot.materials[spots.materials[spot]].name}"
+        return player_camera(name, size, eyes[spot], spots.points[spot], distance, far)
+
+    seen = np.random.default_rng(0).permutation(np.flatnonzero(own_details))  # or ties would go to one material
+    tried += [close_up(spot) for spot in seen[:CLOSE_UPS_TRIED]]
+    if not tried:
+        return [close_up(0)]
+    judged = np.arange(0, len(eyes), len(eyes) // (2 * SPOTS) + 1)
+    details = np.array([_detail_in(surfaces, view, spots.take(judged)) for view in tried])
+    views = [tried[index] for index in _covering(details, own_details[judged])]
+
+    # A material that was only seen from afar would be shrunk too much. Its front counts, if that can be seen.
+    has_front = np.isin(spots.materials, spots.materials[is_front & (own_details > 0)])
+    counted = np.flatnonzero(is_front | ~has_front)
+    shown = np.zeros(len(snapshot.materials))
+    for view in views:
+        np.maximum.at(shown, spots.materials[counted], _detail_in(surfaces, view, spots.take(counted)))
+    wanting = counted[best_of_each(spots.materials[counted], own_details[counted])]
+    while len(wanting := wanting[shown[spots.materials[wanting]] < WELL_SHOWN * own_details[wanting]]):
+        views.append(close_up(wanting[0]))
+        wanting = wanting[1:]
+        np.maximum.at(shown, spots.materials[wanting], _detail_in(surfaces, views[-1], spots.take(wanting)))
+    return views
+
+
+def filling_distance(snapshot: Snapshot, size: tuple[int, int]) -> float:
+    """The meters from the nearest surface at which the asset just fills the screen, in the turntable's first view."""
+    surfaces = Surfaces(snapshot)
+    if surfaces.is_empty:
+        return 0.0
+    outward, center = _ring_directions()[0], surfaces.bounds.mean(axis=0)
+    trial = look_at("", size, outward, np.zeros(3), FIELD_OF_VIEW, 1)
+    seen = (snapshot.outline_points() - center) @ trial.view[:3, :3].T
+    length = (np.abs(seen[:, :2]) * np.diag(trial.projection)[:2] + seen[:, 2:]).max()
+    return float(surfaces.nearest((center + outward * length)[None]).distances[0] * snapshot.meters_per_unit)

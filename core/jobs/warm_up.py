@@ -10,6 +10,7 @@ import numpy as np
 from ..audit.measure import sight_of
 from ..audit.reads import reads_of
 from ..audit.sight import loss_between
+from ..audit.turntable import turntable
 from ..base.tasks import Job, Progress, drain
 from ..export.encoding import encode, levels_for, read_looks, recipe_for
 from ..export.settings import ExportSettings
@@ -86,6 +87,7 @@ def _steps() -> Iterator[Callable[[], Any]]:
     yield partial(_draw, np.uint8, ["error"], Shading(texture="checker"))
     yield _audit
     yield _islands
+    yield lambda: turntable(_tiny_scene(np.uint8), 1.0, (16, 16))
     for depth in np.uint8, np.uint16:
         yield partial(_export, depth, "blend", "bc7")
     yield partial(_export, np.uint8, "normal", "bc5")
