@@ -5,22 +5,12 @@ import struct
 import libktx
 import numpy as np
 import pytest
+from mipscope.core.texture.codecs.decode import decode_level
 from mipscope.core.texture.containers.ktx2 import ktx2_pieces
 from mipscope.core.texture.containers.reading import read_container
+from waves import picture
 
 pytestmark = libktx.needs_libktx
-
-
-def picture(width, height, channels):
-    """Its mips, with gradients, a flat half and some noise."""
-    y, x = np.mgrid[:height, :width]
-    waves = np.stack([128 + 100 * np.sin(x / (7 + 3 * k) + y / (19 - 4 * k)) for k in range(channels)], -1)
-    texels = waves + np.random.default_rng(0).normal(0, 6, (height, width, 1))
-    texels[height // 2 :] = 90
-    count = max(width, height).bit_length()
-    return [
-        texels[:: 2**k, :: 2**k][: max(1, height >> k), : max(1, width >> k)].astype(np.uint8) for k in range(count)
-    ]
 
 
 def opened(tmp_path, file):
@@ -43,3 +33,18 @@ def test_uastc_is_read_and_written_as_libktx_has_it(tmp_path, channels, srgb, zs
     ours = b"".join(ktx2_pieces(stored, zstd > 0))
     assert descriptor_of(ours) == descriptor_of(theirs)
     assert libktx.transcode(ours, "rgba") == libktx.transcode(theirs, "rgba")
+
+
+@pytest.mark.parametrize("channels", [3, 4])
+@pytest.mark.parametrize(("size", "quality"), [((4, 4), 128), ((52, 24), 1), ((37, 50), 255), ((512, 300), 128)])
+def test_etc1s_is_read_and_written_as_libktx_has_it(tmp_path, channels, size, quality):
+    srgb = quality == 128
+    theirs = libktx.encode_etc1s(picture(*size, channels), srgb, quality)
+    stored = opened(tmp_path, theirs)
+    assert (stored.format.channels, stored.srgb) == (channels, srgb)
+    for index, level in enumerate(libktx.decode(theirs)):
+        assert np.array_equal(decode_level(stored, index), level)
+    ours = b"".join(ktx2_pieces(stored))
+    assert descriptor_of(ours) == descriptor_of(theirs)
+    assert libktx.transcode(ours, "etc2") == libktx.transcode(theirs, "etc2")
+    assert len(ours) < 1.1 * len(theirs)

@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Callable, Generator, Sequence
 from contextvars import ContextVar
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 Item = TypeVar("Item")
@@ -86,6 +87,25 @@ def _run_slice(work: Callable[[Item], Result], items: Sequence[Item], deadline: 
     if errors:
         raise errors[0]
     return [results[index] for index in range(len(results))]
+
+
+def side_by_side(label: str, jobs: Sequence[Job[Result]]) -> Job[list[Result]]:
+    """Run jobs that each keep to one thread, as many at a time as there are threads."""
+    results: dict[int, Result] = {}
+    fractions = [0.0] * len(jobs)
+
+    def go_on(deadline: float, index: int) -> None:
+        try:
+            fractions[index] = next(jobs[index]).fraction
+            while time.perf_counter() < deadline:
+                fractions[index] = next(jobs[index]).fraction
+        except StopIteration as finished:
+            results[index], fractions[index] = finished.value, 1.0
+
+    while waiting := [index for index in range(len(jobs)) if index not in results]:
+        parallel(partial(go_on, time.perf_counter() + SLICE_SECONDS), waiting[: thread_count()])
+        yield Progress(label, sum(fractions) / len(jobs))
+    return [results[index] for index in range(len(jobs))]
 
 
 def spans(count: int, step: int) -> list[slice]:

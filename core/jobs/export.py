@@ -21,7 +21,7 @@ from ..export.settings import ExportSettings
 from ..export.source import Source
 from ..export.writing import describe, write_container, write_pictures
 from ..scene.texture import Texture
-from ..texture.codecs.encode import LevelEncoder, encode_levels
+from ..texture.codecs.encode import LevelEncoder, encode_chains
 from ..texture.mips.chain import MipChain
 
 Result = TypeVar("Result")
@@ -97,11 +97,10 @@ class _Exporter:
     def export_group(self, group: list[Source]) -> Job[None]:
         found = yield from portion(fan_out("Reading images", partial(self.attempt_on, self.filter), group), 0, 0.3)
         images = [image for image in found if image]
-        encoders = [encoder for image in images for encoder in image.encoders]
-        levels = iter((yield from portion(encode_levels(encoders, "Encoding"), 0.3, 0.95)))
+        encoded = yield from portion(encode_chains([image.encoders for image in images], "Encoding"), 0.3, 0.95)
         writes = [
-            (partial(self.write, image, [next(levels) for _ in image.encoders]), image.recipe.source)
-            for image in images
+            (partial(self.write, image, blocks), image.recipe.source)
+            for image, blocks in zip(images, encoded, strict=True)
         ]
         yield from portion(fan_out("Writing", lambda each: self.attempt_on(*each), writes), 0.95, 1)
 

@@ -28,7 +28,12 @@ from ..scene.meshes import Mesh
 from ..scene.snapshot import Snapshot
 from ..scene.texture import Texture
 from ..scene.uv_layout import mesh_faces
+from ..texture.codecs.encode import LevelEncoder, encode_levels
+from ..texture.containers.headers import FileBytes
+from ..texture.containers.ktx2 import ktx2_pieces, read_ktx2
+from ..texture.formats import FORMATS
 from ..texture.sampling.settings import Sampler
+from ..texture.stored import Stored
 from .overlay import draw_overlays
 
 
@@ -66,6 +71,12 @@ def _islands() -> None:
     used.mask((8, 8))
 
 
+def _etc1s() -> None:
+    pixels, format = np.random.default_rng(0).integers(0, 256, (64, 64, 3), np.uint8), FORMATS["etc1s"]
+    blocks = drain(encode_levels([LevelEncoder(pixels, format, True, "fast")], ""))
+    read_ktx2(FileBytes(b"".join(ktx2_pieces(Stored(format, True, 64, 64, tuple(blocks)))), ""))
+
+
 def _audit() -> None:
     snapshot = _tiny_scene(np.uint8)
     frame = drain(see(snapshot, framing(snapshot.outline_points(), (16, 16)), Shading()))
@@ -91,6 +102,7 @@ def _steps() -> Iterator[Callable[[], Any]]:
     for depth in np.uint8, np.uint16:
         yield partial(_export, depth, "blend", "bc7")
     yield partial(_export, np.uint8, "normal", "bc5")
+    yield _etc1s
 
 
 def warm_up() -> Job[None]:

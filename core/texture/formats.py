@@ -32,6 +32,10 @@ class Format:
         return next((name for name in ("bc", "astc", "etc", "eac") if self.name.startswith(name)), "plain")
 
     @property
+    def is_etc1s(self) -> bool:
+        return self.name.startswith("etc1s")
+
+    @property
     def has_srgb(self) -> bool:
         return len(self.vulkan) > 1
 

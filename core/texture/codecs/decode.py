@@ -14,6 +14,7 @@ from ..mips.normals import rebuilt_z
 from ..mips.transfer import full_scale, unpremultiply
 from ..stored import Stored
 from .astc import decode_astc
+from .etc1s.decode import decode_etc1s
 
 STRIP_TEXELS = 1 << 20
 _PILLOW = {"bc1": 1, "bc1a": 1, "bc2": 2, "bc3": 3, "bc4": 4, "bc5": 5, "bc7": 7}
@@ -26,6 +27,8 @@ def _channels(blocks: Array, format: Format, srgb: bool, width: int, height: int
     if name == "bc6h":  # only OpenImageIO decodes it to floats, and only from a file
         file = b"".join(dds_pieces(Stored(format, False, width, height, (blocks,))))
         return read_pixels(file, "blocks.dds")[::-1]
+    if format.is_etc1s:
+        return decode_etc1s(blocks, width, height)
     if format.is_signed:  # with their sign bits flipped, the endpoints keep their order and span 0 to 255
         blocks = blocks ^ np.resize(np.array([128, 128, 0, 0, 0, 0, 0, 0], np.uint8), format.block_bytes)
     data = blocks.tobytes()

@@ -1,6 +1,10 @@
-"""Encodes levels. A block's bytes depend on its level alone, not on threads or on which other blocks are encoded."""
+"""Encodes levels. A block's bytes depend on its level alone, not on threads or on which other blocks are encoded.
+
+In ETC1S they depend on its image's whole chain, whose levels share their codebooks.
+"""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import etcpak
@@ -8,12 +12,14 @@ import ispc_texcomp
 import numpy as np
 
 from ...base.arrays import Array
-from ...base.tasks import Job, fan_out, spans
+from ...base.tasks import Job, fan_out, portion, side_by_side, spans
 from ..formats import Format
+from ..importance import Importance
 from ..mips.transfer import as_rgba
 from . import bc1, bc7
 from .astc import encode_astc
 from .blocks import as_rows, ispc_surface, pick_blocks, whole_blocks
+from .etc1s.chain import encode_etc1s_chain, fit_etc1s
 
 SAMPLE_TEXELS = 1 << 17
 _SIMPLE = {"bc1": bc1.encode_bc1, "bc1a": bc1.encode_bc1a, "bc2": bc1.encode_bc2, "bc3": bc1.encode_bc3}
@@ -30,10 +36,23 @@ def strip_texels(format: Format, quality: str) -> int:
 
 
 class LevelEncoder:
-    """`level` has its top row first, and is of the format's `dtype`."""
+    """`level` has its top row first, and is of the format's `dtype`.
 
-    def __init__(self, level: Array, format: Format, srgb: bool, quality: str) -> None:
+    Basis Universal also heeds `importance`, and `rate`: the weighted squared error, in steps of 1/255, that it may add
+    to save one bit of the file. ETC1S takes `rate`, `filtering` and the weights of channels from a chain's first level.
+    """
+
+    def __init__(
+        self,
+        level: Array,
+        format: Format,
+        srgb: bool,
+        quality: str,
+        importance: Importance | None = None,
+        rate: float = 0.0,
+    ) -> None:
         self.level, self.format, self.srgb, self.quality = level, format, srgb, quality
+        self.importance, self.rate = importance or Importance(), rate
 
     def _padded(self, rows: Array) -> Array:
         return whole_blocks(as_rgba(rows), self.format.block)
@@ -72,6 +91,8 @@ class LevelEncoder:
             return as_rows(ispc_texcomp.compress_blocks_bc6h(ispc_surface(rgba.astype(np.float16)), settings), 16)
         if self.format.family == "astc":
             return encode_astc(rgba, self.format.block, self.srgb, quality)
+        if self.format.is_etc1s:
+            return fit_etc1s(rgba, self.format, replace(self.importance, texels=None))
         if name in _ETC:
             blocks = getattr(etcpak, f"compress_{_ETC[name]}")(rgba.tobytes(), rgba.shape[1], rgba.shape[0])
             # For EAC R the library returns twice the bytes that it fills.
@@ -80,8 +101,7 @@ class LevelEncoder:
         return texels.view(np.uint8).reshape(-1, self.format.block_bytes)
 
 
-def encode_levels(encoders: Sequence[LevelEncoder], label: str) -> Job[list[Array]]:
-    """Return each level's (blocks, bytes)."""
+def _encode_strips(encoders: Sequence[LevelEncoder], label: str) -> Job[list[Array]]:
     encoded = [
         np.empty(
             (each.format.level_bytes(*each.level.shape[1::-1]) // each.format.block_bytes, each.format.block_bytes),
@@ -100,3 +120,27 @@ def encode_levels(encoders: Sequence[LevelEncoder], label: str) -> Job[list[Arra
         label, fill, [(e, b, rows) for e, b in zip(encoders, encoded, strict=True) for rows in e.strips()]
     )
     return encoded
+
+
+def _encode_whole(chain: Sequence[LevelEncoder]) -> Job[list[Array]]:
+    levels, importances, first = [each.level for each in chain], [each.importance for each in chain], chain[0]
+    return encode_etc1s_chain(levels, importances, first.format, first.quality, first.rate)
+
+
+def _is_whole(chain: Sequence[LevelEncoder]) -> bool:
+    return any(encoder.format.is_etc1s for encoder in chain)
+
+
+def encode_chains(chains: Sequence[Sequence[LevelEncoder]], label: str) -> Job[list[list[Array]]]:
+    """Return each level's (blocks, bytes), for the levels of several images."""
+    apart = [encoder for chain in chains if not _is_whole(chain) for encoder in chain]
+    share = len(apart) / max(1, sum(map(len, chains)))
+    levels = iter((yield from portion(_encode_strips(apart, label), 0, share)))
+    jobs = [_encode_whole(chain) for chain in chains if _is_whole(chain)]
+    wholes = iter((yield from portion(side_by_side(label, jobs), share, 1)))
+    return [next(wholes) if _is_whole(chain) else [next(levels) for _ in chain] for chain in chains]
+
+
+def encode_levels(encoders: Sequence[LevelEncoder], label: str) -> Job[list[Array]]:
+    """Return each level's (blocks, bytes), for the levels of one image."""
+    return (yield from encode_chains([encoders], label))[0]

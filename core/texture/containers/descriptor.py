@@ -39,7 +39,7 @@ DESCRIPTORS = {
 def _sample(format: Format, srgb: bool, channel: int, offset: int, bits: int) -> bytes:
     """Where one channel lies in a block, and which stored values mean its two ends."""
     if not format.is_float:
-        flags = LINEAR if srgb and channel == ALPHA else 0
+        flags = LINEAR if srgb and channel == ALPHA and not format.is_etc1s else 0  # as Khronos' tools write it
         bounds = struct.pack("<2I", 0, 2 ** min(bits, 32) - 1)
     elif format.family == "plain":
         flags, bounds = FLOAT | SIGNED, struct.pack("<2f", -1, 1)
