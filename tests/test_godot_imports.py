@@ -8,7 +8,15 @@ import OpenImageIO
 import pytest
 from engine_runs.programs import run_godot
 from mipscope.core.base.errors import InputError
-from mipscope.core.export.godot_import import GodotImport, held_by_godot, import_path, read_import
+from mipscope.core.export.godot_import import (
+    GodotImport,
+    held_by_godot,
+    import_path,
+    read_import,
+    settings_for,
+    write_import,
+)
+from mipscope.core.texture.formats import FORMATS
 from PIL import Image
 
 # Godot's Image.Format. RGB8 and RGBF gain a channel on their way to the GPU.
@@ -85,3 +93,29 @@ def test_an_unknown_value_is_named(tmp_path):
     write_settings(tmp_path / "a.png", "compress/mode=9")
     with pytest.raises(InputError, match=r"a\.png\.import.*compress/mode"):
         read_import(tmp_path / "a.png")
+
+
+@pytest.mark.standalone
+def test_godot_follows_the_settings_that_we_write(tmp_path):
+    advice = {"bc1": (32, 16), "bc7": (48, 24), "bc5": (16, 16), "rgba8": (64, 32)}
+    for name in advice:
+        write_noise(tmp_path / f"{name}.png", 3, (64, 32))
+    run_godot(tmp_path, "--import")
+    for name, size in advice.items():
+        image = tmp_path / f"{name}.png"
+        before = import_path(image).read_text().splitlines()
+        write_import(image, settings_for(read_import(image), FORMATS[name], (64, 32), size, True))
+        pairs = zip(before, import_path(image).read_text().splitlines(), strict=True)
+        changed = {new.split("=")[0].split("/")[1] for old, new in pairs if old != new}
+        assert changed <= {"mode", "high_quality", "normal_map", "generate", "size_limit"}
+    held = imported_by_godot(tmp_path)
+    advice["bc5"] = 32, 16  # it keeps the proportions
+    assert {name: held[f"{name}.png", False] for name in advice} == {
+        name: (name, size, True) for name, size in advice.items()
+    }
+
+
+def test_a_key_that_is_missing_is_added(tmp_path):
+    import_path(tmp_path / "a.png").write_bytes(b'[remap]\r\nimporter="texture"\r\n[params]\r\nother=1\r\n')
+    write_import(tmp_path / "a.png", GodotImport(size_limit=8))
+    assert import_path(tmp_path / "a.png").read_bytes().endswith(b"[params]\r\nprocess/size_limit=8\r\nother=1\r\n")

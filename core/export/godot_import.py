@@ -3,14 +3,16 @@
 The file is lines of `key=value` under headings. We read and change five lines of `[params]`, and leave the rest alone.
 """
 
+import math
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..base.errors import InputError
+from ..base.output import write_bytes
 from ..texture.formats import FORMATS, Format
 from ..texture.mips.sizes import Size
 
@@ -138,3 +140,33 @@ def held_by_godot(
     # GPUs have no texels of three channels, so Godot adds a fourth as it uploads.
     plain = "r8" if is_gray_file else "rgba8"
     return Held(FORMATS["rgba32f" if is_hdr else plain], (width, height), settings.has_mips)
+
+
+def settings_for(now: GodotImport, format: Format, full: Size, size: Size, has_mips: bool) -> GodotImport:
+    """The nearest that Godot comes to this format and size, without falling short of either."""
+    share = max(size[0] / full[0], size[1] / full[1])  # it cannot shrink one side alone
+    wanted = replace(now, has_mips=has_mips, size_limit=math.ceil(share * max(full) - 1e-6) if share < 1 else 0)
+    if format.family == "plain":
+        return wanted if now.mode == Mode.VRAM_UNCOMPRESSED else replace(wanted, mode=Mode.LOSSLESS)
+    wanted = replace(wanted, mode=Mode.VRAM_COMPRESSED)
+    if format.name in COMPRESSED["normal"]:
+        return replace(wanted, high_quality=False, normal_map=NormalMap.ENABLED)
+    # It has no BC4 for a gray map, and BC1 would band it.
+    return replace(wanted, high_quality=format.name not in (*COMPRESSED["opaque"], *COMPRESSED["alpha"]))
+
+
+def write_import(image_path: Path, settings: GodotImport) -> None:
+    """Change the lines that differ. Godot imports the image again when it next looks at the project."""
+    path, now = import_path(image_path), read_import(image_path)
+    text = _text_of(path)
+    newline = "\r\n" if "\r\n" in text else "\n"
+    for name, (key, _) in KEYS.items():
+        value = getattr(settings, name)
+        if value == getattr(now, name):
+            continue
+        line = f"{key}={str(value).lower()}"
+        text, count = _line(key).subn(line, text, count=1)
+        if not count:
+            before, _, after = text.partition("[params]")
+            text = f"{before}[params]{newline}{line}{after}"
+    write_bytes(path, [text.encode(errors="surrogateescape")])

@@ -1,0 +1,1 @@
+"""Changes the textures of a glTF file, and passes everything else through."""

@@ -1,0 +1,98 @@
+"""A glTF file on its way to having new textures.
+
+Blender's importer does not say which image is which, and refuses a file that requires an extension it lacks. So it is
+shown a copy in which every image is a file of its own, and we know each again by its path.
+"""
+
+import io
+import json
+from collections.abc import Mapping
+from copy import deepcopy
+from pathlib import Path
+from urllib.parse import quote
+
+from PIL import Image
+
+from ...base.output import safe_name
+from .document import IMAGE_KINDS, Document, ImageFile, objects_in, sources_of
+from .editing import declare_extensions, point_at, prune, replace_image, settle_images
+from .flat import animated_materials, replace_flat_maps
+from .reading import read_gltf
+from .slots import foreign_images, image_of, may_renumber, slots_of
+from .weight import Weight, weight_of
+from .writing import write_gltf
+
+# Without these, nobody can read the meshes.
+GEOMETRY_EXTENSIONS = "KHR_draco_mesh_compression", "EXT_meshopt_compression", "KHR_meshopt_compression"
+
+
+def _one_texel() -> ImageFile:
+    file = io.BytesIO()
+    Image.new("RGB", (1, 1)).save(file, "PNG")
+    return ImageFile(file.getvalue())
+
+
+def _moving_materials(document: Document) -> set[int]:
+    """The materials whose faces may come to read other texels than those that Blender shows us."""
+    placed = {each["mesh"] for each in objects_in(document.json.get("nodes")) if type(each.get("mesh")) is int}
+    found, meshes = animated_materials(document), document.array("meshes")
+    for index, mesh in enumerate(meshes):
+        targets = objects_in([each.get("targets") for each in objects_in(mesh)])
+        if index not in placed or any(name.startswith("TEXCOORD") for target in targets for name in target):
+            found |= {each["material"] for each in objects_in(mesh) if type(each.get("material")) is int}
+    return found
+
+
+class Asset:
+    def __init__(self, path: Path) -> None:
+        self.document = document = read_gltf(path)
+        self.weight = weight_of(document, sum(file.stat().st_size for file in document.files))
+        self._may_renumber = may_renumber(document)
+        self.foreign = foreign_images(document)  # which stay as they are
+        settled = set(settle_images(document))
+        self.flat = replace_flat_maps(document, settled)
+        self.ours = settled - self.flat  # to replace
+        self.spare = set(range(len(document.images))) - self.foreign - settled  # duplicates and fallbacks
+        moving = _moving_materials(document)
+        self.read_anywhere = {image_of(document, slot) for slot in slots_of(document.json) if slot.material in moving}
+
+    def write_copy(self, folder: Path) -> tuple[Path, dict[Path, int]]:
+        """Return the file for Blender to import, and the index of each of its images."""
+        document, content = self.document, deepcopy(self.document.json)
+        indices: dict[Path, int] = {}
+        for index, (entry, file) in enumerate(zip(content.get("images", []), document.images, strict=True)):
+            path = file.path
+            if path is None or path.resolve() in indices:
+                suffix = file.mime_type.replace("image/", ".") if file.mime_type in IMAGE_KINDS else ""
+                path = folder / str(index) / (safe_name(document.image_name(index)).removesuffix(suffix) + suffix)
+                path.parent.mkdir()
+                path.write_bytes(file.data)
+            entry.pop("bufferView", None)
+            entry.update(uri=quote(path.resolve().as_posix(), safe="/:"), name=document.image_name(index))
+            indices[path.resolve()] = index
+        for texture in content.get("textures", []):
+            if sources := sources_of(texture):
+                point_at(texture, sources[0]["source"])
+        for index, (entry, data) in enumerate(zip(content.get("buffers", []), document.buffers, strict=True)):
+            if data is not None:
+                entry["uri"] = f"{index}.bin"
+                (folder / entry["uri"]).write_bytes(data)
+        required = content.get("extensionsRequired", [])
+        content["extensionsRequired"] = [name for name in required if name in GEOMETRY_EXTENSIONS]
+        copy = folder / f"{document.path.stem}.gltf"
+        copy.write_text(json.dumps(content))
+        return copy, indices
+
+    def write(self, path: Path, images: Mapping[int, ImageFile]) -> Weight:
+        """Write it with these images in place of its own. It can be written again, with others."""
+        ours = self.document
+        document = Document(ours.path, deepcopy(ours.json), ours.buffers, list(ours.images))
+        for index, file in images.items():
+            replace_image(document, index, file)
+        if self._may_renumber:
+            prune(document)
+        else:  # an image that has lost its users keeps its place, with next to nothing in it
+            for index in self.flat | self.spare:
+                replace_image(document, index, _one_texel())
+        declare_extensions(document)
+        return weight_of(document, write_gltf(document, path))
