@@ -17,6 +17,7 @@ from ..texture.mips.normals import lengthened
 from ..texture.mips.transfer import as_rgba, converted
 from ..texture.mips.transparency import clear_of_cutoff, coverage
 from ..texture.stored import Stored
+from .importance import importance_of, rate_of
 from .levels import build_levels, is_plain_chain, mask_channels
 from .looks import Looks
 from .recipe import Recipe, make_recipe, own_format, usual_format
@@ -86,7 +87,8 @@ def _plain_encoder(recipe: Recipe, level: Array) -> LevelEncoder:
     if format.name == "bc1a" and recipe.stores_alpha and meaning.cutoff != 0.5:  # its encoder cuts at a half
         filed = filed.copy()
         filed[..., -1] = np.where(filed[..., -1] >= meaning.cutoff * 255, 255, 0)
-    return LevelEncoder(filed, format, recipe.stores_srgb, recipe.settings.quality)
+    importance, rate = importance_of(recipe, level), rate_of(recipe, level)
+    return LevelEncoder(filed, format, recipe.stores_srgb, recipe.settings.quality, importance, rate)
 
 
 def _coverage_miss(recipe: Recipe, encoder: LevelEncoder) -> float:

@@ -69,6 +69,13 @@ class ExportSettings(Settings):
     wrap_v: str = option(AUTO, "Wrap V", "What filters see past the top and bottom edges", _WRAP_CHOICES)
     flip_green: bool = option(False, "Flip Green", "Write normal maps in DirectX's convention, not OpenGL's")
     zstd: bool = option(False, "Zstandard", "Compress KTX2 files further, without loss")
+    rdo: float = option(
+        0.0,
+        "Rate-Distortion",
+        "Lose a little quality so that BC blocks zip smaller; 0 is off, 1 is hard to see",
+        low=0,
+        high=100,
+    )
     legacy_dds: bool = option(False, "Legacy DDS Header", "For old tools; it cannot say sRGB, nor hold BC6H or BC7")
     keep_folders: bool = option(False, "Keep Subfolders", "Give the output the source folder's subfolders")
     overwrite: bool = option(False, "Overwrite", "Also replace files that Mipscope did not write; never a source")

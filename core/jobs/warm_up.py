@@ -29,9 +29,11 @@ from ..scene.snapshot import Snapshot
 from ..scene.texture import Texture
 from ..scene.uv_layout import mesh_faces
 from ..texture.codecs.encode import LevelEncoder, encode_levels
+from ..texture.codecs.trial import round_trip
 from ..texture.containers.headers import FileBytes
 from ..texture.containers.ktx2 import ktx2_pieces, read_ktx2
 from ..texture.formats import FORMATS
+from ..texture.importance import Importance
 from ..texture.sampling.settings import Sampler
 from ..texture.stored import Stored
 from .overlay import draw_overlays
@@ -63,6 +65,11 @@ def _export(dtype: Any, role: str, format: str) -> None:
     texture = Texture("", "", "", 8, 8, True, True, True, lambda: pixels)
     recipe = recipe_for(Source(texture), ExportSettings(role=role, format=format), read_looks(Source(texture)))
     drain(encode(recipe, levels_for(recipe, pixels)))
+
+
+def _blocks() -> None:
+    pixels = np.random.default_rng(0).integers(0, 256, (8, 8, 4), np.uint8)
+    round_trip(LevelEncoder(pixels, FORMATS["bc3"], True, "balanced", Importance(filtering=1.0), 1.0), pixels)
 
 
 def _islands() -> None:
@@ -102,6 +109,7 @@ def _steps() -> Iterator[Callable[[], Any]]:
     for depth in np.uint8, np.uint16:
         yield partial(_export, depth, "blend", "bc7")
     yield partial(_export, np.uint8, "normal", "bc5")
+    yield _blocks
     yield _etc1s
 
 

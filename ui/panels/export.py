@@ -44,7 +44,17 @@ def _draw_export(panel: SidebarPanel, context: Any) -> None:
 
 def _draw_options(panel: SidebarPanel, context: Any) -> None:
     column, settings = panel.form().column(), context.scene.mipscope
-    for name in "mip_filter", "wrap_u", "wrap_v", "flip_green", "zstd", "legacy_dds", "keep_folders", "overwrite":
+    for name in (
+        "mip_filter",
+        "wrap_u",
+        "wrap_v",
+        "flip_green",
+        "zstd",
+        "rdo",
+        "legacy_dds",
+        "keep_folders",
+        "overwrite",
+    ):
         column.prop(settings.export, name)
     column.prop(settings, "rules")
     column.prop(settings, "source_folder")

@@ -19,11 +19,10 @@ from ...base.native import simd
 from ...base.native.jit import inline, kernel
 from ...base.native.simd import LANES, Vector
 from .bc7_tables import PARTITION_COUNT, SECOND_SUBSETS
-from .line_fit import TEXELS, stage_blocks
+from .line_fit import ALL_TEXELS, TEXELS, as_words, stage_blocks
 
 # Where each moment's vector starts: the three channels, and their six products.
 R, G, B, RR, GG, BB, RG, GB, BR, MOMENTS_SIZE = range(0, 10 * LANES, LANES)
-ALL_TEXELS = 0xFFFF
 # Rounding evenly spread colors to a line of n steps loses 1/n² of their variance. Fitted endpoints lose less: this
 # share of it, as a rule of thumb.
 ROUNDING_LOSS = 0.8
@@ -37,14 +36,14 @@ def _channel(words: Vector, channel: int) -> Vector:
 
 
 @inline
-def _find_moments(staged: Array, moments: Array) -> None:
+def _find_moments(staged: Array, scales: Array, moments: Array) -> None:
     """Colors are measured from the block's first texel, which keeps their products small."""
     origin = simd.load(staged, 0, LANES)
     for texel in range(TEXELS):
         word = simd.load(staged, texel * LANES, LANES)
-        r = simd.to_float32(_channel(word, 0) - _channel(origin, 0))
-        g = simd.to_float32(_channel(word, 1) - _channel(origin, 1))
-        b = simd.to_float32(_channel(word, 2) - _channel(origin, 2))
+        r = simd.to_float32(_channel(word, 0) - _channel(origin, 0)) * scales[0]
+        g = simd.to_float32(_channel(word, 1) - _channel(origin, 1)) * scales[1]
+        b = simd.to_float32(_channel(word, 2) - _channel(origin, 2)) * scales[2]
         for index, moment in enumerate((r, g, b, r * r, g * g, b * b, r * g, g * b, b * r)):
             simd.store(moments, texel * MOMENTS_SIZE + index * LANES, moment)
 
@@ -91,12 +90,14 @@ def _insert(ranking: Array, score: Vector) -> None:
 
 
 @kernel
-def _rank(words: Array, kept_shares: Array, staged: Array, moments: Array, sums: Array, rankings: Array) -> None:
+def _rank(
+    words: Array, scales: Array, kept_shares: Array, staged: Array, moments: Array, sums: Array, rankings: Array
+) -> None:
     """`rankings` is (groups of blocks, modes, ranks, LANES) scores."""
     of_block, of_second, of_first = sums[0], sums[1], sums[2]
     for group in range(len(rankings)):
         stage_blocks(words, group * LANES, staged)
-        _find_moments(staged, moments)
+        _find_moments(staged, scales, moments)
         _sum_moments(moments, ALL_TEXELS, of_block)
         for number in range(PARTITION_COUNT):
             count = _sum_moments(moments, SECOND_SUBSETS[number], of_second)
@@ -110,14 +111,15 @@ def _rank(words: Array, kept_shares: Array, staged: Array, moments: Array, sums:
                 _insert(rankings[group, mode], (sortable & ~NUMBER_MASK) | number)
 
 
-def best_partitions(rgba: Array, steps: Sequence[int], ranks: int) -> Array:
-    """Return (len(steps), ranks, blocks): the most promising partitions for lines of so many steps."""
+def best_partitions(rgba: Array, channels: Sequence[float], steps: Sequence[int], ranks: int) -> Array:
+    """Return (len(steps), ranks, blocks): the most promising partitions for lines of so many steps, and these
+    weights of the channels' squares."""
     count = rgba.size // (4 * TEXELS)
     rankings = np.full((math.ceil(count / LANES), len(steps), ranks, LANES), np.iinfo(np.int32).max, np.int32)
     kept_shares = np.array([1 - ROUNDING_LOSS / each**2 for each in steps], np.float32)
     staged = simd.aligned((TEXELS, LANES), np.int32)
     moments = simd.aligned((TEXELS, MOMENTS_SIZE), np.float32)
     sums = simd.aligned((3, MOMENTS_SIZE), np.float32)
-    _rank(rgba.view(np.int32).reshape(rgba.shape[:2]), kept_shares, staged, moments, sums, rankings)
+    _rank(as_words(rgba), np.sqrt(channels, dtype=np.float32), kept_shares, staged, moments, sums, rankings)
     by_block = rankings.transpose(1, 2, 0, 3).reshape(len(steps), ranks, -1)[..., :count]
     return np.asarray(by_block & NUMBER_MASK)

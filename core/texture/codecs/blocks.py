@@ -33,13 +33,6 @@ def pick_blocks(image: Array, chosen: Array, block: tuple[int, int] = (4, 4)) ->
     return np.asarray(texels.view(image.dtype).reshape(block[1], -1, image.shape[2]))
 
 
-def block_errors(first: Array, second: Array) -> Array:
-    """Sum the squared differences of two uint8 images over each 4×4 block."""
-    gaps = first.astype(np.float32) - second
-    rows = gaps.reshape(len(gaps) // 4, 4, -1, 16)
-    return np.asarray(np.einsum("dyat,dyat->da", rows, rows).ravel())
-
-
 def as_rows(blocks: bytes, size: int) -> Array:
     return np.frombuffer(blocks, np.uint8).reshape(-1, size)
 

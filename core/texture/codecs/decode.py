@@ -14,10 +14,10 @@ from ..mips.normals import rebuilt_z
 from ..mips.transfer import full_scale, unpremultiply
 from ..stored import Stored
 from .astc import decode_astc
+from .bc1_decode import decode_bc
 from .etc1s.decode import decode_etc1s
 
 STRIP_TEXELS = 1 << 20
-_PILLOW = {"bc1": 1, "bc1a": 1, "bc2": 2, "bc3": 3, "bc4": 4, "bc5": 5, "bc7": 7}
 _ETC = {"etc2-rgb": "etc2", "etc2-a1": "etc2a1", "etc2-rgba": "etc2a8", "eac-r": "eacr", "eac-rg": "eacrg"}
 _FROM_BGRA = [2, 1, 0, 3]
 
@@ -31,12 +31,11 @@ def _channels(blocks: Array, format: Format, srgb: bool, width: int, height: int
         return decode_etc1s(blocks, width, height)
     if format.is_signed:  # with their sign bits flipped, the endpoints keep their order and span 0 to 255
         blocks = blocks ^ np.resize(np.array([128, 128, 0, 0, 0, 0, 0, 0], np.uint8), format.block_bytes)
+    if format.family == "bc" and name != "bc7":
+        return decode_bc(blocks, name, width, height)
     data = blocks.tobytes()
-    if name in _PILLOW:
-        image = Image.frombytes(
-            {"bc4": "L", "bc5": "RGB"}.get(name, "RGBA"), (width, height), data, "bcn", _PILLOW[name]
-        )
-        return np.asarray(image).reshape(height, width, -1)
+    if name == "bc7":
+        return np.asarray(Image.frombytes("RGBA", (width, height), data, "bcn", 7))
     if format.family == "astc":
         return decode_astc(data, width, height, format.block, srgb)
     if name in _ETC:

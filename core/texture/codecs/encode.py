@@ -1,6 +1,7 @@
 """Encodes levels. A block's bytes depend on its level alone, not on threads or on which other blocks are encoded.
 
-In ETC1S they depend on its image's whole chain, whose levels share their codebooks.
+In ETC1S they depend on its image's whole chain, whose levels share their codebooks. With a `rate` they depend on
+the blocks before them in their strip, so a trial of a few blocks only comes close.
 """
 
 from collections.abc import Sequence
@@ -20,8 +21,10 @@ from . import bc1, bc7
 from .astc import encode_astc
 from .blocks import as_rows, ispc_surface, pick_blocks, whole_blocks
 from .etc1s.chain import encode_etc1s_chain, fit_etc1s
+from .goal import Goal
 
 SAMPLE_TEXELS = 1 << 17
+THRESHOLD_TEXELS = 1 << 15
 _SIMPLE = {"bc1": bc1.encode_bc1, "bc1a": bc1.encode_bc1a, "bc2": bc1.encode_bc2, "bc3": bc1.encode_bc3}
 _SIMPLE |= {"bc4": bc1.encode_bc4, "bc5": bc1.encode_bc5}
 _ETC = {"etc2-rgb": "etc2_rgb", "etc2-rgba": "etc2_rgba", "eac-r": "eac_r", "eac-rg": "eac_rg"}
@@ -38,8 +41,9 @@ def strip_texels(format: Format, quality: str) -> int:
 class LevelEncoder:
     """`level` has its top row first, and is of the format's `dtype`.
 
-    Basis Universal also heeds `importance`, and `rate`: the weighted squared error, in steps of 1/255, that it may add
+    Our own encoders heed `importance`, and `rate`: the weighted squared error, in steps of 1/255, that they may add
     to save one bit of the file. ETC1S takes `rate`, `filtering` and the weights of channels from a chain's first level.
+    Of the libraries, only ASTC's can be told something: the weights of channels.
     """
 
     def __init__(
@@ -57,40 +61,55 @@ class LevelEncoder:
     def _padded(self, rows: Array) -> Array:
         return whole_blocks(as_rgba(rows), self.format.block)
 
-    def sample(self, texels: int = SAMPLE_TEXELS) -> Array:
-        """Evenly spread rows of blocks, as one RGBA image."""
+    def _texel_weights(self, rows: slice | Array) -> Array | None:
+        """(H, W, 1) in whole blocks."""
+        weights = self.importance.texels
+        return None if weights is None else whole_blocks(weights[rows, :, None], self.format.block)
+
+    def _goal(self, rgba: Array, weights: Array | None) -> Goal:
+        return Goal(rgba, weights, self.importance.channels, self.importance.filtering, self.rate)
+
+    def _sample_rows(self, texels: int) -> Array:
         height, width = self.level.shape[:2]
         tall = self.format.block[1]
         firsts = np.arange(0, height, tall * -(-height * width // texels))
-        return self._padded(self.level[np.minimum(firsts[:, None] + np.arange(tall), height - 1).ravel()])
+        return np.asarray(np.minimum(firsts[:, None] + np.arange(tall), height - 1).ravel())
+
+    def sample(self, texels: int = SAMPLE_TEXELS) -> Array:
+        """Evenly spread rows of blocks, as one RGBA image."""
+        return self._padded(self.level[self._sample_rows(texels)])
 
     @cached_property
     def _thresholds(self) -> bc7.Steps:
-        return bc7.error_thresholds(self.sample(), self.quality)
+        rows = self._sample_rows(THRESHOLD_TEXELS)
+        return bc7.error_thresholds(self._goal(self._padded(self.level[rows]), self._texel_weights(rows)), self.quality)
 
     def strips(self) -> list[slice]:
         tall, (height, width) = self.format.block[1], self.level.shape[:2]
         return spans(height, tall * max(1, strip_texels(self.format, self.quality) // (width * tall)))
 
     def encode_rows(self, rows: slice) -> Array:
-        return self.encode(self._padded(self.level[rows]))
+        return self.encode(self._padded(self.level[rows]), self._texel_weights(rows))
 
     def encode_chosen(self, padded: Array, chosen: Array) -> Array:
         """Encode some blocks of the level, given as RGBA in whole blocks."""
-        return self.encode(pick_blocks(padded, chosen, self.format.block))
+        weights, block = self._texel_weights(slice(None)), self.format.block
+        return self.encode(
+            pick_blocks(padded, chosen, block), None if weights is None else pick_blocks(weights, chosen, block)
+        )
 
-    def encode(self, rgba: Array) -> Array:
-        """Return (blocks, bytes) for a contiguous RGBA image in whole blocks."""
+    def encode(self, rgba: Array, weights: Array | None = None) -> Array:
+        """Return (blocks, bytes) for a contiguous RGBA image in whole blocks, and its texels' weights."""
         name, quality = self.format.name, self.quality
         if name in _SIMPLE:
-            return _SIMPLE[name](rgba, quality)
+            return _SIMPLE[name](self._goal(rgba, weights), quality)
         if name == "bc7":
-            return bc7.encode_bc7(rgba, quality, self._thresholds)
+            return bc7.encode_bc7(self._goal(rgba, weights), quality, self._thresholds)
         if name == "bc6h":
             settings = ispc_texcomp.BC6HEncSettings.from_profile(_BC6H_PROFILES[quality])  # type: ignore[arg-type]
             return as_rows(ispc_texcomp.compress_blocks_bc6h(ispc_surface(rgba.astype(np.float16)), settings), 16)
         if self.format.family == "astc":
-            return encode_astc(rgba, self.format.block, self.srgb, quality)
+            return encode_astc(rgba, self.format.block, self.srgb, quality, self.importance.channels)
         if self.format.is_etc1s:
             return fit_etc1s(rgba, self.format, replace(self.importance, texels=None))
         if name in _ETC:

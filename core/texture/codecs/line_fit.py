@@ -3,17 +3,17 @@
 A texel at share t of the way decodes to (1 − t) · start + t · end. The best endpoints depend on the texels' shares
 and the best shares on the endpoints, so the fit takes turns, as k-means does:
 
-1. Guess the endpoints: the two ends of the colors' main axis (`_principal_line`).
-2. Round them to values that the format can store (`_quantize`).
+1. Guess the endpoints: the two ends of the colors' main axis (`principal_line`).
+2. Round them to values that the format can store (`quantize`).
 3. Give each texel the nearest color on that line, and measure the error (`_assign`).
-4. With those shares fixed, find the best endpoints by least squares (`_refit`), and go back to 2.
+4. With those shares fixed, find the best endpoints by least squares (`refit`), and go back to 2.
 
 The round with the least error wins. This is all of BC1's color block and of a BC7 subset. The libraries' versions
 let opaque alpha slip to 254, lack BC1's transparent texels, and do not say how well they did, which decides where
 more effort goes.
 
 Each lane holds one block. A color is a wide vector: the reds of eight blocks, then their greens, blues and alphas,
-from 0 to 255. A texel's weight is 1 if it is to be fitted, and 0 if not.
+from 0 to 255. A texel's weight is 1 if it is to be fitted, and 0 if not. `filtered_fit.py` builds on these steps.
 """
 
 from typing import Any, NamedTuple
@@ -26,7 +26,9 @@ from ...base.native.jit import inline, kernel
 from ...base.native.simd import LANES, Vector
 
 TEXELS = 16  # of a block
+ALL_TEXELS = 0xFFFF  # as a mask
 INDEX_BITS = 4  # of each texel in a Fit, whatever the format stores
+ONES = np.uint64(0x1111111111111111)  # 1 in every index
 POWER_STEPS = 3  # the axis is only a first guess, which the rounds improve
 # The means of t² and of t(1 − t), guessed before any texel has a share. Shares spread evenly over the whole line
 # give 1/3 and 1/6, and over four colors 0.39 and 0.11. These lie between.
@@ -43,7 +45,7 @@ NO_P_BIT, P_BIT_OF_ALPHA, OWN_P_BIT, SHARED_P_BIT = range(4)
 
 WIDE = 4 * LANES
 _red, _green, _blue, _alpha = (simd.shuffler(range(first, first + LANES)) for first in range(0, WIDE, LANES))
-_each_channel = simd.shuffler(list(range(LANES)) * 4)  # widens one number a block
+each_channel = simd.shuffler(list(range(LANES)) * 4)  # widens one number a block
 _CHANNEL_SHIFTS = np.repeat(np.array([0, 8, 16, 24], np.int32), LANES)
 
 # Σ(1 − t)², Σt(1 − t) and Σt² over a block's texels: the matrix of the least-squares fit.
@@ -77,24 +79,38 @@ class Fit(NamedTuple):
     indices: Array  # (blocks,) uint64: INDEX_BITS a texel, from 0 at the first endpoint
     errors: Array  # (blocks,) float32 sums of squares
 
+    @classmethod
+    def empty(cls, count: int) -> "Fit":
+        return cls(np.empty((count, 2, 4), np.uint8), np.empty(count, np.uint64), np.empty(count, np.float32))
+
+
+class Lines(NamedTuple):
+    """A fit in the making, of one block in each lane."""
+
+    start: Vector
+    end: Vector
+    low_indices: Vector  # of the first eight texels
+    high_indices: Vector
+    error: Vector
+
 
 @inline
-def _dot(first: Vector, second: Vector) -> Vector:
-    return _total(first * second)
+def dot(first: Vector, second: Vector) -> Vector:
+    return total_of(first * second)
 
 
 @inline
-def _total(channels: Vector) -> Vector:
+def total_of(channels: Vector) -> Vector:
     return (_red(channels) + _green(channels)) + (_blue(channels) + _alpha(channels))
 
 
 @inline
-def _color_of(texels: Array, texel: int) -> Vector:
+def color_of(texels: Array, texel: int) -> Vector:
     return simd.load(texels, texel * WIDE, WIDE)
 
 
 @inline
-def _weight_of(weights: Array, texel: int) -> Vector:
+def weight_of(weights: Array, texel: int) -> Vector:
     return simd.load(weights, texel * LANES, LANES)
 
 
@@ -114,47 +130,47 @@ def stage_blocks(words: Array, first: int, staged: Array) -> None:
 
 
 @inline
-def _unpack(staged: Array, masks: Vector, grid: Grid, texels: Array, weights: Array) -> None:
+def unpack(staged: Array, masks: Vector, grid: Grid, texels: Array, weights: Array) -> None:
     """Turn words into colors, and masks into weights. An alpha that is not fitted becomes 0."""
     shifts = simd.load(_CHANNEL_SHIFTS, 0, WIDE)
     channel_count = 4 if grid.p_bit == P_BIT_OF_ALPHA else 3
     kept_bits = simd.where(shifts < 8 * channel_count, simd.repeat(np.int32(255), WIDE), 0)
     for texel in range(TEXELS):
-        words = _each_channel(simd.load(staged, texel * LANES, LANES))
+        words = each_channel(simd.load(staged, texel * LANES, LANES))
         simd.store(weights, texel * LANES, simd.to_float32((masks >> texel) & 1))
         simd.store(texels, texel * WIDE, simd.to_float32((words >> shifts) & kept_bits))
 
 
 @inline
-def _principal_line(texels: Array, weights: Array) -> tuple[Vector, Vector, Vector, Vector]:
+def principal_line(texels: Array, weights: Array, channels: Vector) -> tuple[Vector, Vector, Vector, Vector]:
     """Return the texels' count and mean, and the two ends of their main axis.
 
     The axis comes from power iteration: multiplying a direction by the covariance turns it toward the main axis.
-    It starts at the texel that is farthest from the mean.
+    It starts at the texel that is farthest from the mean. `channels` weighs each channel's squares.
     """
     black = simd.repeat(np.float32(0), WIDE)
     count, total = simd.splat(TINY_COUNT), black
     for texel in range(TEXELS):
-        count += _weight_of(weights, texel)
-        total += _color_of(texels, texel) * _each_channel(_weight_of(weights, texel))
-    mean = total * _each_channel(1 / count)
+        count += weight_of(weights, texel)
+        total += color_of(texels, texel) * each_channel(weight_of(weights, texel))
+    mean = total * each_channel(1 / count)
 
     axis, farthest = black, simd.splat(0)
     for texel in range(TEXELS):
-        offset = _color_of(texels, texel) - mean
-        distance = _dot(offset, offset) * _weight_of(weights, texel)
-        axis = simd.where(_each_channel(distance > farthest), offset, axis)
+        offset = color_of(texels, texel) - mean
+        distance = dot(offset, offset * channels) * weight_of(weights, texel)
+        axis = simd.where(each_channel(distance > farthest), offset, axis)
         farthest = simd.maximum(distance, farthest)
 
     for _ in range(POWER_STEPS):
-        direction = axis * _each_channel(1 / simd.sqrt(_dot(axis, axis) + TINY_AXIS))
+        direction = axis * each_channel(1 / simd.sqrt(dot(axis, axis * channels) + TINY_AXIS))
         axis, low, high = black, simd.splat(0), simd.splat(0)
         for texel in range(TEXELS):
-            offset = _color_of(texels, texel) - mean
-            along = _dot(offset, direction) * _weight_of(weights, texel)
-            axis += offset * _each_channel(along)
+            offset = color_of(texels, texel) - mean
+            along = dot(offset, direction * channels) * weight_of(weights, texel)
+            axis += offset * each_channel(along)
             low, high = simd.minimum(along, low), simd.maximum(along, high)
-    return count, mean, mean + direction * _each_channel(low), mean + direction * _each_channel(high)
+    return count, mean, mean + direction * each_channel(low), mean + direction * each_channel(high)
 
 
 @inline
@@ -170,7 +186,7 @@ def _gain_of_p_bit(endpoint: Vector, spacing: Vector, worth: Vector) -> Vector:
     """How much less an endpoint is rounded with its p-bit set, in squared error."""
     if_clear = _snap(endpoint, worth * 0, spacing) - endpoint
     if_set = _snap(endpoint, worth, spacing) - endpoint
-    return _total(if_clear * if_clear - if_set * if_set)
+    return total_of(if_clear * if_clear - if_set * if_set)
 
 
 @inline
@@ -190,17 +206,17 @@ def _choose_p_bits(start: Vector, end: Vector, grid: Grid) -> tuple[Vector, Vect
         start_gain, end_gain = _gain_of_p_bit(start, spacing, worth), _gain_of_p_bit(end, spacing, worth)
     if grid.p_bit == SHARED_P_BIT:
         start_gain = end_gain = start_gain + end_gain
-    return simd.where(_each_channel(start_gain > 0), worth, 0), simd.where(_each_channel(end_gain > 0), worth, 0)
+    return simd.where(each_channel(start_gain > 0), worth, 0), simd.where(each_channel(end_gain > 0), worth, 0)
 
 
 @inline
-def _quantize(start: Vector, end: Vector, sums: ShareSums, grid: Grid) -> tuple[Vector, Vector]:
+def quantize(start: Vector, end: Vector, sums: ShareSums, grid: Grid) -> tuple[Vector, Vector]:
     """Round the best endpoints together, each channel on its own.
 
     Moving the start by a and the end by b adds Σ((1 − t)·a + t·b)² = aa·a² + 2·ab·a·b + bb·b² to the error. That is
     least at b = −a · ab / bb: the end makes up for the start. Three roundings of the start are tried.
     """
-    aa, ab, bb = _each_channel(sums[0]), _each_channel(sums[1]), _each_channel(sums[2])
+    aa, ab, bb = each_channel(sums[0]), each_channel(sums[1]), each_channel(sums[2])
     spacing, make_up = simd.load(grid.spacing, 0, WIDE), ab / (bb + TINY_SUM)
     start_added, end_added = _choose_p_bits(start, end, grid)
     best_start, best_end, least = start, end, simd.repeat(np.float32(NO_FIT_YET), WIDE)
@@ -220,33 +236,33 @@ def _quantize(start: Vector, end: Vector, sums: ShareSums, grid: Grid) -> tuple[
 def _assign(
     texels: Array, weights: Array, start: Vector, end: Vector, grid: Grid, indices: Array
 ) -> tuple[Vector, Vector, Vector, Vector]:
-    """Write each texel's nearest step. Return the error, and for `_refit` Σt, Σt² and Σt · (color − start)."""
+    """Write each texel's nearest step. Return the error, and for `refit` Σt, Σt² and Σt · (color − start)."""
     span = end - start
-    to_steps = span * _each_channel(grid.steps / (_dot(span, span) + TINY_SUM))
+    to_steps = span * each_channel(grid.steps / (dot(span, span) + TINY_SUM))
     error = pull = simd.repeat(np.float32(0), WIDE)
     shares = squares = simd.splat(0)
     for texel in range(TEXELS):
-        offset = (_color_of(texels, texel) - start) * _each_channel(_weight_of(weights, texel))
-        index = simd.rint(simd.clamp(_dot(offset, to_steps), 0, grid.steps))
+        offset = (color_of(texels, texel) - start) * each_channel(weight_of(weights, texel))
+        index = simd.rint(simd.clamp(dot(offset, to_steps), 0, grid.steps))
         simd.store(indices, texel * LANES, simd.to_int32(index))
         share = index * (1 / grid.steps)
-        miss = simd.rint(offset - span * _each_channel(share))  # a decoder rounds to whole values too
+        miss = simd.rint(offset - span * each_channel(share))  # a decoder rounds to whole values too
         error += miss * miss
-        pull += offset * _each_channel(share)
+        pull += offset * each_channel(share)
         shares += share
         squares += share * share
-    return _total(error), shares, squares, pull
+    return total_of(error), shares, squares, pull
 
 
 @inline
-def _refit(
+def refit(
     count: Vector, mean: Vector, start: Vector, shares: Vector, squares: Vector, pull: Vector
 ) -> tuple[Vector, Vector, ShareSums]:
     """Linear regression of color on t. Its slope is their covariance over t's variance, and it meets both means."""
     variance, mean_share = squares - shares * shares / count, shares / count
-    covariance = pull - (mean - start) * _each_channel(shares)
-    slope = covariance * _each_channel(1 / simd.maximum(variance, TINY_VARIANCE))
-    new_start = mean - slope * _each_channel(mean_share)
+    covariance = pull - (mean - start) * each_channel(shares)
+    slope = covariance * each_channel(1 / simd.maximum(variance, TINY_VARIANCE))
+    new_start = mean - slope * each_channel(mean_share)
     return new_start, new_start + slope, (count - 2 * shares + squares, shares - squares, squares)
 
 
@@ -260,19 +276,45 @@ def _packed_indices(indices: Array, first_texel: int) -> Vector:
 
 
 @inline
-def _write(
-    out: Fit, first: int, start: Vector, end: Vector, low: Vector, high: Vector, error: Vector, scratch: Array
-) -> None:
-    """Turn lanes back into blocks."""
-    simd.store(scratch, 0, simd.to_int32(start))
-    simd.store(scratch, WIDE, simd.to_int32(end))
+def lines_of(start: Vector, end: Vector, indices: Array, error: Vector) -> Lines:
+    return Lines(start, end, _packed_indices(indices, 0), _packed_indices(indices, TEXELS // 2), error)
+
+
+@inline
+def no_lines() -> Lines:
+    black, zeros = simd.repeat(np.float32(0), WIDE), simd.repeat(np.int32(0), LANES)
+    return Lines(black, black, zeros, zeros, simd.splat(NO_FIT_YET))
+
+
+@inline
+def better_lines(old: Lines, new: Lines) -> Lines:
+    wins = new.error < old.error
+    return Lines(
+        simd.where(each_channel(wins), new.start, old.start),
+        simd.where(each_channel(wins), new.end, old.end),
+        simd.where(wins, new.low_indices, old.low_indices),
+        simd.where(wins, new.high_indices, old.high_indices),
+        simd.minimum(new.error, old.error),
+    )
+
+
+@inline
+def write_lane(out: Fit, block: int, lines: Lines, lane: int, scratch: Array) -> None:
+    """Turn a lane back into a block."""
+    simd.store(scratch, 0, simd.to_int32(lines.start))
+    simd.store(scratch, WIDE, simd.to_int32(lines.end))
+    for channel in range(4):
+        out.endpoints[block, 0, channel] = scratch[channel, lane]
+        out.endpoints[block, 1, channel] = scratch[4 + channel, lane]
+    low, high = np.uint32(simd.lane(lines.low_indices, lane)), np.uint32(simd.lane(lines.high_indices, lane))
+    out.indices[block] = np.uint64(low) | (np.uint64(high) << np.uint64(32))
+    out.errors[block] = simd.lane(lines.error, lane)
+
+
+@inline
+def write_lanes(out: Fit, first: int, lines: Lines, scratch: Array) -> None:
     for lane in range(min(LANES, len(out.errors) - first)):
-        for channel in range(4):
-            out.endpoints[first + lane, 0, channel] = scratch[channel, lane]
-            out.endpoints[first + lane, 1, channel] = scratch[4 + channel, lane]
-        low_word, high_word = np.uint32(simd.lane(low, lane)), np.uint32(simd.lane(high, lane))
-        out.indices[first + lane] = np.uint64(low_word) | (np.uint64(high_word) << np.uint64(32))
-        out.errors[first + lane] = simd.lane(error, lane)
+        write_lane(out, first + lane, lines, lane, scratch)
 
 
 @kernel
@@ -280,40 +322,42 @@ def _fit(
     words: Array, masks: Array, grid: Grid, rounds: int, scratch: Array, texels: Array, weights: Array, out: Fit
 ) -> None:
     # Without a p-bit, endpoints are too coarse for a flat block. So one more attempt puts all texels on the first
-    # inner step, and `_quantize` finds two endpoints that mix to their mean.
+    # inner step, and `quantize` finds two endpoints that mix to their mean.
     attempts = rounds + 1 if grid.p_bit == NO_P_BIT else rounds
     for first in range(0, len(out.errors), LANES):
         stage_blocks(words, first, scratch)
-        _unpack(scratch, simd.load(masks, first, LANES), grid, texels, weights)
-        count, mean, start, end = _principal_line(texels, weights)
+        unpack(scratch, simd.load(masks, first, LANES), grid, texels, weights)
+        count, mean, start, end = principal_line(texels, weights, simd.repeat(np.float32(1), WIDE))
         sums = count * GUESSED_SQUARE, count * GUESSED_PRODUCT, count * GUESSED_SQUARE
-        best_start, best_end, least = start, end, simd.splat(NO_FIT_YET)
-        low_indices = high_indices = simd.repeat(np.int32(0), LANES)
+        best = no_lines()
         for attempt in range(attempts):
             if attempt == rounds:
                 t = 1 / grid.steps
                 start = end = mean
                 sums = count * (1 - t) ** 2, count * t * (1 - t), count * t**2
-            start, end = _quantize(start, end, sums, grid)
+            start, end = quantize(start, end, sums, grid)
             error, shares, squares, pull = _assign(texels, weights, start, end, grid, scratch)
-            wins = error < least
-            low_indices = simd.where(wins, _packed_indices(scratch, 0), low_indices)
-            high_indices = simd.where(wins, _packed_indices(scratch, TEXELS // 2), high_indices)
-            best_start = simd.where(_each_channel(wins), start, best_start)
-            best_end = simd.where(_each_channel(wins), end, best_end)
-            least = simd.minimum(error, least)
-            start, end, sums = _refit(count, mean, start, shares, squares, pull)
-        _write(out, first, best_start, best_end, low_indices, high_indices, least, scratch)
+            best = better_lines(best, lines_of(start, end, scratch, error))
+            start, end, sums = refit(count, mean, start, shares, squares, pull)
+        write_lanes(out, first, best, scratch)
 
 
-def fit_lines(rgba: Array, grid: Grid, rounds: int, masks: Any = 0xFFFF) -> Fit:
+def as_words(rgba: Array) -> Array:
+    return rgba.view(np.int32).reshape(rgba.shape[:2])
+
+
+def padded_masks(masks: Any, count: int) -> Array:
+    padded = np.zeros(simd.padded(count), np.int32)
+    padded[:count] = masks
+    return padded
+
+
+def fit_lines(rgba: Array, grid: Grid, rounds: int, masks: Any = ALL_TEXELS) -> Fit:
     """`rgba` is contiguous uint8 in whole blocks. A block's mask has a bit for each texel to fit; the rest get 0."""
     count = rgba.size // (4 * TEXELS)
-    padded_masks = np.zeros(simd.padded(count), np.int32)
-    padded_masks[:count] = masks
-    fit = Fit(np.empty((count, 2, 4), np.uint8), np.empty(count, np.uint64), np.empty(count, np.float32))
+    fit = Fit.empty(count)
     scratch = simd.aligned((TEXELS, LANES), np.int32)
     texels = simd.aligned((TEXELS, WIDE), np.float32)
     weights = simd.aligned((TEXELS, LANES), np.float32)
-    _fit(rgba.view(np.int32).reshape(rgba.shape[:2]), padded_masks, grid, rounds, scratch, texels, weights, fit)
+    _fit(as_words(rgba), padded_masks(masks, count), grid, rounds, scratch, texels, weights, fit)
     return fit

@@ -1,0 +1,86 @@
+"""Works out which errors in a level will be seen, from what materials do with its channels and where faces lie."""
+
+import numpy as np
+
+from ..base.arrays import Array
+from ..scene.slots import ALPHA, BLUE, COLOR_SLOTS
+from ..texture.importance import Importance
+from .recipe import EXACTING_SLOTS, Recipe
+
+# What a squared error in red, green, blue or alpha does to the lit picture, by the slot that the channel feeds.
+# They were tuned on the scenes of `tools/benchmark/look.py`. Any other slot weighs 1.
+COLOR_WEIGHTS = 0.5, 1.0, 0.2, 1.0  # the eye sees green best
+NORMAL_WEIGHTS = 1.0, 1.0, 0.1, 1.0  # z mostly changes a normal's length, which shaders undo
+SLOT_WEIGHTS = {"occlusion": 1.0, "metallic": 1.0, "roughness": 1.0}
+FILTERING = 12.0
+RATE, UNAVERAGED_RATE = 1.0, 0.25
+LEVEL_POWER = 1.0
+UNSEEN_WEIGHT = 1 / 32  # not 0: another mesh, or a later edit, may come to show the texel
+
+
+def _slot_weight(slot: str, channel: int, recipe: Recipe) -> float:
+    if slot in COLOR_SLOTS and recipe.meaning.is_color:
+        return COLOR_WEIGHTS[channel]
+    if slot == "normal" and recipe.meaning.role == "normal":
+        return NORMAL_WEIGHTS[channel]
+    return SLOT_WEIGHTS.get(slot, 1.0)
+
+
+def _channel_weights(recipe: Recipe) -> tuple[float, ...]:
+    """In the file's order. A channel counts as much as its most sensitive use."""
+    weights = [
+        max((_slot_weight(slot, channel, recipe) for slot in slots), default=0.0)
+        for channel, slots in enumerate(recipe.meaning.usage.slots)
+    ]
+    if recipe.meaning.rebuilds_z:  # an engine's own material may read the z that we put there
+        weights[BLUE] = NORMAL_WEIGHTS[BLUE]
+    if not any(weights[:ALPHA]):
+        return Importance().channels
+    if not recipe.meaning.has_alpha:  # it costs nothing to keep opaque
+        weights[ALPHA] = max(weights)
+    return tuple(weights[origin] / max(weights) for origin in recipe.swizzle.origins)
+
+
+def _grown(mask: Array) -> Array:
+    """Add each texel's eight neighbors, which a bilinear tap reaches. Edges wrap, which errs on the safe side."""
+    for axis in 0, 1:
+        mask = mask | np.roll(mask, 1, axis) | np.roll(mask, -1, axis)
+    return mask
+
+
+def _texel_weights(recipe: Recipe, level: Array) -> Array | None:
+    if recipe.source.used is None:
+        return None
+    is_read = _grown(recipe.source.used.mask((level.shape[1], level.shape[0])))
+    if is_read.all():
+        return None
+    return np.where(is_read[::-1], np.float32(1), np.float32(UNSEEN_WEIGHT))
+
+
+def _is_exact(recipe: Recipe) -> bool:
+    """Its texels are seen one by one, or hold values that whole faces take."""
+    return recipe.source.is_kept or bool(recipe.source.usage.swatches)
+
+
+def _is_averaged(recipe: Recipe) -> bool:
+    """Noise does not average away in a height, whose slope shows it, nor in a mask that is cut off."""
+    meaning = recipe.meaning
+    return not meaning.usage.color_slots & EXACTING_SLOTS and set(meaning.mask_channels) <= {ALPHA}
+
+
+def importance_of(recipe: Recipe, level: Array) -> Importance:
+    """`level` is one of the recipe's chain. The result has the file's rows and channels."""
+    if _is_exact(recipe) or recipe.format.family == "plain":
+        return Importance()
+    filtering = FILTERING if _is_averaged(recipe) else 0.0
+    if recipe.source.clue or not recipe.source.usage.all_slots:  # a loose file, whose use is only a guess
+        return Importance(filtering=filtering if recipe.settings.rdo else 0.0)
+    return Importance(_channel_weights(recipe), _texel_weights(recipe, level), filtering)
+
+
+def rate_of(recipe: Recipe, level: Array) -> float:
+    """The error that a bit is worth. Small levels hold few of the bytes, and each of their texels covers more."""
+    if _is_exact(recipe) or recipe.format.family != "bc":
+        return 0.0
+    rate = recipe.settings.rdo * (RATE if _is_averaged(recipe) else UNAVERAGED_RATE)
+    return float(rate * (level.shape[1] * level.shape[0] / (recipe.size[0] * recipe.size[1])) ** LEVEL_POWER)
