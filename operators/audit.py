@@ -25,11 +25,13 @@ def _subjects(operator: JobOperator, scene: Any, question: Question, frame: int)
     from .scene.subject import scene_subjects
 
     shots = Shots(scene, "all" if question.views == "cameras" else "", question.frames or [frame], question.size)
-    if question.views == "turntable":
+    if question.views == "walk" and not question.settings.floors:
+        raise InputError("Walk has no floors. Select them, and click Use Selected as Floors")
+    if question.views in ("turntable", "walk"):
         shots.cameras = []
     if operator.is_sliced:
         shots.batch_seconds = WINDOW_BATCH_SECONDS
-    return scene_subjects(bpy.data.filepath or scene.name, shots, question.settings.distance, scene_rules(scene))
+    return scene_subjects(bpy.data.filepath or scene.name, shots, question.settings, scene_rules(scene))
 
 
 class MIPSCOPE_OT_audit(JobOperator):
@@ -51,17 +53,38 @@ class MIPSCOPE_OT_audit(JobOperator):
         )
 
     def finish(self, context: Any, result: Any) -> None:
+        from ..core.present.audit_rows import rows_of
+
+        Latest.rows = rows_of(result)
         context.view_layer.update()  # so that what we touched while reading is not taken for an edit
         Latest.audit, Latest.question, Latest.frame, Latest.digest = result, self._question, self._frame, self._digest
         Latest.is_edited, listing = False, context.window_manager.mipscope
         listing.rows.clear()
         for finding in result.findings:
-            listing.rows.add().name = finding.case.texture.title
+            listing.rows.add().name = finding.texture.title
         redraw(["UI"])
         self.warn(result.notes)
-        self.report(
-            {"INFO"}, f"{result.bytes_now / 1e6:.1f} MB of textures could be {result.advised_bytes / 1e6:.1f} MB"
-        )
+        self.report({"INFO"}, f"{result.saving_words}. {result.look_words}")
+
+
+class MIPSCOPE_OT_pick_floors(bpy.types.Operator):
+    """Let the audit's player walk on the selected objects"""
+
+    bl_idname, bl_label = "mipscope.pick_floors", "Use Selected as Floors"
+    bl_options = {"UNDO"}
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        cls.poll_message_set("Select the floors or roads first")
+        return bool(context.selected_objects)
+
+    def execute(self, context: Any) -> set[str]:
+        floors = context.scene.mipscope.audit.floors
+        floors.clear()
+        for each in context.selected_objects:
+            if each.type == "MESH":
+                floors.add().name = each.name_full
+        return {"FINISHED"}
 
 
 def _has_audit(operator: Any) -> bool:

@@ -47,7 +47,7 @@ def show_finding(listing: Any, context: Any) -> None:
     finding = Latest.active_finding(context)
     if finding is None:
         return
-    if image := next((each for each in bpy.data.images if each.name_full == finding.case.texture.name), None):
+    if image := next((each for each in bpy.data.images if each.name_full == finding.texture.name), None):
         context.scene.mipscope.export_image = image.name
     if context.scene.mipscope.preview != "source":
         look_at(context.scene.mipscope, finding.case.source)
@@ -107,7 +107,7 @@ class MIPSCOPE_OT_select_bleeding(bpy.types.Operator):
         if context.mode != "OBJECT":
             bpy.ops.object.mode_set(mode="OBJECT")
         meshes = [each for each in select_users(context, finding) if each.type == "MESH" and each.data.is_editable]
-        count = sum(_select_bleeding(each, finding.case.texture, finding.bleed.mask) for each in meshes)
+        count = sum(_select_bleeding(each, finding.texture, finding.bleed.mask) for each in meshes)
         if not count:
             self.report({"ERROR"}, "Those faces are hidden, linked or changed since the audit. Run it again")
             return {"CANCELLED"}

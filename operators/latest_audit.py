@@ -13,6 +13,7 @@ from .settings import record_from, render_size, scene_frames
 
 if TYPE_CHECKING:
     from ..core.audit.findings import Audit, Finding
+    from ..core.present.audit_rows import Row
 
 EDITED = "The scene was edited since, so this list may be out of date. Audit again"
 
@@ -28,9 +29,21 @@ class Question(NamedTuple):
     frames: range | None  # none for the current one
 
 
+def limits_every_map(chosen: Any) -> bool:
+    """Whoever changes a map's limits wants them kept."""
+    return (chosen.mean_limit, chosen.tile_limit) != (AuditSettings.mean_limit, AuditSettings.tile_limit)
+
+
 def question_of(scene: Any) -> Question:
     chosen = scene.mipscope.audit
-    settings = record_from(chosen, AuditSettings, distance=chosen.distance if chosen.views == "turntable" else 0.0)
+    settings = record_from(
+        chosen,
+        AuditSettings,
+        distance=chosen.distance if chosen.views == "turntable" else 0.0,
+        floors=tuple(each.name for each in chosen.floors) if chosen.views == "walk" else (),
+        max_flip=round(chosen.max_flip, 6),  # Blender stores single floats
+        limits_every_map=limits_every_map(chosen),
+    )
     screen = PRESETS[chosen.preset].screen if chosen.screen == AUTO else chosen.screen
     # Only what changes the texels; the rest of the Export panel has no say in the advice.
     export = scene.mipscope.export
@@ -45,6 +58,7 @@ class Latest:
     """It holds no Blender data, and lasts until another file is opened."""
 
     audit: "Audit | None" = None
+    rows: "list[Row]" = []  # one for each finding
     question: Question | None = None
     frame = 0  # that was current
     digest = ""  # of all that it looked at

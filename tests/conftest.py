@@ -1,4 +1,5 @@
 import os
+from functools import partial
 
 import checkout
 import pytest
@@ -41,6 +42,13 @@ def cli(capfd):
         return code, *capfd.readouterr()
 
     return run
+
+
+@pytest.fixture
+def audit(cli, tmp_path):
+    from auditing import run_audit
+
+    return partial(run_audit, cli, tmp_path)
 
 
 def _reason_not_to_apply(item):

@@ -1,5 +1,4 @@
 import csv
-import json
 
 import bpy
 import building
@@ -7,8 +6,8 @@ import driver
 import mipscope
 import numpy as np
 import pytest
-from building import Nodes, camera, file_image, flat, noise, quad, save_blend
-from mipscope.core.audit.decide import Offer, fit_budget
+from auditing import kinds
+from building import Nodes, camera, detailed, file_image, flat, noise, quad, save_blend
 from mipscope.core.audit.turntable import turntable
 from mipscope.operators.scene.files import open_scene
 from opengl_job import render_with_opengl
@@ -16,30 +15,12 @@ from pytest import approx
 
 
 @pytest.fixture
-def audit(cli, tmp_path):
-    """Audit the open scene, or some files, and return the report with its textures by name."""
-
-    def run(*options, scenes=(), size="256x256", code=0):
-        scenes = scenes or [save_blend(tmp_path / "audited.blend")]
-        result = cli("audit", *scenes, "--out", tmp_path / "report", "--size", size, *options)
-        assert result[0] == code, result[2]
-        report = json.loads((tmp_path / "report/report.json").read_text("utf-8"), parse_constant=pytest.fail)
-        return report | {each["name"]: each for each in report["textures"]} | {"said": result[2]}
-
-    return run
-
-
-@pytest.fixture
 def wood(scene, tmp_path):
-    return file_image(tmp_path / "wood.png", noise(1024))
+    return file_image(tmp_path / "wood.png", detailed(1024))
 
 
-def kinds(texture):
-    return [fault["kind"] for fault in texture["faults"]]
-
-
-def test_a1_a_detailed_image_needs_one_texel_a_pixel(scene, audit, tmp_path):
-    quad(file_image(tmp_path / "big.png", noise(2048)))
+def test_a_detailed_image_needs_one_texel_a_pixel(scene, audit, tmp_path):
+    quad(file_image(tmp_path / "big.png", detailed(2048)))
     camera()
     big = audit()["big.png"]
     assert (big["size"], big["recommended_size"], big["verdict_text"]) == ([2048, 2048], [256, 256], "8× too large")
@@ -49,7 +30,7 @@ def test_a1_a_detailed_image_needs_one_texel_a_pixel(scene, audit, tmp_path):
 
 
 @pytest.mark.parametrize("close_up", [1, 117, 200])
-def test_a2_one_close_up_decides(wood, audit, close_up):
+def test_one_close_up_decides(wood, audit, close_up):
     quad(wood)
     lens = camera().data
     for frame in range(1, 201):
@@ -59,7 +40,7 @@ def test_a2_one_close_up_decides(wood, audit, close_up):
     assert (found["recommended_size"], found["deciding_view"]["frame"], found["views"]) == ([256, 256], close_up, 200)
 
 
-def test_a3_the_near_object_decides(wood, audit):
+def test_the_near_object_decides(wood, audit):
     quad(wood, 0.5, (0.25, 0, 0))
     for row in range(8):
         quad(wood, 0.125, (-0.25, row / 8 - 0.4375, 0))
@@ -67,7 +48,7 @@ def test_a3_the_near_object_decides(wood, audit):
     assert audit()["wood.png"]["recommended_size"] == [128, 128]
 
 
-def test_a3_the_near_file_decides(wood, audit, tmp_path):
+def test_the_near_file_decides(wood, audit, tmp_path):
     quad(wood)
     lens, files = camera().data, []
     (tmp_path / "scenes").mkdir()
@@ -79,7 +60,7 @@ def test_a3_the_near_file_decides(wood, audit, tmp_path):
     assert audit(scenes=[files[0], tmp_path / "gone.blend"], code=3)["wood.png"]["recommended_size"] == [32, 32]
 
 
-def test_a4_unseen_and_unfollowed_images_keep_their_size(scene, audit, tmp_path):
+def test_unseen_and_unfollowed_images_keep_their_size(scene, audit, tmp_path):
     images = {
         name: file_image(tmp_path / name, noise(512)) for name in ("behind.png", "hidden.png", "warped.png", "sky.png")
     }
@@ -106,7 +87,7 @@ def island(folder, gutter=3):
     return quad(file_image(folder / "island.png", pixels), uvs=building.SQUARE / 2 + 0.25)
 
 
-def test_a5_bleeding_and_its_cure(scene, audit, tmp_path):
+def test_bleeding_and_its_cure(scene, audit, tmp_path):
     island(tmp_path)
     camera(type="PERSP", lens=36, at=(0, 0, 16))
     (fault,) = audit()["island.png"]["faults"]
@@ -115,7 +96,7 @@ def test_a5_bleeding_and_its_cure(scene, audit, tmp_path):
     assert not audit()["island.png"]["faults"]
 
 
-def test_a5_no_alarm_for_levels_never_read_or_stacked_and_tiled_islands(scene, audit, tmp_path):
+def test_no_alarm_for_levels_never_read_or_stacked_and_tiled_islands(scene, audit, tmp_path):
     island(tmp_path)
     camera(ortho_scale=4)
     assert not audit()["island.png"]["faults"]
@@ -149,13 +130,13 @@ def test_wild_uvs_are_survived(wood, audit):
     assert audit()["wood.png"]["views"] == 1 and np.isfinite(building.values("bleed")).any()
 
 
-def test_a6_no_camera_no_advice_to_shrink(assets, audit):
+def test_no_camera_no_advice_to_shrink(assets, audit):
     report = audit(scenes=[assets / "scenes/ship/dutch_ship_medium_1k.gltf"])
     assert len(report["textures"]) == 9 and "--distance" in report["said"] and "--distance" in report["notes"][0]
     assert all(each["recommended_size"] == each["size"] == [1024, 1024] for each in report["textures"])
 
 
-def test_a7_palettes_locks_and_minimum_sizes_hold(scene, audit, tmp_path):
+def test_palettes_locks_and_minimum_sizes_hold(scene, audit, tmp_path):
     mipscope.register()
     palette = Nodes(file_image(tmp_path / "palette.png", noise(16)))
     palette.texture.interpolation = "Closest"
@@ -182,14 +163,14 @@ def test_render_percentage_and_collapsed_uvs_do_not_change_the_measured_lod(wood
     assert audit()["wood.png"]["lod"] == plain["lod"] == 3
 
 
-def test_s9_both_surfaces_are_measured_behind_glass(wood, audit):
+def test_both_surfaces_are_measured_behind_glass(wood, audit):
     quad(wood)
     quad(Nodes(building.blank_image(8, (1, 1, 1, 0.8), "glass")).blended(), at=(0, 0, 1))
     camera()
     assert audit()["wood.png"]["recommended_size"] == [256, 256]
 
 
-def test_s13_unkeyed_edits_survive(wood, scene):
+def test_unkeyed_edits_survive(wood, scene):
     mipscope.register()
     animated, lens = quad(wood), camera().data
     animated["weight"] = 1.0
@@ -236,19 +217,28 @@ def test_cutouts_that_dissolve_and_textures_that_shimmer(scene, audit, tmp_path)
 
 @pytest.mark.parametrize(("preset", "formats"), [("desktop", ("bc1", "bc7")), ("mobile", ("astc-12x12", "astc-4x4"))])
 def test_the_cheapest_format_that_passes_or_else_the_best(scene, audit, tmp_path, preset, formats):
-    quad(file_image(tmp_path / "flat.png", flat((90, 60, 30), 128)), 0.5, (-0.25, 0, 0))
-    quad(file_image(tmp_path / "noise.png", noise(128)), 0.5, (0.25, 0, 0))
-    camera()
-    report = audit("--preset", preset)
-    assert (report["flat.png"]["recommended_format"], report["noise.png"]["recommended_format"]) == formats
-    assert report["flat.png"]["recommended_size"] == [4, 4]
+    stripes = flat((255, 0, 0), 120)
+    stripes[:, ::2] = stripes[::2] = 0
+    quad(
+        file_image(tmp_path / "two.png", stripes if preset == "desktop" else flat((90, 60, 30), 120)),
+        0.5,
+        (-0.25, 0, 0),
+    )
+    quad(file_image(tmp_path / "noise.png", noise(120)), 0.5, (0.25, 0, 0))
+    camera(name="A", at=(-0.25, 0, 5), ortho_scale=0.4)
+    camera(name="B", at=(0.25, 0, 5), ortho_scale=0.4)
+    (tmp_path / "rules.toml").write_text('[[rule]]\nmatch = "*"\nmin_size = 120')
+    report = audit("--preset", preset, "--camera", "all", "--rules", tmp_path / "rules.toml")
+    assert (report["two.png"]["recommended_format"], report["noise.png"]["recommended_format"]) == formats
+    assert "over-limit" in kinds(report["noise.png"]) and "over-limit" not in kinds(report["two.png"])
+    assert report["look"]["flip"] > report["look"]["limit"] and not report["look"]["passes"]
 
 
 def test_a_format_that_fails_in_a_later_view_gives_way(scene, audit, tmp_path):
-    pixels = flat((90, 60, 30), 256)
+    pixels = flat((255, 0, 255), 256)
     pixels[:, 200:] = noise(256)[:, 200:]
     quad(file_image(tmp_path / "half.png", pixels))
-    pixels[::2, :100] = 0
+    pixels[::2, :100] = pixels[:, :100:2] = 0
     building.save_png(tmp_path / "half.png", pixels)
     camera((-0.3, 0, 5), name="A", ortho_scale=0.125)
     camera((0.4, 0, 5), name="B", ortho_scale=0.25)
@@ -270,18 +260,10 @@ def test_a_budget_is_spent_where_it_shows(scene, audit, tmp_path):
     camera()
     report = audit("--budget-mb", 0.024, code=1)
     assert report["recommended_bytes"] <= 24_000 and "over the budget" in report["said"]
-    assert report["bold.png"]["recommended_size"] == [128, 128] != report["faint.png"]["recommended_size"]
+    assert report["bold.png"]["recommended_bytes"] > 2 * report["faint.png"]["recommended_bytes"]
 
 
-@pytest.mark.parametrize("seed", range(20))
-def test_any_budget_that_can_be_kept_is_kept(seed):
-    rng = np.random.default_rng(seed)
-    menus = [[Offer(k, int(size) >> 2 * k, k * rng.random()) for k in range(4)] for size in rng.integers(100, 9000, 5)]
-    budget = rng.uniform(*(sum(menu[end].bytes for menu in menus) for end in (-1, 0)))
-    assert sum(offer.bytes for offer in fit_budget(menus, budget)) <= budget
-
-
-def test_f11_text_stays_text_in_reports(scene, audit, tmp_path):
+def test_text_stays_text_in_reports(scene, audit, tmp_path):
     for name in "../x", "<b>&", "=1+1":
         quad(building.blank_image(4, name=name), name="<script>")
     camera(name='"><i>')
@@ -303,7 +285,7 @@ def test_the_turntable_comes_as_close_as_stated(wood, audit):
     quad(wood, 2)
     distance = 2 * (256 / 2) / np.tan(np.radians(30)) / 128  # where the quad is 128 pixels wide
     assert audit("--distance", distance * 1.01)["wood.png"]["recommended_size"] == [128, 128]
-    assert audit("--distance", distance * 0.7)["wood.png"]["recommended_size"] == [256, 256]
+    assert audit("--distance", distance * 0.505)["wood.png"]["recommended_size"] == [256, 256]
 
 
 @pytest.mark.parametrize("distance", [15, 60, 240])

@@ -14,7 +14,7 @@ from PIL import Image
 from pytest import approx
 
 
-def test_f1_color_management_has_no_say(scene, cli, tmp_path):
+def test_color_management_has_no_say(scene, cli, tmp_path):
     image = building.blank_image(8, name="gray")
     image.pixels.foreach_set(np.tile(np.float32([128, 128, 128, 255]) / 255, 64))
     image.pack()
@@ -31,7 +31,7 @@ def test_f1_color_management_has_no_say(scene, cli, tmp_path):
     [("P", "hűtő.PNG"), ("L", "a.png"), ("LA", "a.png"), ("1", "a.png"), ("RGB", "a.jpg"), ("L", "a.jpg"),
      ("RGBA", "a.tga"), ("RGBA", "a.tif"), ("RGBA", "a.webp"), ("RGB", "a.bmp")],
 )  # fmt: skip
-def test_f10_files_as_people_save_them(tmp_path, mode, name):
+def test_files_as_people_save_them(tmp_path, mode, name):
     path = tmp_path / "木 材" / name
     path.parent.mkdir()
     Image.fromarray(building.smooth(20, 4)).convert(mode).save(path, lossless=True, exact=True)
@@ -39,7 +39,7 @@ def test_f10_files_as_people_save_them(tmp_path, mode, name):
     assert export_file(path).read_bytes() == plain.read_bytes()
 
 
-def test_f11_names_stay_apart_and_inside(scene, cli, tmp_path):
+def test_names_stay_apart_and_inside(scene, cli, tmp_path):
     for folder, color in ("a", (255, 0, 0)), ("b", (0, 0, 255)):
         quad(file_image(tmp_path / folder / "albedo.png", flat(color, 4)))
     for name in "../x", "<b>", "=1+1", "CON":
@@ -63,7 +63,7 @@ def test_a_later_run_neither_takes_an_earlier_ones_name_nor_repeats_it(cli, tmp_
     assert "1 image" in cli("export", first, "--out", tmp_path / "out", "--format", "bc1")[2]
 
 
-def test_s4_one_file_a_tile(assets, cli, tmp_path):
+def test_one_file_a_tile(assets, cli, tmp_path):
     assert cli("export", assets / "blend/33_udim.blend", "--out", tmp_path, "--max-size", 16)[0] == 0
     assert {"test.1001.dds", "test.1002.dds", "test.1011.dds", "test.1012.dds"} <= {
         path.name for path in tmp_path.iterdir()

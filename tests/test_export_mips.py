@@ -19,20 +19,20 @@ def levels(folder, pixels, **settings):
 
 @pytest.mark.parametrize("mip_filter", MIP_FILTERS)
 @pytest.mark.parametrize(("role", "gray"), [("color", 188), ("data", 128)])
-def test_m1_checker(tmp_path, role, gray, mip_filter):
+def test_checker(tmp_path, role, gray, mip_filter):
     checker = (np.indices((16, 16, 1)).sum(axis=0) % 2 * 255).astype(np.uint8)
     assert levels(tmp_path, checker, role=role, mip_filter=mip_filter)[1][..., :3] == approx(gray, abs=1.01)
 
 
 @pytest.mark.parametrize(("role", "color"), [("color", (128, 128, 128)), ("normal", (204, 128, 230))])
-def test_m2_sixteen_bits(tmp_path, role, color):
+def test_sixteen_bits(tmp_path, role, color):
     oiio.ImageBuf(flat(color, 8).astype(np.uint16) * 257).write(str(tmp_path / "deep.png"))
     deep = decode(export_file(tmp_path / "deep.png", role=role, format="rgba8"))
     for ours, theirs in zip(deep, levels(tmp_path, flat(color, 8), role=role), strict=True):
         assert ours == approx(theirs, abs=1.01)
 
 
-def test_m3_packed_alpha_leaves_color_alone(scene, cli, tmp_path):
+def test_packed_alpha_leaves_color_alone(scene, cli, tmp_path):
     pixels = flat((200, 100, 50, 255), 16)
     pixels[:, :8, 3] = 0
     pixels[:, :4, :3] = 10
@@ -45,14 +45,14 @@ def test_m3_packed_alpha_leaves_color_alone(scene, cli, tmp_path):
 
 @pytest.mark.parametrize("mip_filter", MIP_FILTERS)
 @pytest.mark.parametrize("role", ["auto", "cutout", "blend"])
-def test_m4_no_dark_fringe(tmp_path, role, mip_filter):
+def test_no_dark_fringe(tmp_path, role, mip_filter):
     disc = Image.new("RGBA", (64, 64))
     ImageDraw.Draw(disc).circle((30, 33), 17, (0, 200, 0, 255))
     for level in levels(tmp_path, np.array(disc), role=role, mip_filter=mip_filter):
         assert level[..., 1] == approx(200, abs=2)  # also where it is transparent, which bilinear taps mix in
 
 
-def test_m4_the_trees_leaves(assets, cli, tmp_path):
+def test_the_trees_leaves(assets, cli, tmp_path):
     assert cli("export", assets / "scenes/tree/scene.gltf", "--out", tmp_path, "--format", "rgba8")[0] == 0
     assert {entry["role"] for entry in manifest(tmp_path).values()} == {"blend", "color"}
     chain = decode(tmp_path / "Leav_material_baseColor.dds")
@@ -65,7 +65,7 @@ def test_m4_the_trees_leaves(assets, cli, tmp_path):
 @pytest.mark.parametrize(
     ("seed", "cutoff", "format"), [(0, 0.5, "rgba8"), (1, 0.5, "bc1"), (2, 0.8, "rgba8"), (3, 0.3, "bc1")]
 )
-def test_m5_coverage_is_kept(scene, cli, tmp_path, seed, cutoff, format):
+def test_coverage_is_kept(scene, cli, tmp_path, seed, cutoff, format):
     pixels = blades(seed)
     quad(Nodes(file_image(tmp_path / "grass.png", pixels)).cut_out(cutoff))
     assert export_scene(cli, tmp_path, "--format", format)["grass.png"]["cutoff"] == approx(cutoff)
@@ -82,14 +82,14 @@ def test_a_separate_mask_keeps_its_coverage_too(scene, cli, tmp_path):
     assert (decode(tmp_path / "out/holes.dds")[3][..., 0] >= 128).mean() == approx(0.25, abs=0.03)
 
 
-def test_m6_normals_are_renormalized_and_may_be_flipped(tmp_path):
+def test_normals_are_renormalized_and_may_be_flipped(tmp_path):
     pixels = flat((204, 128, 230), 8)
     pixels[:, ::2, 0] = 51
     assert levels(tmp_path, pixels, role="normal")[1][..., :3] == approx(flat((128, 128, 255), 4), abs=1.01)
     assert levels(tmp_path, flat((128, 204, 230), 8), role="normal", flip_green=True)[2][..., 1] == approx(51, abs=1.01)
 
 
-def test_m7_m8_odd_and_thin_sizes(tmp_path):
+def test_odd_and_thin_sizes(tmp_path):
     strip = levels(tmp_path, np.uint8([[[0], [0], [0], [0], [255]]]), role="data")
     assert [level[..., 0].mean() for level in strip] == approx([51] * 3, abs=0.5)
     assert [len(decode(export_pixels(tmp_path, flat((1, 2, 3), *size)))) for size in ((4, 32), (1, 8), (1, 1))] == [
@@ -99,7 +99,7 @@ def test_m7_m8_odd_and_thin_sizes(tmp_path):
     ]
 
 
-def test_m9_wrap_per_axis(tmp_path):
+def test_wrap_per_axis(tmp_path):
     pixels = building.noise(32)
     pixels[:12], pixels[-12:] = 255, 0
     settings = {"mip_filter": "kaiser", "wrap_u": "repeat", "wrap_v": "clamp"}

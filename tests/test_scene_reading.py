@@ -24,7 +24,7 @@ def densities():
     return sorted(set(np.rint(found[np.isfinite(found)]).tolist()))
 
 
-def test_s1_density_follows_parents_mappings_and_units(scene):
+def test_density_follows_parents_mappings_and_units(scene):
     nodes = Nodes(blank_image(1024))
     parent = quad(nodes).parent = camera().copy()
     scene.collection.objects.link(parent)
@@ -36,7 +36,7 @@ def test_s1_density_follows_parents_mappings_and_units(scene):
     assert densities() == [1024]
 
 
-def test_s2_linked_duplicates_share_their_mesh(scene):
+def test_linked_duplicates_share_their_mesh(scene):
     twin = quad(blank_image(300), at=(-2, 0, 0)).copy()
     twin.location, twin.scale = (1, 0, 0), (3, 3, 3)
     scene.collection.objects.link(twin)
@@ -46,13 +46,13 @@ def test_s2_linked_duplicates_share_their_mesh(scene):
 
 
 @pytest.mark.parametrize(("kind", "triangles"), [("ARRAY", 4), ("MIRROR", 4), ("SUBSURF", 32)])
-def test_s2_modifiers_at_their_render_settings(scene, kind, triangles):
+def test_modifiers_at_their_render_settings(scene, kind, triangles):
     quad(blank_image(4)).modifiers.new(kind, kind)
     assert shot().snapshot.triangle_count == triangles
 
 
 @pytest.mark.parametrize("kind", ["collection", "particles", "nodes"])
-def test_s2_instances(scene, kind):
+def test_instances(scene, kind):
     source = quad(blank_image(300), at=(0, 0, 0))
     collection = bpy.data.collections.new("Props")
     collection.objects.link(source)
@@ -81,7 +81,7 @@ def test_s2_instances(scene, kind):
     assert shot().snapshot.triangle_count == {"collection": 2, "particles": 6, "nodes": 8}[kind]
 
 
-def test_s3_bad_meshes_are_named_and_the_good_one_measured(scene, cli, tmp_path):
+def test_bad_meshes_are_named_and_the_good_one_measured(scene, cli, tmp_path):
     nodes = Nodes(file_image(tmp_path / "a.png", building.noise(64)))
     quad(nodes, at=(-1.5, 0, 0), name="Good")
     bare = quad(nodes, at=(-0.5, 0, 0), name="Bare").data
@@ -107,7 +107,7 @@ def udim_image(folder):
 
 
 @pytest.mark.parametrize("packed", [False, True])
-def test_s4_udim_tiles_have_their_own_pixels_and_size(scene, tmp_path, packed):
+def test_udim_tiles_have_their_own_pixels_and_size(scene, tmp_path, packed):
     image = udim_image(tmp_path)
     if packed:
         image.pack()
@@ -119,7 +119,7 @@ def test_s4_udim_tiles_have_their_own_pixels_and_size(scene, tmp_path, packed):
     assert values("lod") == approx(1, abs=1e-4)
 
 
-def test_s5_packed_painted_missing_and_damaged_images(scene, tmp_path):
+def test_packed_painted_missing_and_damaged_images(scene, tmp_path):
     images = [file_image(tmp_path / f"{name}.png", flat((255, 0, 0), 8)) for name in ("packed", "painted", "gone")]
     images.append(file_image(tmp_path / "cut.png", building.noise(256)))
     images[0].pack()
@@ -145,7 +145,7 @@ def test_painted_floats_are_neither_decoded_twice_nor_premultiplied(scene):
     assert values("filtered")[0, 0] == approx((0.2, 0.2, 0.2, 0.5))
 
 
-def test_s8_distorted_coordinates_are_hatched_and_named(scene):
+def test_distorted_coordinates_are_hatched_and_named(scene):
     nodes = Nodes(blank_image(8))
     noise = nodes.add("TexNoise", label="Wobble").outputs["Color"]
     quad(nodes.at(nodes.add("VectorMath", nodes.add("TexCoord").outputs["UV"], noise).outputs[0]))
@@ -155,7 +155,7 @@ def test_s8_distorted_coordinates_are_hatched_and_named(scene):
     assert '"Wobble"' in shot().snapshot.all_problems()[0]
 
 
-def test_s9_a_wall_shows_through_a_fence_and_lies_behind_glass(scene, tmp_path):
+def test_a_wall_shows_through_a_fence_and_lies_behind_glass(scene, tmp_path):
     bars = flat((255, 0, 0, 255), 64)
     bars[:, 32:, 3] = 0
     quad(blank_image(8, BLUE))
@@ -199,7 +199,7 @@ def test_ways_to_wire_alpha(scene, tmp_path, wire, kind, shown):
     assert np.isfinite(values("lod")[3]).sum() == shown
 
 
-def test_s10_renders_and_the_viewport_see_different_objects(scene):
+def test_renders_and_the_viewport_see_different_objects(scene):
     image = blank_image(4)
     quad(image, name="NotRendered").hide_render = True
     quad(image, name="NotInViewport").hide_viewport = True
@@ -212,7 +212,7 @@ def test_s10_renders_and_the_viewport_see_different_objects(scene):
     assert bpy.context.object.mode == "EDIT"
 
 
-def test_s11_far_uvs_and_far_objects(scene, tmp_path):
+def test_far_uvs_and_far_objects(scene, tmp_path):
     image = file_image(tmp_path / "a.png", building.smooth(256))
     ground = quad(image, 64, uvs=building.SQUARE * 16)
     eye = camera((0, -2, 1), (1.3, 0, 0), type="PERSP")
@@ -223,7 +223,7 @@ def test_s11_far_uvs_and_far_objects(scene, tmp_path):
     assert values("filtered") == approx(near[1], abs=0.002, nan_ok=True)
 
 
-def test_s12_no_base_color_and_a_second_uv_map(assets):
+def test_no_base_color_and_a_second_uv_map(assets):
     open_scene(assets / "scenes/12_orm_two_uvmaps/12_orm_two_uvmaps.gltf").render.resolution_x = 200
     uses = [use for _, use in shot().snapshot.uses()]
     assert sorted(slot for use in uses for slot in use.slots) == ["metallic", "occlusion", "roughness"]

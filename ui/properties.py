@@ -15,7 +15,7 @@ from bpy.props import (
     StringProperty,
 )
 
-from ..core.audit.settings import AuditSettings
+from ..core.audit.settings import LOOK_LEVELS, AuditSettings
 from ..core.base.options import Choices, Option, Settings
 from ..core.export.settings import CONTAINERS, ExportSettings, ImageChoices
 from ..core.present.catalog import OVERLAYS
@@ -57,6 +57,8 @@ def _property(option: Option) -> Any:
         return text(option.label, option.description)
     kind, number = (IntProperty, int) if isinstance(option.default, int) else (FloatProperty, float)
     limits = {"default": option.default, "min": number(option.low), "max": number(option.high)}
+    if kind is FloatProperty and 0 < option.default < 0.1:
+        limits |= {"precision": 3, "step": 0.5}
     return kind(name=option.label, description=option.description, update=_redraw, options=set(), **limits)
 
 
@@ -127,6 +129,7 @@ class MipscopeWidthBake(bpy.types.PropertyGroup):
 
 _VIEW_CHOICES = {
     "turntable": ("Turntable", "From all around, and squarely onto each material, as close as players get"),
+    "walk": ("Walk", "From wherever a player can stand on the chosen floors"),
     "camera": ("Active Camera", "The scene's camera on this frame"),
     "cameras": ("All Cameras", "Every camera on this frame"),
     "path": ("Camera Path", "The scene's camera over the frame range"),
@@ -136,18 +139,48 @@ _SCREEN_CHOICES = {"auto": ("Platform's", "1080p, or a phone for Mobile")} | {
 }
 
 
+_LEVEL_WORDS = {
+    "strict": "For a hero asset that people will inspect",
+    "standard": "Hard to tell from the sources",
+    "relaxed": "A little softer up close",
+}
+
+
+def _look_level(settings: Any) -> int:
+    """The level is not stored: it is the name of the number, if that has one."""
+    matches = (index for index, flip in enumerate(LOOK_LEVELS.values()) if abs(flip - settings.max_flip) < 1e-6)
+    return next(matches, len(LOOK_LEVELS))
+
+
+def _set_look_level(settings: Any, index: int) -> None:
+    if index < len(LOOK_LEVELS):
+        settings.max_flip = list(LOOK_LEVELS.values())[index]
+
+
+class MipscopeRow(bpy.types.PropertyGroup):
+    """Only its name is used."""
+
+
 class MipscopeAudit(bpy.types.PropertyGroup):
     __annotations__ = properties_of(AuditSettings) | {
+        "level": EnumProperty(
+            name="Look",
+            description="How different the lit picture may look",
+            items=[
+                *((name, name.title(), f"{_LEVEL_WORDS[name]}: FLIP {flip:g}") for name, flip in LOOK_LEVELS.items()),
+                ("custom", "Custom", "The number below"),
+            ],
+            get=_look_level,
+            set=_set_look_level,
+            options=set(),
+        ),
+        "floors": bpy.props.CollectionProperty(type=MipscopeRow),
         "views": choice("Views", "Where the textures are seen from", _VIEW_CHOICES, "turntable"),
         "screen": choice("Screen", "The resolution to judge for", _SCREEN_CHOICES, "auto"),
         "distance": FloatProperty(
             name="Closest Distance", description="How close players get, in meters", default=2, min=0.01, max=1e6
         ),
     }
-
-
-class MipscopeRow(bpy.types.PropertyGroup):
-    """Only its name is used."""
 
 
 class MipscopeListing(bpy.types.PropertyGroup):
@@ -158,7 +191,7 @@ class MipscopeListing(bpy.types.PropertyGroup):
         "active_row": IntProperty(
             name="Texture", description="Select its users and go to the view that decided", update=show_finding
         ),
-        "sort_by": choice("Sort By", "What comes first", {name: (name.title(), "") for name in SORT_KEYS}, "saving"),
+        "sort_by": choice("Sort By", "What comes first", {name: (name.title(), "") for name in SORT_KEYS}, "material"),
     }
 
 

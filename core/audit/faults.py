@@ -1,17 +1,28 @@
-"""What is wrong with a texture, in words that say what to do."""
+"""What is wrong with a texture, in words that say what to do. A fault must show in the views, and have a cure."""
 
 import math
 from typing import Any, NamedTuple
 
-from ..render.bleed import Bleed
+import numpy as np
+
+from ..base.limits import MAX_IMAGE_SIDE
+from ..base.words import counted
+from ..export.recipe import Recipe
+from ..render.bleed import Bleed, find_bleed
+from ..render.islands import Islands
 from ..scene.slots import COLOR_SLOTS
+from ..scene.texture import Texture
 from ..texture.mips.transfer import as_rgba
 from ..texture.mips.transparency import coverage
-from .case import Case
+from .losses import Failure
+from .measure import TextureStats
+from .reads import GRID
 
 DISSOLVED = 0.7  # of the first level's coverage
 SHIMMERS = 3.0  # in 1/255
 UNVIEWED_LEVEL = 2  # without views, these levels are taken to be read
+TAP_REACH = 1.5  # of its level's texels, from an island's edge
+WIDEST_PADDING = 1 / 16  # of a side; more would leave no room for the islands
 
 
 class Fault(NamedTuple):
@@ -20,89 +31,119 @@ class Fault(NamedTuple):
     figures: dict[str, Any]
 
 
-def coarsest_read(case: Case, has_views: bool) -> int:
-    return min(case.coarsest if has_views else UNVIEWED_LEVEL, case.texture.level_count - 1)
-
-
-def _wrong_tag(case: Case) -> Fault | None:
-    slots = case.source.usage.color_slots
-    if case.texture.srgb and slots and not slots & (COLOR_SLOTS | {"other"}):
+def wrong_tag(recipe: Recipe) -> Fault | None:
+    slots = recipe.source.usage.color_slots
+    if recipe.source.texture.srgb and slots and not slots & (COLOR_SLOTS | {"other"}):
         message = f"It feeds {', '.join(sorted(slots))} but is tagged sRGB. Set its color space to Non-Color"
         return Fault("wrong-tag", message, {})
     return None
 
 
-def _distance_of(case: Case, level: int) -> float | None:
+def _coarsest_read(texture: Texture, stats: TextureStats | None) -> int:
+    return min(stats.coarsest if stats else UNVIEWED_LEVEL, texture.level_count - 1)
+
+
+def _distance_of(stats: TextureStats | None, level: int) -> float | None:
     """Where a surface seen face-on starts to blend into this level."""
-    density, camera = case.density_at(50), case.evidence.view.camera if case.evidence else None
-    if not (density and camera and camera.is_perspective and level):
+    if not (stats and stats.view.camera.is_perspective and level and (density := stats.density_at(50))):
         return None
+    camera = stats.view.camera
     return float(2 ** (level - 1) * camera.projection[0, 0] * camera.width / 2 / density)
 
 
-def _onset(case: Case, level: int) -> str:
-    distance = _distance_of(case, level)
+def _onset(stats: TextureStats | None, level: int) -> str:
+    distance = _distance_of(stats, level)
     return f"from level {level}" + (f", about {distance:.3g} m away" if distance else "")
 
 
-def _bleed(case: Case, bleed: Bleed, coarsest: int) -> Fault:
-    # A tap at an island's edge reaches one and a half of its level's texels.
-    padding, count = math.ceil(1.5 * 2**coarsest), bleed.island_count
+def _curable_level(texture: Texture, stats: TextureStats | None) -> int:
+    """The coarsest level that is read, and that padding could keep clean."""
+    widest = min(texture.width, texture.height) * WIDEST_PADDING
+    return min(_coarsest_read(texture, stats), math.floor(math.log2(widest / TAP_REACH)))
+
+
+def visible_bleed(recipe: Recipe, islands: Islands, stats: TextureStats | None) -> Bleed | None:
+    texture = recipe.source.texture
+    if recipe.source.usage.closest or recipe.meaning.is_weighted:  # what lies around a cut-out's islands is clear
+        return None
+    coarsest = _curable_level(texture, stats)
+    if stats is None:
+        return find_bleed(islands, texture, coarsest)
+    bleed = find_bleed(islands, texture, coarsest) if stats.finest <= coarsest else None
+    if bleed is None:
+        return None
+    rows, columns = (
+        places * GRID // side for places, side in zip(np.nonzero(bleed.mask), bleed.mask.shape, strict=True)
+    )
+    return bleed if (stats.reads.finest[rows, columns] < texture.level_count).any() else None
+
+
+def bleeding(texture: Texture, bleed: Bleed, stats: TextureStats | None) -> Fault:
+    coarsest = _curable_level(texture, stats)
+    padding = math.ceil(TAP_REACH * 2**coarsest)
     message = (
-        f"Foreign color reaches {count} UV island{'s' * (count > 1)} {_onset(case, bleed.level)}. "
+        f"Foreign color reaches {counted(bleed.island_count, 'UV island')} {_onset(stats, bleed.level)}. "
         f"Pad the islands by {padding} texels to keep them clean down to level {coarsest}"
     )
-    return Fault(
-        "bleed", message, {"level": bleed.level, "distance": _distance_of(case, bleed.level), "padding": padding}
-    )
+    figures = {"level": bleed.level, "distance": _distance_of(stats, bleed.level), "padding": padding}
+    return Fault("bleed", message, figures)
 
 
-def _dissolve(case: Case, coarsest: int) -> Fault | None:
-    recipe = case.recipe
-    if recipe is None or not recipe.meaning.mask_channels:
+def dissolving(recipe: Recipe, stats: TextureStats | None) -> Fault | None:
+    texture, meaning = recipe.source.texture, recipe.meaning
+    if not meaning.mask_channels:
         return None
-    levels = case.texture.chain().levels[: coarsest + 1]
-    shares = [
-        coverage(as_rgba(each)[..., recipe.meaning.mask_channels[0]], recipe.meaning.cutoff)
-        for each in levels
-        if each.size >= 64
-    ]
+    levels = [each for each in texture.chain().levels[: _coarsest_read(texture, stats) + 1] if each.size >= 64]
+    shares = [coverage(as_rgba(each)[..., meaning.mask_channels[0]], meaning.cutoff) for each in levels]
     level = next((index for index, share in enumerate(shares) if share < DISSOLVED * shares[0]), None)
     if level is None:
         return None
     message = (
-        f"With plain mips its coverage falls from {shares[0]:.0%} to {shares[level]:.0%} {_onset(case, level)}. "
+        f"With plain mips its coverage falls from {shares[0]:.0%} to {shares[level]:.0%} {_onset(stats, level)}. "
         "Export it with Mipscope, or have the engine preserve coverage"
     )
     return Fault(
-        "dissolve", message, {"level": level, "distance": _distance_of(case, level), "coverage": shares[level]}
+        "dissolve", message, {"level": level, "distance": _distance_of(stats, level), "coverage": shares[level]}
     )
 
 
-def _shimmer(case: Case) -> Fault | None:
-    flicker = case.errors.get("shimmer", 0)
+def shimmering(recipe: Recipe, flicker: float) -> Fault | None:
     if flicker < SHIMMERS:
         return None
-    remedy = (
-        "Sample it linearly, with mips" if case.source.usage.closest else "Soften its finest detail, or raise the bias"
-    )
+    is_closest = recipe.source.usage.closest
+    remedy = "Sample it linearly, with mips" if is_closest else "Soften its finest detail, or raise the bias"
+    message = f"It flickers by {flicker:.1f}/255 when the view moves half a pixel. {remedy}"
+    return Fault("shimmer", message, {"flicker": flicker})
+
+
+def enlargement(texture: Texture, lod: float) -> str:
+    """What would bring a texel down to about one pixel."""
+    factor = 2 ** round(-lod)
+    width, height = texture.width * factor, texture.height * factor
+    if max(width, height) > MAX_IMAGE_SIDE:
+        return f"Tile it {factor}× as densely"
+    return f"Enlarge to {width}×{height}, or tile it {factor}× as densely"
+
+
+def too_small(texture: Texture, lod: float) -> Fault:
+    factor = 2 ** round(-lod)
+    figures = {"needed_size": [texture.width * factor, texture.height * factor], "tiling": factor}
+    return Fault("too-small", f"A texel spans {2**-lod:.1f} pixels up close. {enlargement(texture, lod)}", figures)
+
+
+def over_limit(failure: Failure, view_name: str, has_budget: bool) -> Fault:
+    cause = "Within the budget" if has_budget else "Even at full size and in the best format"
+    remedy = "Raise the budget" if has_budget else "Lock it to leave it uncompressed, or raise the limit"
+    return Fault("over-limit", f'{cause}, {failure.words}, from "{view_name}". {remedy}', {"excess": failure.excess})
+
+
+def flat(color: list[float]) -> Fault:
+    values = ", ".join(f"{value:.3g}" for value in (color if color[3] < 1 else color[:3]))
     return Fault(
-        "shimmer", f"It flickers by {flicker:.1f}/255 when the view moves half a pixel. {remedy}", {"flicker": flicker}
+        "flat", f"Every texel is ({values}). Set that value in the material, and remove the image", {"color": color}
     )
 
 
-def faults_of(case: Case, verdict: str, bleed: Bleed | None, coarsest: int) -> list[Fault]:
-    if case.fault:
-        return [Fault("missing", case.fault, {})]
-    too_small = verdict in ("too-small", "mixed") and (case.closest_lod or 0) < -1 and not case.dropped
-    found = [
-        Fault("too-small", f"A texel spans {2 ** -(case.closest_lod or 0):.1f} pixels up close. Enlarge or tile it", {})
-        if too_small
-        else None,
-        *(Fault("unmeasurable", f"{why[0].upper()}{why[1:]}", {}) for why in case.obstacles),
-        _wrong_tag(case),
-        bleed and _bleed(case, bleed, coarsest),
-        _dissolve(case, coarsest),
-        _shimmer(case),
-    ]
-    return [fault for fault in found if fault]
+def duplicate(original: Texture) -> Fault:
+    message = f'It has the same texels as "{original.file or original.title}". Use that one in its place'
+    return Fault("duplicate", message, {"of": original.name, "of_file": original.file or None})

@@ -1,30 +1,31 @@
-"""An audit's results: for each texture a verdict, the advice, and its faults."""
+"""An audit's results: for each texture one message and its faults, and for the whole the look and the bytes."""
 
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
 from ..base.arrays import Array
-from ..export.recipe import export_size
+from ..base.words import byte_count, counted
+from ..export.recipe import Recipe
 from ..export.settings import AUTO, ExportSettings
 from ..export.source import Source
-from ..present.cards import level_image
-from ..render.bleed import Bleed, find_bleed
-from ..render.islands import FREE, find_islands
-from ..render.screens import fitted
+from ..render.bleed import Bleed
+from ..scene.texture import Texture
+from ..texture.mips.sizes import Size
 from ..texture.sampling.settings import Sampler
-from .case import Case, ViewId
-from .decide import bytes_of, present_choice
-from .faults import Fault, coarsest_read, faults_of
-from .reads import GRID, NEVER
-from .settings import AuditSettings
+from .baseline import Baseline
+from .case import Case
+from .faults import Fault, enlargement
+from .losses import Losses
+from .measure import TextureStats
+from .settings import MATERIAL_GUARD, TILE_GUARD, AuditSettings
+from .subject import View
 
 REPORT_VERSION = 1
-THUMBNAIL_SIDE = 128
-MIXED_SPREAD = 4  # between the densities of a texture's sparsest and densest tenth
+KEPT_SIZES = {"never-seen": "no view shows it", "not-measurable": "it cannot be measured"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,115 +34,99 @@ class Finding:
     verdict: str
     words: str
     faults: list[Fault]
-    seen_share: float | None
-    bleed: Bleed | None
-    thumbnail: Image.Image | None
+    now: Baseline | None = None  # this and the rest are missing if its file is
+    advised: Recipe | None = None
+    stats: TextureStats | None = None  # missing too if no view shows it
+    errors: Mapping[str, float] = field(default_factory=dict)  # in 1/255
+    seen_share: float | None = None
+    bleed: Bleed | None = None
+    thumbnail: Array | None = None  # one of its levels, as stored
+
+    @property
+    def texture(self) -> Texture:
+        return self.case.texture
 
     @property
     def advice(self) -> Source:
-        ladder = self.case.ladder
-        return (
-            self.case.source.advised(ladder[0].format.name, self.case.size_at(ladder[0].dropped))
-            if ladder
-            else self.case.source
-        )
+        return self.advised.source if self.advised else self.case.source
 
     @property
-    def size(self) -> tuple[int, int]:
-        return self.case.texture.width, self.case.texture.height
+    def size(self) -> Size:
+        return self.texture.width, self.texture.height
 
     @property
-    def advised_size(self) -> tuple[int, int]:
-        advice = self.advice
-        return export_size(advice, self.case.export) if self.case.ladder else self.size
+    def advised_size(self) -> Size:
+        return self.advised.size if self.advised else self.size
 
     @property
     def bytes_now(self) -> int:
-        return bytes_of(self.case, present_choice(self.case)) if self.case.ladder else 0
+        return self.now.nbytes if self.now else 0
 
-    @property
+    @cached_property
     def advised_bytes(self) -> int:
-        return bytes_of(self.case, self.case.ladder[0]) if self.case.ladder else 0
+        return self.advised.nbytes if self.advised else 0
 
     @property
-    def view(self) -> ViewId | None:
-        return self.case.evidence and self.case.evidence.view
+    def view(self) -> View | None:
+        return self.stats.view if self.stats else None
 
     @property
-    def advice_words(self) -> str:
-        if not self.case.ladder:
+    def message(self) -> str:
+        """What to do, and what that saves."""
+        now, advised = self.now, self.advised
+        if now is None or advised is None:
             return "Restore the file"
-        (width, height), choice = self.advised_size, self.case.ladder[0]
-        reason = ", to fit the budget" if self.case.is_squeezed else ""
-        if choice.dropped and not reason and (self.case.closest_lod or 0) + 0.5 < choice.dropped:
-            reason = " (little fine detail)"
-        verb = "Shrink to" if choice.dropped else "Keep" if (width, height) == self.size else "Resize to"
-        return f"{verb} {width}×{height}, {choice.format.label}{reason}"
+        saved, size, label = self.bytes_now - self.advised_bytes, "{}×{}".format(*advised.size), advised.format.label
+        if advised.size != now.size:
+            is_smaller = advised.size[0] * advised.size[1] < now.size[0] * now.size[1]
+            action = f"{'Shrink' if is_smaller else 'Resize'} to {size} in {label}"
+        elif (advised.format, advised.has_mips) != (now.format, now.has_mips):
+            action = f"Store as {label}" + (" with mips" if advised.has_mips and not now.has_mips else "")
+        else:
+            action = f"Keep {size} in {label}"
+        if saved:
+            action += f", which saves {byte_count(saved)}" if saved > 0 else f", which takes {byte_count(-saved)} more"
+        if self.verdict == "too-small" and self.stats:
+            cure = enlargement(self.texture, self.stats.lod)
+            return f"{cure}. Until then, {action[0].lower()}{action[1:]}" if saved else cure
+        if self.verdict == "mixed":
+            return f"Even out its texel density. Until then, {action[0].lower()}{action[1:]}"
+        return f"{action}: {KEPT_SIZES[self.verdict]}" if self.verdict in KEPT_SIZES and not saved else action
 
     def as_json(self) -> dict[str, Any]:
-        case, texture, view, usage = self.case, self.case.texture, self.view, self.case.source.usage
-        read = case.reads.levels[: texture.level_count] / max(case.reads.levels.sum(), 1)
+        case, texture, view, stats = self.case, self.texture, self.view, self.stats
+        levels = stats.reads.levels / stats.reads.levels.sum() if stats else np.zeros(texture.level_count)
         return {
             "name": texture.name,
             "file": texture.file or None,
             "tile": texture.tile or None,
             "size": list(self.size),
             "recommended_size": list(self.advised_size),
-            "format": present_choice(case).format.name if case.ladder else None,
-            "recommended_format": case.ladder[0].format.name if case.ladder else None,
+            "format": self.now and self.now.format.name,
+            "format_assumed": self.now and self.now.is_assumed,
+            "recommended_format": self.advised and self.advised.format.name,
             "bytes": self.bytes_now,
             "recommended_bytes": self.advised_bytes,
             "verdict": self.verdict,
             "verdict_text": self.words,
-            "advice": self.advice_words,
+            "advice": self.message,
             "role": case.recipe and case.recipe.meaning.role,
-            "slots": sorted(usage.all_slots),
+            "slots": sorted(case.source.usage.all_slots),
             "locked": case.source.is_kept,
             "users": [dict(zip(("scene", "object", "material"), user, strict=True)) for user in case.users],
-            "views": case.view_count,
-            "deciding_view": view and {"scene": view.scene, "camera": view.camera.name, "frame": view.frame},
-            "lod": case.closest_lod,
-            "levels_read": np.round(read, 5).tolist(),
-            "texels_per_meter": case.density_at(50),
+            "views": stats.view_count if stats else 0,
+            "deciding_view": view and _view_as_json(view),
+            "lod": stats.lod if stats and stats.lod < np.inf else None,
+            "levels_read": np.round(levels[: texture.level_count], 5).tolist(),
+            "texels_per_meter": stats and stats.density_at(50),
             "seen_share": self.seen_share,
-            "errors": {name: value / 255 for name, value in case.errors.items()},
+            "errors": {name: value / 255 for name, value in self.errors.items()},
             "faults": [{"kind": fault.kind, "message": fault.message, **fault.figures} for fault in self.faults],
         }
 
 
-def _verdict(case: Case, has_views: bool) -> tuple[str, str]:
-    lod, sparse, dense = case.closest_lod, case.density_at(10), case.density_at(90)
-    if case.fault or case.obstacles:
-        return "not-measurable", "Not measurable"
-    if not case.view_count:
-        return ("never-seen", "Never seen") if has_views else ("no-view", "Not judged")
-    if lod is None or case.source.usage.closest:
-        return "right", "Palette or pixel art"
-    if lod >= 0.95:
-        return "too-large", f"{2 ** int(lod + 0.05)}× too large"
-    if sparse and dense and dense >= MIXED_SPREAD * sparse:
-        return "mixed", "Mixed: fix the UVs"
-    return ("too-small", "Too small") if lod < -1 and not case.dropped else ("right", "Right")
-
-
-def _seen_share(case: Case, labels: Array) -> float | None:
-    rows, columns = (np.arange(GRID * 2) * side // (GRID * 2) for side in labels.shape)
-    used = labels[rows][:, columns] != FREE if case.layouts else np.ones((GRID * 2, GRID * 2), bool)
-    seen = (case.reads.finest != NEVER).repeat(2, axis=0).repeat(2, axis=1)
-    return float(seen[used].mean()) if used.any() else None
-
-
-def conclude(case: Case, has_views: bool) -> Finding:
-    verdict, words = _verdict(case, has_views)
-    if case.fault:
-        return Finding(case, verdict, words, faults_of(case, verdict, None, 0), None, None, None)
-    texture, coarsest = case.texture, coarsest_read(case, has_views)
-    islands = find_islands(case.layouts, (texture.width, texture.height))
-    is_filtered = not case.source.usage.closest and bool(case.view_count or not has_views)
-    bleed = find_bleed(islands, texture, coarsest) if is_filtered else None
-    thumbnail = level_image(texture.chain(), 0, fitted(texture.width, texture.height, THUMBNAIL_SIDE), texture.is_color)
-    share = _seen_share(case, islands.labels) if has_views else None
-    return Finding(case, verdict, words, faults_of(case, verdict, bleed, coarsest), share, bleed, thumbnail)
+def _view_as_json(view: View) -> dict[str, Any]:
+    return {"scene": view.scene, "camera": view.camera.name, "frame": view.frame}
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,13 +136,15 @@ class Audit:
     export: ExportSettings
     sampler: Sampler
     scenes: list[str]
-    size: tuple[int, int]
+    size: Size
     view_count: int
     notes: list[str]
+    losses: Losses  # of the advice, in every view
+    curve: list[tuple[int, float]]  # foretold FLIP by bytes
 
     def advice_for(self, sources: Iterable[Source]) -> list[Source]:
         """The advice for images as they are now: a new lock holds, and an image that changed keeps its size."""
-        advice = {finding.case.texture: finding.advice for finding in self.findings}
+        advice = {finding.texture: finding.advice for finding in self.findings}
         advised = []
         for source in sources:
             known = advice.get(source.texture)
@@ -167,17 +154,74 @@ class Audit:
             advised.append(source)
         return advised
 
-    @property
+    @cached_property
     def bytes_now(self) -> int:
         return sum(finding.bytes_now for finding in self.findings)
 
-    @property
+    @cached_property
     def advised_bytes(self) -> int:
         return sum(finding.advised_bytes for finding in self.findings)
 
     @property
     def is_over_budget(self) -> bool:
         return 0 < self.settings.budget_mb * 1e6 < self.bytes_now
+
+    @cached_property
+    def passes(self) -> bool:
+        """The advice is within every limit."""
+        return not any(fault.kind == "over-limit" for finding in self.findings for fault in finding.faults)
+
+    @cached_property
+    def by_material(self) -> dict[str, list[Finding]]:
+        """By name, the largest saving first. Images that no material uses come under an empty name."""
+        groups: dict[str, list[Finding]] = {}
+        for finding in self.findings:
+            for name in dict.fromkeys(material for *_, material in finding.case.users) or [""]:
+                groups.setdefault(name, []).append(finding)
+        return dict(
+            sorted(groups.items(), key=lambda group: sum(each.advised_bytes - each.bytes_now for each in group[1]))
+        )
+
+    @property
+    def saving_words(self) -> str:
+        change = self.advised_bytes / self.bytes_now - 1 if self.bytes_now else 0
+        share = f" ({abs(change):.0%} {'less' if change < 0 else 'more'})" if change else ""
+        return f"{byte_count(self.bytes_now)} → {byte_count(self.advised_bytes)}{share}"
+
+    @property
+    def baseline_words(self) -> str:
+        """Say what "now" rests on."""
+        baselines = [finding.now for finding in self.findings if finding.now]
+        labels = sorted({each.format.label for each in baselines if each.is_assumed})
+        assumed = f"assumes the present size with mips, in {' or '.join(labels) or 'the usual format'}"
+        read_count = sum(not each.is_assumed for each in baselines)
+        if not read_count:
+            return f'"Now" {assumed}'
+        read = f'"Now" is what Godot\'s .import files say for {counted(read_count, "texture")}'
+        return f"{read}, and for the others {assumed}" if labels else read
+
+    @property
+    def look_words(self) -> str:
+        if self.losses.flip is None:
+            return "No view shows a texture, so the look is not judged"
+        limit = f", limit {self.settings.max_flip:g}" if self.settings.limits_look else ""
+        return f"{'Pass' if self.passes else 'Fail'}: FLIP {self.losses.flip:.3f}{limit}"
+
+    def _look_as_json(self) -> dict[str, Any]:
+        limit = self.settings.max_flip if self.settings.limits_look else None
+        materials = sorted(self.losses.worst_of_materials().items(), key=lambda each: each[0].name)
+        return {
+            "flip": self.losses.flip,
+            "limit": limit,
+            "passes": self.passes,
+            "view": self.losses.worst and _view_as_json(self.losses.worst.view),
+            "material_limit": limit and limit * MATERIAL_GUARD,
+            "tile_limit": limit and limit * TILE_GUARD,
+            "materials": [
+                {"name": material.name, "flip": loss.guarded_mean, "worst_tile": loss.worst_tile}
+                for material, loss in materials
+            ],
+        }
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -190,6 +234,7 @@ class Audit:
             "bytes": self.bytes_now,
             "recommended_bytes": self.advised_bytes,
             "over_budget": self.is_over_budget,
+            "look": self._look_as_json(),
             "notes": self.notes,
             "textures": [finding.as_json() for finding in self.findings],
         }

@@ -1,129 +1,201 @@
-"""The first pass over a view: what each texture's pixels read, and how many levels they can do without."""
+"""The first step: what one view reads of each texture, and a sample of each material's pixels.
 
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
-from functools import reduce
+The records of two views merge, in any order, and do not grow with the number of pixels or of levels.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial, reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from ..base.arrays import Array
-from ..base.errors import InputError
 from ..base.tasks import Job, fan_out, portion
-from ..export.encoding import read_looks, recipe_for
+from ..render.lighting.brdf import INPUTS
+from ..render.lighting.fragments import fetches_of
+from ..render.lighting.geometry import FrameGeometry
 from ..render.measures import density
 from ..render.raster.frame import Frame
+from ..render.raster.runs import Patch, joined_patch
 from ..render.settings import Shading
 from ..render.shading.surface import Surface
-from ..render.shading.visit import all_pieces, other_frames_pieces, visit
+from ..render.shading.visibility import own_colors, see_versions
+from ..scene.formula import IMAGE, UNKNOWN
+from ..scene.material import Material, Use
+from ..scene.snapshot import Snapshot
 from ..scene.texture import Texture
-from .case import Case, Evidence, ViewId
-from .reads import Reads, reads_of
-from .settings import AuditSettings
-from .sight import TILE, Loss, Sight, loss_between
-from .versions import full_version
+from .reads import LOWEST_LOD, Reads, reads_of
+from .samples import MaterialId, Sample, picked_cells, take_sample
+from .subject import View
 
-EVIDENCE_PIXELS = 40_000
-DENSITY_PIXELS = 256  # of each piece
-MUCH_READ = 0.02
-CLOSER_LEVELS = 0.25
 LABEL = "Measuring"
+DENSITY_STEPS, DENSITY_BINS = 4, 160  # of an octave, from 2⁻¹⁶ texels a meter
+DENSITY_RUNS = 64  # of each patch
+MUCH_READ = 0.02
+CELLS_A_VIEW, FEWEST_CELLS = 64, 8  # the second is of a material, or of a UDIM tile
+KEPT_SAMPLES, FEWEST_KEPT, MOST_KEPT = 240, 4, 24  # in all, and of one material
+NEAR_CUTOFF = 0.4  # a cut-out's holes count if they are this near to closing
 
 
-class _Measured(NamedTuple):
-    texture: Texture
-    sight: Sight
+class TextureStats(NamedTuple):
     reads: Reads
-    densities: Array
+    densities: Array  # pixels by texels a meter
+    view_count: int
+    coarsest: int  # the level that any one view still reads much of
+    lod: float  # at the percentile, in the view where that is lowest; infinite if no UVs have area
+    view: View  # that one
+    is_beyond_light: bool  # it feeds something that the lit picture does not show
+
+    def joined(self, other: "TextureStats") -> "TextureStats":
+        closest = min(self, other, key=lambda each: (each.lod, each.view.number))
+        return TextureStats(
+            self.reads.joined(other.reads),
+            self.densities + other.densities,
+            self.view_count + other.view_count,
+            max(self.coarsest, other.coarsest),
+            closest.lod,
+            closest.view,
+            self.is_beyond_light or other.is_beyond_light,
+        )
+
+    @property
+    def finest(self) -> int:
+        return int(self.reads.finest.min())
+
+    def density_at(self, percentile: float) -> float | None:
+        if not self.densities.any():
+            return None
+        place = np.searchsorted(np.cumsum(self.densities), self.densities.sum() * percentile / 100)
+        return float(2 ** (place / DENSITY_STEPS - 16))
 
 
-def sight_of(surface: Surface, finest: int, may_collapse: bool = False) -> Sight:
-    camera, has_area = surface.frame.camera, surface.has_area if may_collapse else None
-    return Sight(surface.patch, surface.lookups, surface.sampler, (camera.width, camera.height), finest, has_area)
+class Showing(NamedTuple):
+    """One material in one view."""
+
+    pixels: int
+    lod: float  # of its most magnified texture
 
 
-def _measure(surface: Surface) -> _Measured:
-    reads, patch = reads_of(surface), surface.patch
-    some = patch.thinned(max(1, min(patch.count // DENSITY_PIXELS, len(patch.runs) // 8)))
-    densities = density(replace(surface, patch=some))[:: some.count // DENSITY_PIXELS + 1]
-    weighted = np.resize(densities, -(-patch.count // 64))  # so that a piece counts by its size
-    return _Measured(
-        surface.use.texture, sight_of(surface, int(reads.finest.min()), reads.lods.sum() < patch.count), reads, weighted
+@dataclass(frozen=True, eq=False)
+class ViewStats:
+    textures: Mapping[Texture, TextureStats] = field(default_factory=dict)
+    showings: Mapping[int, Mapping[MaterialId, Showing]] = field(default_factory=dict)  # by view
+    samples: Mapping[MaterialId, Sequence[Sample]] = field(default_factory=dict)  # from its most demanding views
+    obstacles: Mapping[Texture, str] = field(default_factory=dict)  # that some frame has
+
+    def joined(self, other: "ViewStats", material_count: int) -> "ViewStats":
+        textures, samples, showings = dict(self.textures), dict(self.samples), {**self.showings, **other.showings}
+        for texture, stats in other.textures.items():
+            textures[texture] = textures[texture].joined(stats) if texture in textures else stats
+
+        def ease(sample: Sample) -> tuple[float, int]:
+            showing = showings[sample.view][sample.material]
+            return showing.lod - np.log2(showing.pixels) / 4, sample.view  # a sliver says little, however near
+
+        kept = min(max(KEPT_SAMPLES // material_count, FEWEST_KEPT), MOST_KEPT)
+        for material, theirs in other.samples.items():
+            samples[material] = sorted([*samples.get(material, ()), *theirs], key=ease)[:kept]
+        obstacles = {**self.obstacles}
+        for texture, why in other.obstacles.items():
+            obstacles[texture] = min(why, obstacles.get(texture, why))
+        return ViewStats(textures, showings, samples, obstacles)
+
+
+def _is_beyond_light(material: Material, use: Use) -> bool:
+    formula = material.formula
+    unlit = [
+        step for output in formula.outputs if not output.is_shaded or output.name not in INPUTS for step in output.steps
+    ]
+    unknown = [index for index, step in enumerate(formula.steps) if step.operation == UNKNOWN]
+    feeds_those = any(node == use.node for node, _ in formula.details_behind(unlit + unknown, IMAGE))
+    return feeds_those or "other" in use.slots or formula.is_animated or not use.is_shown
+
+
+class _Part(NamedTuple):
+    """What one patch reads of one texture."""
+
+    use: Use
+    patch: Patch
+    reads: Reads
+
+
+def _read_parts(frame: Frame, shading: Shading, patch: Patch) -> list[_Part]:
+    parts = []
+    shared: dict[object, Reads] = {}  # a material's maps mostly have one size and one set of UVs
+    for fetch in fetches_of(frame, patch, shading):
+        texture, own = fetch.use.texture, patch
+        state = fetch.state(shading.sampler, texture.width, texture.height, texture.level_count)
+        key = id(fetch.lookups), state
+        if key not in shared:
+            shared[key] = reads_of(fetch.lookups, state)
+        if fetch.fragments is not None:
+            own = patch.keep(np.isin(np.arange(patch.count), fetch.fragments))
+        parts.append(_Part(fetch.use, own, shared[key]))
+    return parts
+
+
+def _densities(frame: Frame, shading: Shading, use: Use, patch: Patch) -> Array:
+    some = patch.thinned(len(patch.runs) // DENSITY_RUNS + 1)
+    per_meter = density(Surface(frame, some, use, shading))
+    bins = (np.log2(per_meter[per_meter > 0]) + 16) * DENSITY_STEPS + 0.5
+    counts = np.bincount(bins.clip(0, DENSITY_BINS - 1).astype(np.intp), minlength=DENSITY_BINS)
+    return counts * patch.count // some.count
+
+
+@dataclass(frozen=True)
+class _Measurer:
+    view: View
+    geometry: FrameGeometry
+    shading: Shading
+    percentile: float
+
+    def texture(self, parts: list[_Part]) -> TextureStats:
+        frame, reads = self.geometry.frame, reduce(Reads.joined, (part.reads for part in parts))
+        patches: dict[tuple[int, Use], list[Patch]] = defaultdict(list)
+        for part in parts:
+            patches[part.patch.material, part.use].append(part.patch)
+        densities = sum(_densities(frame, self.shading, use, joined_patch(own)) for (_, use), own in patches.items())
+        is_beyond_light = any(_is_beyond_light(frame.snapshot.materials[number], use) for number, use in patches)
+        lod = reads.lod_at(self.percentile)
+        return TextureStats(reads, np.asarray(densities), 1, reads.coarsest(MUCH_READ), lod, self.view, is_beyond_light)
+
+    def material(self, all_pixels: int, shown: tuple[list[Patch], list[_Part]]) -> tuple[Showing, Sample]:
+        (patches, parts), width = shown, self.view.camera.width
+        whole = joined_patch(patches)
+        cells = [picked_cells(whole, max(CELLS_A_VIEW * whole.count // all_pixels, FEWEST_CELLS), width)]
+        lods = []
+        for texture in dict.fromkeys(part.use.texture for part in parts):
+            own = [part for part in parts if part.use.texture == texture]
+            lods.append(reduce(Reads.joined, (part.reads for part in own)).lod_at(self.percentile))
+            if texture.tile:
+                cells.append(picked_cells(joined_patch([part.patch for part in own]), FEWEST_CELLS, width))
+        sample = take_sample(self.view.number, self.geometry, [whole], np.concatenate(cells), self.shading)
+        return Showing(whole.count, min(lods) if min(lods) < np.inf else LOWEST_LOD), sample
+
+
+def measure(view: View, snapshot: Snapshot, shading: Shading, percentile: float) -> Job[ViewStats]:
+    frame = yield from portion(see_versions(snapshot, view.camera, shading, [own_colors], NEAR_CUTOFF), 0, 0.3)
+    found = yield from portion(fan_out(LABEL, partial(_read_parts, frame, shading), frame.patches), 0.3, 0.8)
+    by_texture: dict[Texture, list[_Part]] = defaultdict(list)
+    by_material: dict[int, tuple[list[Patch], list[_Part]]] = defaultdict(lambda: ([], []))
+    all_pixels = 0
+    for patch, parts in zip(frame.patches, found, strict=True):
+        if parts:
+            all_pixels += patch.count
+            by_material[patch.material][0].append(patch)
+            by_material[patch.material][1].extend(parts)
+        for part in parts:
+            by_texture[part.use.texture].append(part)
+    measurer = _Measurer(view, FrameGeometry(frame), shading, percentile)
+    textures = yield from portion(fan_out(LABEL, measurer.texture, list(by_texture.values())), 0.8, 0.9)
+    shown = yield from portion(
+        fan_out(LABEL, partial(measurer.material, all_pixels), list(by_material.values())), 0.9, 1
     )
-
-
-def load(case: Case, finest: int | None = None) -> None:
-    """Learn the recipe, and have the levels from `finest` on at hand. A damaged file becomes the case's fault."""
-    try:
-        case.recipe = case.recipe or recipe_for(case.source, case.export, read_looks(case.source, case.texture.chain()))
-        if finest is not None:
-            full_version(case.recipe, finest)
-    except InputError as error:
-        case.fault, case.dropped = case.fault or str(error), 0
-
-
-def _lower_until_within(sights: Mapping[Case, list[Sight]], settings: AuditSettings) -> Job[set[Case]]:
-    """Give levels back to each texture until this view is within the limit. Return the cases that needed it."""
-    lowered: set[Case] = set()
-    full_colors: dict[Sight, Array] = {}
-
-    def loss(case: Case, sight: Sight) -> Loss:
-        if sight.finest >= case.dropped:
-            return Loss(pixels=sight.patch.count)
-        full = full_version(case.recipe, sight.finest)
-        if sight not in full_colors:
-            full_colors[sight] = sight.colors(full)
-        assert case.recipe is not None
-        return loss_between(sight, case.recipe, full_colors[sight], sight.colors(full.without(case.dropped)))
-
-    pending = [case for case, own in sights.items() if min(sight.finest for sight in own) < case.dropped]
-    yield from fan_out("Reading images", lambda case: load(case, min(sight.finest for sight in sights[case])), pending)
-    while pending := [case for case in pending if case.dropped]:
-        losses = iter(
-            (yield from fan_out(LABEL, lambda each: loss(*each), [(c, s) for c in pending for s in sights[c]]))
-        )
-        pending = [
-            case for case in pending if not Loss.joined([next(losses) for _ in sights[case]]).is_within(settings)
-        ]
-        for case in pending:
-            case.dropped -= 1
-        lowered.update(pending)
-    return lowered
-
-
-def _sample_of(sights: Iterable[Sight], pixels: int) -> list[Sight]:
-    every, kept = pixels // EVIDENCE_PIXELS + 1, []
-    for sight in sights:
-        x, y = sight.patch.pixels()
-        mask = (x // TILE * 7 + y // TILE * 13 + x // TILE * (y // TILE)) % every == 0
-        kept += [sight.keep(mask)] if mask.any() else []
-    return kept
-
-
-def measure_view(
-    frame: Frame, view: ViewId, cases: Mapping[Texture, Case], shading: Shading, settings: AuditSettings
-) -> Job[None]:
-    pieces = [piece for piece in all_pieces(frame) + other_frames_pieces(frame) if piece[0].texture in cases]
-    parts: dict[Case, list[_Measured]] = {}
-    for part in (yield from portion(visit(LABEL, frame, pieces, shading, _measure, False), 0, 0.5)):
-        parts.setdefault(cases[part.texture], []).append(part)
-    sights = {case: [part.sight for part in own] for case, own in parts.items()}
-    lowered = yield from portion(_lower_until_within(sights, settings), 0.5, 1)
-
-    def record(case: Case) -> None:
-        reads, pixels = (
-            reduce(Reads.joined, (part.reads for part in parts[case])),
-            sum(s.patch.count for s in sights[case]),
-        )
-        case.reads, case.view_count = case.reads.joined(reads), case.view_count + 1
-        case.has_collapsed |= any(part.sight.has_area is not None for part in parts[case])
-        case.coarsest = max(case.coarsest, reads.coarsest(MUCH_READ))
-        case.note_densities(np.concatenate([part.densities for part in parts[case]]))
-        lod = reads.lod_at(settings.percentile)
-        if lod is not None:
-            case.closest_lod = lod if case.closest_lod is None else min(lod, case.closest_lod)
-        lod = np.inf if lod is None else lod
-        if case in lowered or case.evidence is None or lod < case.evidence.lod - CLOSER_LEVELS:
-            case.evidence = Evidence(view, lod, pixels, _sample_of(sights[case], pixels), reads.finest)
-
-    yield from portion(fan_out(LABEL, record, list(parts)), 1, 1)
+    return ViewStats(
+        dict(zip(by_texture, textures, strict=True)),
+        {view.number: {sample.material: showing for showing, sample in shown}},
+        {sample.material: [sample] for _, sample in shown},
+        {use.texture: f'in "{material.name}", {use.obstacle}' for material, use in snapshot.uses() if use.obstacle},
+    )

@@ -6,15 +6,16 @@ import numpy as np
 
 from ..base.arrays import Array
 from ..base.native.jit import inline, kernel
-from ..render.shading.surface import COLLAPSED_TEXELS, Surface
-from ..texture.sampling.rows import DU_DX, DU_DY, DV_DX, DV_DY, U, V
-from ..texture.sampling.state import MIRROR, REPEAT
+from ..render.shading.surface import COLLAPSED_TEXELS
+from ..texture.sampling.footprint import measure_footprints
+from ..texture.sampling.rows import DU_DX, DU_DY, DV_DX, DV_DY, Lookups, U, V
+from ..texture.sampling.state import MIRROR, REPEAT, State
 
 GRID = 64
 LEVELS = 17
 NEVER = 99
 LOD_STEPS, LOWEST_LOD, LOD_BINS = 16, -16, 512
-WIDEST_MARK = 8  # cells to either side; a wider footprint reads levels so small that they are encoded whole
+WIDEST_MARK = 8  # cells to either side
 
 
 class Reads(NamedTuple):
@@ -29,9 +30,9 @@ class Reads(NamedTuple):
     def joined(self, other: "Reads") -> "Reads":
         return Reads(self.lods + other.lods, self.levels + other.levels, np.minimum(self.finest, other.finest))
 
-    def lod_at(self, percentile: float) -> float | None:
+    def lod_at(self, percentile: float) -> float:
         if not self.lods.any():
-            return None
+            return np.inf
         return float(np.searchsorted(np.cumsum(self.lods), self.lods.sum() * percentile / 100)) / LOD_STEPS + LOWEST_LOD
 
     def coarsest(self, share: float) -> int:
@@ -40,12 +41,18 @@ class Reads(NamedTuple):
 
 
 @inline
-def _cells(coordinate: float, reach: float, wrap: int) -> tuple[int, int]:
+def wrapped(coordinate: float, wrap: int) -> float:
+    """From 0 to 1, also if it is not a number."""
     if wrap == REPEAT:
         coordinate -= np.floor(coordinate)
     elif wrap == MIRROR:
         coordinate = abs(coordinate - 2 * np.rint(coordinate * 0.5))
-    center = min(coordinate, 1.0) * GRID if coordinate > 0 else 0.0
+    return min(coordinate, 1.0) if coordinate > 0 else 0.0
+
+
+@inline
+def _cells(coordinate: float, reach: float, wrap: int) -> tuple[int, int]:
+    center = wrapped(coordinate, wrap) * GRID
     reach = reach * (GRID / 2) if reach < 2 * WIDEST_MARK / GRID else WIDEST_MARK
     return min(max(int(center - reach), 0), GRID - 1), min(int(center + reach), GRID - 1) + 1
 
@@ -68,19 +75,7 @@ def _note(
                 reads.finest[cell] = min(reads.finest[cell], finer)
 
 
-def reads_of(surface: Surface) -> Reads:
-    reads, found, state = Reads.none(), surface.footprints, surface.state
-    _note(surface.lookups.rows, found.lod, found.level, found.minor, found.major, (state.wrap_u, state.wrap_v), reads)
+def reads_of(lookups: Lookups, state: State) -> Reads:
+    reads, found = Reads.none(), measure_footprints(lookups, state)
+    _note(lookups.rows, found.lod, found.level, found.minor, found.major, (state.wrap_u, state.wrap_v), reads)
     return reads
-
-
-def blocks_read(finest: Array, level: int, counts: tuple[int, int], texels: int) -> Array:
-    """Return which blocks of a level may be read, top row first. `counts` are its blocks across and down."""
-    cells = finest[::-1] <= level
-    if texels <= 2 * GRID:
-        return np.full(counts[::-1], cells.any())
-    for axis, count in (1, counts[0]), (0, counts[1]):
-        cells = cells | np.roll(cells, 1, axis) | np.roll(cells, -1, axis)  # for the texels around a tap
-        firsts = np.arange(count) * GRID // count
-        cells = np.logical_or.reduceat(cells | np.roll(cells, -1, axis), firsts, axis)
-    return cells

@@ -42,6 +42,7 @@ class Preset:
     screen: str = "1080p"  # that an audit assumes
     max_anisotropy: int = 16
     multiple: int = 1  # of a block-compressed texture's sides
+    resizes_freely: bool = True  # it keeps mips and compression at sizes between the powers of two
     table: str = ""  # the engine's name, if it compresses sources itself and so gets a table of settings
     has_materials: bool = False  # its standard material reads fixed channels, which a format must not lack
     reads: dict[str, int] = field(default_factory=dict)  # the channel of each slot, where users cannot choose it
@@ -95,6 +96,7 @@ PRESETS = {
         {"png": (*_IMPORTED, *_ASTC, *_family("etc", "eac"))},
         _WITHOUT_BC1_HOLES,
         multiple=4,
+        resizes_freely=False,
         table="unity",
         has_materials=True,
         reads={"metallic": RED, "occlusion": GREEN, "displacement": GREEN, "roughness": ALPHA},
@@ -106,6 +108,7 @@ PRESETS = {
         {"png": tuple(name for name in _IMPORTED if name != "rgba16")},
         _WITHOUT_BC1_HOLES,
         multiple=4,
+        resizes_freely=False,
         table="unreal",
     ),
     "three.js": Preset(

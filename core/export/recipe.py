@@ -146,8 +146,14 @@ def format_ladder(recipe: Recipe) -> list[Format]:
     names = [name if name in loadable else NEXT_BEST.get(name, "") for name in wished]
     if ladder := [FORMATS[name] for name in names if name in loadable]:
         return ladder
-    plain = (*PLAIN_FORMATS.get(recipe.content, ()), "rgba8", "rgba16f")
-    return [FORMATS[next(name for name in plain if name in loadable)]]
+    return plain_formats(recipe)[:1]
+
+
+def plain_formats(recipe: Recipe) -> list[Format]:
+    """The uncompressed formats that hold it and that the engine loads, the smallest first."""
+    loadable = recipe.settings.formats_in(recipe.settings.containers[0])
+    names = *PLAIN_FORMATS.get(recipe.content, ()), "rgba8", "rgba16f"
+    return [FORMATS[name] for name in names if name in loadable]
 
 
 def usual_format(recipe: Recipe) -> Format:

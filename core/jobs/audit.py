@@ -1,114 +1,108 @@
-"""Audits the textures of one or more scenes."""
+"""Audits the textures of one or more scenes: measures every view, plans, and verifies the plan in every view."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
+from typing import TypeVar
 
-from ..audit.case import Case, ViewId
-from ..audit.decide import bytes_of, fit_budget, offers, shortlist
-from ..audit.findings import Audit, conclude
-from ..audit.measure import measure_view
-from ..audit.prove import prove_view
+from ..audit.case import WITHOUT_CAMERA, Case, list_cases, with_recipe
+from ..audit.docket import Docket, Plan
+from ..audit.explain import explain
+from ..audit.findings import Audit, Finding
+from ..audit.losses import Losses
+from ..audit.measure import ViewStats, measure
+from ..audit.search import make_menus, search
 from ..audit.settings import AuditSettings
-from ..audit.subject import Inventory, Subject
+from ..audit.subject import Subject, View, count_views, each_view
+from ..audit.verdicts import Judge
+from ..audit.verify import verify
+from ..audit.waste import content_digest, originals
 from ..base.tasks import Job, Progress, fan_out, nth, portion
+from ..base.words import byte_count
 from ..export.settings import ExportSettings
-from ..export.source import merged_sources
-from ..render.raster.frame import Frame
 from ..render.settings import Shading
-from ..render.shading.loading import cache_loads
-from ..render.shading.visibility import see
-from ..scene.snapshot import Shot
+from ..scene.snapshot import Snapshot
 from ..scene.texture import Texture
-from ..scene.uv_layout import layouts_of
+from ..texture.mips.sizes import Size
 
-WITHOUT_CAMERA = "Add one, or state how close players get (--distance)"
-
-
-Work = Callable[[Frame, ViewId, Mapping[Texture, Case], Shading, AuditSettings], Job[None]]
+Record = TypeVar("Record")
+Explained = dict[Texture, dict[str, float]]
 
 
-def _open_cases(inventories: Sequence[Inventory], export: ExportSettings) -> dict[Texture, Case]:
-    sources = merged_sources(source for inventory in inventories for source in inventory.sources)
-    cases = {source.texture: Case(source, export, fault=source.texture.fault) for source in sources}
-    for inventory in inventories:
-        for texture, *names in inventory.users:
-            cases[texture].users[inventory.name, names[0], names[1]] = None
-        for texture, why in inventory.obstacles:
-            cases[texture].obstacles[why] = None
-        for texture, layouts in layouts_of(inventory.snapshot).items():
-            if texture in cases:
-                cases[texture].layouts += layouts
-    for case in cases.values():
-        case.dropped = case.droppable
-    return cases
+class _Tour:
+    """Goes through some of the views, and merges what is found in each."""
+
+    def __init__(self, subjects: Sequence[Subject], cases: Mapping[Texture, Case]) -> None:
+        self.subjects, self.cases = subjects, cases
+
+    def _readable(self, snapshot: Snapshot) -> Snapshot:
+        """Mark the images that turned out damaged, or that only another frame has."""
+        faults = {each: self.cases[each].fault if each in self.cases else "not audited" for each in snapshot.textures}
+        return snapshot.with_textures(
+            {each: replace(each, fault=fault) for each, fault in faults.items() if fault != each.fault}
+        )
+
+    def merged(
+        self,
+        verb: str,
+        numbers: Collection[int],
+        step: Callable[[View, Snapshot], Job[Record]],
+        total: Record,
+        join: Callable[[Record, Record], Record],
+    ) -> Job[Record]:
+        for index, (view, snapshot) in enumerate(each_view(self.subjects, numbers)):
+            label = f"{verb} view {index + 1} of {len(numbers)}"
+            total = join(total, (yield from nth(step(view, self._readable(snapshot)), index, len(numbers), label)))
+        return total
+
+    def measure(self, settings: AuditSettings, shading: Shading) -> Job[ViewStats]:
+        material_count = len({material for case in self.cases.values() for *_, material in case.users})
+        step = partial(measure, shading=shading, percentile=settings.percentile)
+        join = partial(ViewStats.joined, material_count=max(material_count, 1))
+        return self.merged("Measuring", range(count_views(self.subjects)), step, ViewStats(), join)
+
+    def verify(self, docket: Docket, plan: Plan, numbers: Collection[int]) -> Job[Losses]:
+        return self.merged("Verifying", numbers, partial(verify, docket, plan), Losses(), Losses.joined)
+
+    def explain(self, docket: Docket, plan: Plan) -> Job[Explained]:
+        decided: dict[int, set[Texture]] = defaultdict(set)
+        for texture, stats in docket.stats.textures.items():
+            decided[stats.view.number].add(texture)
+
+        def step(view: View, snapshot: Snapshot) -> Job[Explained]:
+            return explain(docket, plan, decided[view.number], view, snapshot)
+
+        return self.merged("Explaining", decided, step, {}, dict.__or__)
 
 
-def _walk(
-    subjects: Sequence[Subject], work: Work, cases: Mapping[Texture, Case], shading: Shading, settings: AuditSettings
-) -> Job[None]:
-    count = sum(subject.view_count for subject in subjects)
-    shots = ((subject.inventory.name, shot) for subject in subjects if subject.view_count for shot in subject.shots())
-
-    def visit(number: int, scene: str, shot: Shot) -> Job[None]:
-        frame = yield from portion(see(shot.snapshot, shot.camera, shading, layered=True), 0, 0.3)
-        for material, use in frame.snapshot.uses():
-            if use.obstacle and use.texture in cases and not cases[use.texture].obstacles:
-                cases[use.texture].obstacles[f'in "{material.name}", {use.obstacle}'] = None
-                cases[use.texture].dropped = 0
-        # Each image is wanted several times over, and must stay in the cache meanwhile.
-        view, groups = ViewId(number, scene, shot.frame, shot.camera), cache_loads(cases)
-        for index, group in enumerate(groups):
-            job = work(frame, view, {texture: cases[texture] for texture in group}, shading, settings)
-            yield from portion(nth(job, index, len(groups)), 0.3, 1)
-
-    verb = "Measuring" if work is measure_view else "Proving"
-    for number, (scene, shot) in enumerate(shots):
-        yield from nth(visit(number, scene, shot), number, count, f"{verb} view {number + 1} of {count}")
-
-
-def _squeeze(cases: Iterable[Case], budget: float) -> Job[list[str]]:
-    """Fit the advice into the budget; the formats to be proven are counted at their dearest."""
-    sized = [case for case in cases if case.ladder]
-    if not budget or sum(bytes_of(case, case.ladder[-1]) for case in sized) <= budget:
-        return []
-    menus = yield from fan_out("Weighing the budget", offers, sized)
-    taken = fit_budget(menus, budget)
-    for case, offer in zip(sized, taken, strict=True):
-        case.is_pinned = len(case.ladder) > 1
-        case.ladder, case.is_squeezed = [offer.choice], offer.choice != case.ladder[0]
-    needed = sum(offer.bytes for offer in taken)
-    return [f"No advice fits the budget: what may not shrink takes {needed / 1e6:.1f} MB"] * (needed > budget)
+def _notes(subjects: Sequence[Subject], settings: AuditSettings, findings: list[Finding]) -> list[str]:
+    notes, advised_bytes = [], sum(finding.advised_bytes for finding in findings)
+    if 0 < settings.budget_mb * 1e6 < advised_bytes:
+        notes.append(f"No advice fits the budget: what may not shrink takes {byte_count(advised_bytes)}")
+    if not count_views(subjects) and any(subject.inventory.snapshot.parts for subject in subjects):
+        notes.append(f"There is no camera, so nothing is advised to shrink. {WITHOUT_CAMERA}")
+    return list(dict.fromkeys([*notes, *(note for subject in subjects for note in subject.inventory.notes)]))
 
 
 def audit(
-    subjects: Sequence[Subject],
-    settings: AuditSettings,
-    export: ExportSettings,
-    shading: Shading,
-    size: tuple[int, int],
+    subjects: Sequence[Subject], settings: AuditSettings, export: ExportSettings, shading: Shading, size: Size
 ) -> Job[Audit]:
     yield Progress("Reading the scene", 0.0)
     export = replace(export, preset=settings.preset, max_size=0)
     export.check()
-    cases = _open_cases([subject.inventory for subject in subjects], export)
-    view_count = sum(subject.view_count for subject in subjects)
-    for subject in subjects:
-        for source in subject.inventory.sources if view_count and not subject.view_count else ():
-            cases[source.texture].obstacles[
-                f'"{subject.inventory.name}" uses it, and has no camera. {WITHOUT_CAMERA}'
-            ] = None
-            cases[source.texture].dropped = 0
-    yield from portion(_walk(subjects, measure_view, cases, shading, settings), 0, 0.4)
-    yield from portion(
-        fan_out("Trying formats", lambda case: shortlist(case, settings), list(cases.values())), 0.4, 0.5
-    )
-    notes = yield from portion(_squeeze(cases.values(), settings.budget_mb * 1e6), 0.5, 0.5)
-    yield from portion(_walk(subjects, prove_view, cases, shading, settings), 0.5, 0.95)
-    findings = yield from portion(
-        fan_out("Looking for faults", lambda case: conclude(case, view_count > 0), list(cases.values())), 0.95, 1
-    )
-    findings.sort(key=lambda each: (each.advised_bytes - each.bytes_now, each.case.texture.title))
-    notes += [f"There is no camera, so nothing is advised to shrink. {WITHOUT_CAMERA}"] * (not view_count)
-    notes += [note for subject in subjects for note in subject.inventory.notes]
+    listed = yield from portion(fan_out("Reading images", partial(with_recipe, export), list_cases(subjects)), 0, 0.05)
+    cases = {case.texture: case for case in listed}
+    readable = [case.texture for case in listed if case.recipe]
+    digests = yield from portion(fan_out("Reading images", content_digest, readable), 0.05, 0.05)
+    tour = _Tour(subjects, cases)
+    docket = Docket(cases, (yield from portion(tour.measure(settings, shading), 0.05, 0.2)), settings, shading)
+    menus = yield from portion(make_menus(docket), 0.2, 0.4)
+    result = yield from portion(search(docket, menus, partial(tour.verify, docket)), 0.4, 0.9)
+    explained = yield from portion(tour.explain(docket, result.plan), 0.9, 0.95)
+    judge = Judge(docket, result, explained, originals(zip(readable, digests, strict=True)))
+    findings = yield from portion(fan_out("Looking for faults", judge.finding, listed), 0.95, 1)
+    findings.sort(key=lambda each: (each.advised_bytes - each.bytes_now, each.texture.title))
     names = list(dict.fromkeys(subject.inventory.name for subject in subjects))
-    return Audit(findings, settings, export, shading.sampler, names, size, view_count, list(dict.fromkeys(notes)))
+    notes, views = _notes(subjects, settings, findings), count_views(subjects)
+    return Audit(findings, settings, export, shading.sampler, names, size, views, notes, result.losses, result.curve)

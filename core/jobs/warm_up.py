@@ -1,15 +1,14 @@
 """Compiles every kernel into the cache, by doing each kind of work once on a tiny scene."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from ..audit.measure import sight_of
-from ..audit.reads import reads_of
-from ..audit.sight import loss_between
+from ..audit.settings import AuditSettings
+from ..audit.subject import Inventory
 from ..audit.turntable import turntable
 from ..base.tasks import Job, Progress, drain
 from ..export.encoding import encode, levels_for, read_looks, recipe_for
@@ -18,14 +17,13 @@ from ..export.source import Source
 from ..present.catalog import OVERLAYS
 from ..present.gpu_scene import unroll
 from ..render.settings import Shading
-from ..render.shading.surface import Surface
 from ..render.shading.visibility import see
 from ..render.used_texels import UsedTexels
 from ..scene.camera import framing
 from ..scene.checker import virtual_checker
 from ..scene.material import CUTOUT, NORMALS, Material, Opacity, Use
 from ..scene.meshes import Mesh
-from ..scene.snapshot import Snapshot
+from ..scene.snapshot import Shot, Snapshot
 from ..scene.texture import Texture
 from ..scene.uv_layout import mesh_faces
 from ..texture.codecs.encode import LevelEncoder, encode_levels
@@ -36,14 +34,25 @@ from ..texture.formats import FORMATS
 from ..texture.importance import Importance
 from ..texture.sampling.settings import Sampler
 from ..texture.stored import Stored
+from .audit import audit
 from .overlay import draw_overlays
 
 
-def _tiny_scene(dtype: Any, is_cut_out: bool = False) -> Snapshot:
+def _tiny_scene(dtype: Any, is_cut_out: bool = False, side: int = 32) -> Snapshot:
     corners = np.array([(0, 0, 0), (1, 0, 0), (0, 0, 1)], np.float32)
     mesh = Mesh.of_triangles(corners[None], {"": corners[:, ::2] / 2, NORMALS: np.eye(3, 4, dtype=np.float32)})
     use = Use(
-        Texture(f"warm-up {dtype}", "", "", 32, 6, True, True, True, lambda: np.ones((6, 32, 4), dtype)),
+        Texture(
+            f"warm-up {dtype} {side}",
+            "",
+            "",
+            side,
+            side - 26,
+            True,
+            True,
+            True,
+            lambda: np.ones((side - 26, side, 4), dtype),
+        ),
         slots=("normal",),
     )
     material = Material(
@@ -84,13 +93,20 @@ def _etc1s() -> None:
     read_ktx2(FileBytes(b"".join(ktx2_pieces(Stored(format, True, 64, 64, tuple(blocks)))), ""))
 
 
+class _TinySubject:
+    view_count = 1
+
+    def __init__(self) -> None:
+        snapshot = _tiny_scene(np.uint8, side=128)
+        self.inventory = Inventory("", [Source(each) for each in snapshot.textures], [], [], snapshot, [])
+
+    def shots(self, chosen: Sequence[int]) -> Iterator[Shot]:
+        snapshot = self.inventory.snapshot
+        yield Shot(snapshot, framing(snapshot.outline_points(), (128, 128)), 1)
+
+
 def _audit() -> None:
-    snapshot = _tiny_scene(np.uint8)
-    frame = drain(see(snapshot, framing(snapshot.outline_points(), (16, 16)), Shading()))
-    surface = Surface(frame, frame.patches[0], snapshot.materials[0].uses[0], Shading())
-    source = Source(surface.use.texture)
-    recipe = recipe_for(source, ExportSettings(), read_looks(source))
-    loss_between(sight_of(surface, int(reads_of(surface).finest.min())), recipe, surface.filtered, surface.filtered)
+    drain(audit([_TinySubject()], AuditSettings(), ExportSettings(), Shading(rays_per_side=2), (128, 128)))
 
 
 def _steps() -> Iterator[Callable[[], Any]]:

@@ -6,9 +6,12 @@ from typing import Any
 
 import bpy
 
+from ...core.audit.settings import AuditSettings
 from ...core.audit.subject import Inventory
 from ...core.audit.turntable import turntable
+from ...core.audit.walk import walk
 from ...core.export.rules import Rule
+from ...core.scene.camera import Camera
 from ...core.scene.material import LIT
 from ...core.scene.snapshot import Shot, Snapshot
 from ...core.scene.texture import Texture
@@ -80,27 +83,36 @@ class SceneSubject:
     """`reopen` brings the scene back, when others have been opened since."""
 
     def __init__(
-        self, name: str, shots: Shots, meters: float, rules: list[Rule], reopen: Callable[[], Any], finder: SourceFinder
+        self, name: str, shots: Shots, rules: list[Rule], reopen: Callable[[], Any], finder: SourceFinder
     ) -> None:
         self._shots, self._reopen = shots, reopen
         first = copy(shots)
         first.cameras, first.frames = shots.cameras[:1], shots.frames[:1]
         (self._still,) = first
         self.inventory = _inventory(bpy.data.scenes[shots.scene_name], name, self._still.snapshot, rules, finder)
-        self._around: Sequence[Any] = turntable(self._still.snapshot, meters, shots.size) if meters else []
-        self.view_count = (len(shots) if shots.cameras else 0) + len(self._around)
+        self._shot_count = len(shots) if shots.cameras else 0
+        self.added_cameras: Sequence[Camera] = []  # these see the first frame, after the scene's own
 
-    def shots(self) -> Iterator[Shot]:
-        if len(self._shots) == 1 and self._shots.cameras:
+    @property
+    def view_count(self) -> int:
+        return self._shot_count + len(self.added_cameras)
+
+    def shots(self, chosen: Sequence[int]) -> Iterator[Shot]:
+        own, camera_count = {index for index in chosen if index < self._shot_count}, len(self._shots.cameras)
+        if own == {0}:
             yield self._still
-        elif self._shots.cameras:
+        elif own:
             self._reopen()
-            yield from self._shots
-        yield from (self._still._replace(camera=camera) for camera in self._around)
+            some, places = copy(self._shots), sorted({index // camera_count for index in own})
+            some.frames = [self._shots.frames[place] for place in places]
+            indices = (place * camera_count + camera for place in places for camera in range(camera_count))
+            yield from (shot for index, shot in zip(indices, some, strict=True) if index in own)
+        for index in chosen[len(own) :]:
+            yield self._still._replace(camera=self.added_cameras[index - self._shot_count])
 
 
 def scene_subjects(
-    name: str, shots: Shots, meters: float, rules: list[Rule], reopen: Callable[[], Any] = lambda: None
+    name: str, shots: Shots, settings: AuditSettings, rules: list[Rule], reopen: Callable[[], Any] = lambda: None
 ) -> list[SceneSubject]:
     """One for each view layer that is rendered, in each of glTF's material variants."""
     scene, finder, subjects = bpy.data.scenes[shots.scene_name], SourceFinder(), []
@@ -109,5 +121,14 @@ def scene_subjects(
             own = copy(shots)
             own.layer, own.reader = layer, SceneReader(LIT)
             own.reader.variant = variant
-            subjects.append(SceneSubject(name, own, meters, rules, reopen, finder))
+            subjects.append(SceneSubject(name, own, rules, reopen, finder))
+    # The floors need only be in the first layer.
+    walked = (
+        walk(subjects[0].inventory.snapshot, settings.floors, settings.eye_height, shots.size)
+        if settings.floors
+        else []
+    )
+    for subject in subjects:
+        around = turntable(subject.inventory.snapshot, settings.distance, shots.size) if settings.distance else []
+        subject.added_cameras = [*around, *walked]
     return subjects

@@ -33,6 +33,15 @@ def smooth(side, channels=3, seed=0, cells=8):
     return np.stack([band.resize((side, side), Image.Resampling.BICUBIC) for band in bands], axis=2)
 
 
+def detailed(side, seed=0):
+    """Gray noise in every octave, so that no mip level is smooth. Codecs hold gray well."""
+    rng = np.random.default_rng(seed)
+    octaves = (
+        rng.normal(size=(side >> k,) * 2).repeat(1 << k, 0).repeat(1 << k, 1) for k in range(side.bit_length() - 2)
+    )
+    return np.uint8(np.clip(128 + 20 * sum(octaves), 0, 255))[..., None].repeat(3, axis=2)
+
+
 def flat(color, width, height=None):
     return np.tile(np.array(color, np.uint8), (height or width, width, 1))
 

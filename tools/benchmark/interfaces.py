@@ -73,7 +73,9 @@ def _time_all(folder: Path, triangles: int, textures: int, side: int, size: tupl
     )
     exporting = partial(export, SourceFinder().of_objects(scene.objects, []), fast, out)
     times["export"] = timed(exporting, partial(ops.export, directory=str(out)), "export", "--quality", "fast")
-    auditing = partial(audit, scene_subjects("", Shots(scene), 0, []), AuditSettings(), fast, Shading(), size)
+    auditing = partial(
+        audit, scene_subjects("", Shots(scene), AuditSettings(), []), AuditSettings(), fast, Shading(), size
+    )
     times["audit"] = timed(auditing, ops.audit, "audit", "--quality", "fast", "--size", "{}x{}".format(*size))
     return times
 

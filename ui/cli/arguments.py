@@ -64,8 +64,8 @@ def _checked(option: Any, flag: str) -> Callable[[str], Any]:
 
 
 def settings_from(arguments: argparse.Namespace, record: type[Record], **others: Any) -> Record:
-    given = {name: getattr(arguments, name) for name, _ in record.options() if hasattr(arguments, name)}
-    return record(**given | others)
+    values = {name: getattr(arguments, name, None) for name, _ in record.options()}
+    return record(**{name: value for name, value in values.items() if value is not None} | others)
 
 
 def _size(text: str) -> tuple[int, int]:
@@ -92,11 +92,12 @@ def comma_list(text: str) -> list[str]:
     return [word.strip() for word in text.split(",")]
 
 
-def add_view(parser: argparse.ArgumentParser, size_default: str = "the scene's") -> None:
+def add_view(parser: argparse.ArgumentParser, size_default: str = "the scene's") -> Any:
     group = parser.add_argument_group("view")
     group.add_argument("--camera", default="", metavar="NAME|all", help="default: the scene's active camera")
     group.add_argument("--frames", type=_frames, metavar="A-B[:STEP]", help="default: the current frame")
     group.add_argument("--size", type=_size, metavar="WxH", help=f"default: {size_default}")
+    return group
 
 
 def add_sampler(parser: argparse.ArgumentParser, anisotropy_default: str = "") -> None:

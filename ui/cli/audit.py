@@ -10,20 +10,23 @@ import bpy
 
 from ...core.audit.findings import Audit
 from ...core.audit.settings import FAULTS, AuditSettings
+from ...core.audit.subject import LooseImages, Subject
 from ...core.base.errors import InputError
 from ...core.base.output import check_folder
+from ...core.base.words import byte_count
+from ...core.export.loose import folder_sources
 from ...core.export.presets import PRESETS
 from ...core.export.rules import Rule, idle_rules, read_rules
 from ...core.export.settings import ExportSettings
 from ...core.jobs.audit import audit
 from ...core.jobs.export import export
 from ...core.present.columns import columns
-from ...core.present.report import megabytes
 from ...core.present.report_files import check_report_folder, write_reports
 from ...core.render.screens import SCREENS
+from ...core.render.settings import Shading
 from ...operators.scene.files import SCENE_SUFFIXES, missing_libraries, open_scene
 from ...operators.scene.shots import Shots
-from ...operators.scene.sources import image_files, scene_rules
+from ...operators.scene.sources import image_files, scene_rules, with_rules
 from ...operators.scene.subject import SceneSubject, scene_subjects
 from .arguments import settings_from, shading_from
 from .console import CHECK_FAILED, DONE, NOTHING_DONE, PARTLY_DONE, run_job, say
@@ -32,73 +35,90 @@ from .export import report
 PRINTED_TEXTURES = 20
 
 
-def _scene_files(given: list[Path]) -> list[Path | None]:
-    """A folder stands for the scenes in it."""
-    files: list[Path | None] = []
+def audit_settings(arguments: Namespace, **others: Any) -> AuditSettings:
+    """Limits for every map take the place of the look's, unless that is given too."""
+    is_per_map = arguments.mean_limit is not None or arguments.tile_limit is not None
+    limits_look = arguments.max_flip is not None or not is_per_map
+    floors = tuple(arguments.walk)
+    return settings_from(
+        arguments, AuditSettings, floors=floors, limits_look=limits_look, limits_every_map=is_per_map, **others
+    )
+
+
+def screen_and_shading(arguments: Namespace, settings: AuditSettings) -> tuple[Any, Shading]:
+    preset = PRESETS[settings.preset]
+    arguments.max_anisotropy = arguments.max_anisotropy or preset.max_anisotropy
+    return arguments.size or SCREENS[arguments.screen or preset.screen].size, shading_from(arguments)
+
+
+def _inputs(given: list[Path]) -> list[Path | None]:
+    """A folder stands for the scenes in it, or for its images if it has no scene."""
+    found: list[Path | None] = []
     for path in given:
-        inside = (
-            sorted(each for each in path.rglob("[!.]*") if each.suffix.lower() in SCENE_SUFFIXES)
-            if path.is_dir()
-            else []
-        )
-        if path.is_dir() and not inside:
-            raise InputError(f'"{path}" holds no scene. Use a folder with {", ".join(SCENE_SUFFIXES)} files')
-        files += inside or [path]
-    return list(dict.fromkeys(files)) or [None]
+        inside = path.rglob("[!.]*") if path.is_dir() else ()
+        found += sorted(each for each in inside if each.suffix.lower() in SCENE_SUFFIXES) or [path]
+    return list(dict.fromkeys(found)) or [None]
+
+
+def _loose_images(folder: Path, out: Path, rules: list[Rule]) -> LooseImages:
+    if sources := with_rules(folder_sources(folder, out), rules):
+        return LooseImages.of(str(folder), sources)
+    raise InputError(
+        f'"{folder}" holds no scene and no image. Use a folder with images or {", ".join(SCENE_SUFFIXES)} files'
+    )
 
 
 def _subjects(
     path: Path | None, arguments: Namespace, size: Any, rules: list[Rule], is_batch: bool, problems: list[str]
 ) -> list[SceneSubject]:
-    """In a batch, a scene whose cameras fail goes on without any, so that the images it shares do not shrink."""
-    scene, meters = open_scene(path), settings_from(arguments, AuditSettings).distance
+    """In a batch, a scene whose views fail goes on without them, so that the images it shares do not shrink."""
+    scene, settings = open_scene(path), audit_settings(arguments)
     name, rules = str(path or bpy.data.filepath or scene.name), scene_rules(scene) + rules
     reopen = partial(open_scene, path) if is_batch else lambda: None
     try:
-        return scene_subjects(name, Shots(scene, arguments.camera, arguments.frames, size), meters, rules, reopen)
+        return scene_subjects(name, Shots(scene, arguments.camera, arguments.frames, size), settings, rules, reopen)
     except InputError as error:
-        if not is_batch and not meters:
+        if not is_batch and not settings.distance:
             raise
         problems.append(f'"{name}": {error}')
     blind = Shots(scene, "", arguments.frames, size)
     blind.cameras = []
-    return scene_subjects(name, blind, meters, rules, reopen)
+    return scene_subjects(name, blind, replace(settings, floors=()), rules, reopen)
 
 
 def _print_summary(result: Audit) -> None:
     rows = [
-        (
-            each.case.texture.title,
-            each.words,
-            each.advice_words,
-            megabytes(each.bytes_now),
-            megabytes(each.advised_bytes),
-        )
+        (each.texture.title, "{}×{}".format(*each.size), each.message, ", ".join(fault.kind for fault in each.faults))
         for each in result.findings[:PRINTED_TEXTURES]
     ]
-    rows.append((f"All {len(result.findings)}", "", "", megabytes(result.bytes_now), megabytes(result.advised_bytes)))
-    print(*columns(("Texture", "Verdict", "Advice", "Now", "Advised"), rows, words=3), sep="\n")
+    print(*columns(("Texture", "Size", "Do this", "Faults"), rows, words=4), sep="\n")
+    print(f"All {len(result.findings)}: {result.saving_words}. {result.look_words}.")
+    print(f"{result.baseline_words}.")
 
 
 def _failed_checks(result: Audit, kinds: list[str]) -> list[str]:
-    budget = f"The textures take {megabytes(result.bytes_now)}, over the budget of {result.settings.budget_mb:g} MB"
-    faults = [
-        (each.case.texture.title, fault) for each in result.findings for fault in each.faults if fault.kind in kinds
-    ]
-    return [budget] * result.is_over_budget + [
-        f'"{name}": {FAULTS[fault.kind]}. {fault.message}' for name, fault in faults
-    ]
+    failed = []
+    if result.is_over_budget:
+        failed.append(
+            f"The textures take {byte_count(result.bytes_now)}, over the budget of {result.settings.budget_mb:g} MB"
+        )
+    for finding in result.findings:
+        wanted = (fault for fault in finding.faults if fault.kind in kinds)
+        failed += [f'"{finding.texture.title}": {FAULTS[fault.kind]}. {fault.message}' for fault in wanted]
+    return failed
 
 
 def run(arguments: Namespace) -> int:
-    settings, rules = settings_from(arguments, AuditSettings), read_rules(arguments.rules)
-    target, files = SCREENS[PRESETS[settings.preset].screen], _scene_files(arguments.scene)
-    size: Any = arguments.size or target.size
-    arguments.max_anisotropy = arguments.max_anisotropy or PRESETS[settings.preset].max_anisotropy
-    subjects, protected, lost = [], [], []
+    settings, rules, files = audit_settings(arguments), read_rules(arguments.rules), _inputs(arguments.scene)
+    size, shading = screen_and_shading(arguments, settings)
+    subjects: list[Subject] = []
+    protected, lost = [], []
     problems: list[str] = []
     for path in files:
         try:
+            if path and path.is_dir():
+                subjects.append(_loose_images(path, arguments.export or arguments.out, rules))
+                continue
             subjects += _subjects(path, arguments, size, rules, len(files) > 1, problems)
             protected += image_files()
             lost += missing_libraries()
@@ -110,9 +130,9 @@ def run(arguments: Namespace) -> int:
     check_report_folder(arguments.out)
     if arguments.export:
         check_folder(arguments.export)
-    result = run_job(audit(subjects, settings, settings_from(arguments, ExportSettings), shading_from(arguments), size))
+    result = run_job(audit(subjects, settings, settings_from(arguments, ExportSettings), shading, size))
     _print_summary(result)
-    say(*result.notes, *idle_rules(rules, [finding.case.texture for finding in result.findings]))
+    say(*result.notes, *idle_rules(rules, [finding.texture for finding in result.findings]))
     say(f"Wrote {write_reports(replace(result, notes=problems + result.notes), arguments.out)}")
     is_partial = bool(problems or lost)
     if arguments.export and not result.findings:

@@ -9,6 +9,7 @@ from ...core.base.version import VERSION
 from ...core.export.settings import FORMAT_CHOICES, ExportSettings
 from ...core.present.catalog import OVERLAYS
 from ...core.render.checker.contract import FilterMap
+from ...core.render.screens import SCREENS
 from ...core.render.settings import Shading, WidthBake
 from ...core.texture.sampling.settings import Sampler
 from .arguments import Parser, add_options, add_sampler, add_view, comma_list
@@ -71,17 +72,38 @@ def _fault_kinds(text: str) -> list[str]:
     return comma_list(text)
 
 
+def add_limits(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("limits")
+    add_options(group, AuditSettings, ["max_flip"], unless_given=f"{AuditSettings.max_flip:g}", max_flip="X")
+    for name in "mean_limit", "tile_limit":
+        words = f"{getattr(AuditSettings, name):g} where lighting cannot judge; if given, for all maps"
+        add_options(group, AuditSettings, [name], unless_given=words)
+
+
+def add_audit_views(parser: argparse.ArgumentParser) -> None:
+    group = add_view(parser, "the screen's")
+    screens = [name for name, screen in SCREENS.items() if screen.size]
+    group.add_argument(
+        "--screen", choices=screens, metavar="NAME", help=f"{', '.join(screens)} (default: the preset's)"
+    )
+    add_options(group, AuditSettings, ["distance"], distance="M")
+    words = "also judge from wherever a player can stand on these objects; * stands for any letters"
+    group.add_argument("--walk", type=comma_list, default=[], metavar="OBJECTS", help=words)
+    add_options(group, AuditSettings, ["eye_height"], eye_height="M")
+
+
 def _add_audit(commands: Any) -> None:
     parser = _command(commands, "audit", "find how small and how compressed each texture can be")
     _add_scene(parser, "*")
-    add_options(parser, AuditSettings, dict(AuditSettings.options()), distance="M")
+    add_options(parser, AuditSettings, ("preset", "budget_mb", "percentile"))
+    add_limits(parser)
     parser.add_argument(
         "--fail-on", type=_fault_kinds, default=[], metavar="A,B,…", help=f"exit 1 on any of {', '.join(FAULTS)}"
     )
     parser.add_argument("--export", type=Path, metavar="DIR", help="also write the textures as advised")
     add_options(parser, ExportSettings, ("quality", "mip_filter", "overwrite"))
     _add_rules(parser)
-    add_view(parser, "the preset's screen")
+    add_audit_views(parser)
     add_sampler(parser, "the preset's")
 
 

@@ -1,15 +1,15 @@
 """The audit's settings, its list of textures, and the chosen one's details."""
 
-import os
 from collections.abc import Callable
 from typing import Any
 
 import bpy
 
 from ...core.audit.settings import FAULTS
-from ...operators.latest_audit import Latest
+from ...core.base.words import byte_count, counted
+from ...operators.latest_audit import Latest, limits_every_map
 from ...operators.settings import chosen_image
-from .base import SidebarPanel, draw_progress, paragraph, room_for_text
+from .base import SidebarPanel, draw_progress, paragraph
 
 VERDICT_ICONS = {
     "too-large": "TRIA_DOWN",
@@ -19,11 +19,12 @@ VERDICT_ICONS = {
     "never-seen": "HIDE_ON",
 }
 SORT_KEYS: dict[str, Callable[[Any], Any]] = {
+    "material": lambda each: 0,  # as the rows are
     "saving": lambda each: each.advised_bytes - each.bytes_now,
     "memory": lambda each: -each.bytes_now,
     "faults": lambda each: -len(each.faults),
     "verdict": lambda each: each.words,
-    "name": lambda each: each.case.texture.title.casefold(),
+    "name": lambda each: each.texture.title.casefold(),
 }
 
 
@@ -33,20 +34,26 @@ class MIPSCOPE_UL_findings(bpy.types.UIList):
     ) -> None:
         if Latest.audit is None:
             return
-        finding, room = Latest.audit.findings[index], room_for_text(context, 195)
-        # The images of one asset differ at the end of their names, which Blender would cut off.
-        stem = item.name if len(item.name) <= room else os.path.splitext(item.name)[0]
-        name = stem if len(stem) <= room else "…" + stem[1 - room :]
-        layout.label(text=name, icon=VERDICT_ICONS.get(finding.verdict, "QUESTION"), translate=False)
-        row, saved = layout.row(align=True), finding.bytes_now - finding.advised_bytes
-        row.alignment = "RIGHT"
-        row.label(text=f"−{saved / 1e6:.1f} MB" if saved > 0 else "")
-        row.label(text="", icon="ERROR" if finding.faults else "BLANK1")
+        finding, row = Latest.audit.findings[index], Latest.rows[index]
+        is_grouped = data.sort_by == "material" and not self.filter_name
+        layout = layout.split(factor=0.74)
+        names = layout.row(align=True)
+        if row.material:
+            names = names.split(factor=0.42, align=True)
+            names.label(text=row.material if row.is_first or not is_grouped else "", translate=False)
+        mark = "ERROR" if finding.faults else VERDICT_ICONS.get(finding.verdict, "QUESTION")
+        names.label(text=row.name, icon=mark, translate=False)
+        figure, saved = layout.row(), finding.bytes_now - finding.advised_bytes
+        figure.alignment = "RIGHT"
+        figure.label(text=f"{'−' if saved > 0 else '+'}{byte_count(abs(saved))}" if saved else "")
 
     def filter_items(self, context: Any, data: Any, name: str) -> tuple[list[int], list[int]]:
         helper, findings = bpy.types.UI_UL_list, Latest.audit.findings if Latest.audit else []
         shown = helper.filter_items_by_name(self.filter_name, self.bitflag_filter_item, data.rows)
-        return shown, helper.sort_items_helper(list(enumerate(findings)), lambda each: SORT_KEYS[data.sort_by](each[1]))
+        key = SORT_KEYS[data.sort_by]
+        return shown, helper.sort_items_helper(
+            list(enumerate(findings)), lambda each: (key(each[1]), Latest.rows[each[0]].place)
+        )
 
 
 class MIPSCOPE_PT_audit(SidebarPanel):
@@ -57,9 +64,17 @@ class MIPSCOPE_PT_audit(SidebarPanel):
         settings, layout = context.scene.mipscope.audit, self.form()
         column = layout.column()
         column.prop(settings, "preset")
+        column.prop(settings, "screen")
         column.prop(settings, "views")
         if settings.views == "turntable":
             column.prop(settings, "distance", text="Closest (m)")
+        if settings.views == "walk":
+            column.prop(settings, "eye_height", text="Eye (m)")
+            column.operator("mipscope.pick_floors", icon="RESTRICT_SELECT_OFF")
+            names = [each.name for each in settings.floors]
+            column.label(text=f"{counted(len(names), 'floor')}: {', '.join(names[:3])}" if names else "No floors yet")
+        column.prop(settings, "level")
+        column.prop(settings, "max_flip")
         row = layout.row()
         row.scale_y = 1.3
         row.operator("mipscope.audit", icon="VIEWZOOM")
@@ -76,22 +91,22 @@ def _draw_results(layout: Any, context: Any, audit: Any) -> None:
         paragraph(box, context, warning, "ERROR")
     for note in audit.notes[:3]:
         paragraph(layout, context, note, "INFO")
-    row = layout.split(factor=0.58)
-    row.label(
-        text=f"{audit.bytes_now / 1e6:.1f} → {audit.advised_bytes / 1e6:.1f} MB",
-        icon="ERROR" if audit.is_over_budget else "MEMORY",
+    paragraph(layout, context, audit.saving_words, "ERROR" if audit.is_over_budget else "MEMORY")
+    if audit.losses.flip is not None:
+        paragraph(layout, context, audit.look_words, "CHECKMARK" if audit.passes else "CANCEL")
+    layout.prop(listing, "sort_by", text="", icon="SORTSIZE")
+    layout.template_list(
+        "MIPSCOPE_UL_findings", "", listing, "rows", listing, "active_row", rows=min(max(len(audit.findings), 3), 9)
     )
-    row.prop(listing, "sort_by", text="", icon="SORTSIZE")
-    layout.template_list("MIPSCOPE_UL_findings", "", listing, "rows", listing, "active_row", rows=4)
     if finding := Latest.active_finding(context):
         box = layout.box().column()
-        paragraph(box, context, finding.case.texture.title)
-        paragraph(box, context, "{}×{}: {}. {}.".format(*finding.size, finding.words, finding.advice_words))
+        paragraph(box, context, finding.texture.title)
+        paragraph(box, context, "{}×{}. {}.".format(*finding.size, finding.message))
         for fault in finding.faults:
             paragraph(box, context, f"{FAULTS[fault.kind]}. {fault.message}.", "ERROR")
         if finding.bleed:
             box.operator("mipscope.select_bleeding", icon="FACESEL")
-        if (image := chosen_image(context)) and image.name_full == finding.case.texture.name:
+        if (image := chosen_image(context)) and image.name_full == finding.texture.name:
             row = box.row()
             row.prop(image.mipscope, "lock")
             row.prop(image.mipscope, "min_size", text="Min")
@@ -107,7 +122,8 @@ class MIPSCOPE_PT_audit_limits(SidebarPanel):
 
     def draw(self, context: Any) -> None:
         column, settings = self.form().column(), context.scene.mipscope.audit
-        column.prop(settings, "screen")
         column.prop(settings, "budget_mb", text="Budget (MB)")
-        for name in "mean_limit", "tile_limit", "percentile":
-            column.prop(settings, name)
+        column.prop(settings, "percentile")
+        column.label(text="For every map:" if limits_every_map(settings) else "For maps that light cannot judge:")
+        column.prop(settings, "mean_limit")
+        column.prop(settings, "tile_limit")

@@ -1,7 +1,8 @@
 """Fragments: pixels of one material, with all that it takes to shade them again under other textures."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,10 +11,15 @@ from ...base.arrays import Array
 from ...base.native import simd
 from ...scene.formula import IMAGE, VERTEX_COLOR, Step
 from ...scene.material import OPAQUE, Material, Use
+from ...texture.sampling.filtering import filter_texels
 from ...texture.sampling.rows import Lookups
+from ...texture.sampling.settings import Sampler
+from ...texture.sampling.state import State, sampler_state
+from ...texture.sampling.texels import Texels
+from ..raster.frame import Frame
 from ..raster.runs import Patch
 from ..settings import Shading
-from ..shading.surface import Surface, tile_masks
+from ..shading.surface import Surface, sampler_for, tile_masks
 from .brdf import ALPHA, INPUT_ROWS, INPUTS, shade
 from .geometry import FrameGeometry
 from .painting import NO_OWNER, Layer
@@ -29,8 +35,15 @@ class Fetch(NamedTuple):
     lookups: Lookups
     fragments: Array | None = None  # their indices, if not all read it, as with a UDIM tile
 
+    def state(self, sampler: Sampler, width: int, height: int, level_count: int) -> State:
+        return sampler_state(sampler_for(sampler, self.use.wraps, self.use.closest), width, height, level_count)
 
-Sample = Callable[[Fetch], Array]  # gives (n, 4) linear RGBA
+    def read(self, texels: Texels, sampler: Sampler) -> Array:
+        """Return (n, 4) linear RGBA: what is read if the texture has these texels."""
+        state = self.state(sampler, texels.width, texels.height, len(texels.starts))
+        floor = float(texels.first_level)
+        state = state._replace(min_level=max(state.min_level, floor), max_level=max(state.max_level, floor))
+        return filter_texels(texels, self.lookups, state)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,26 +56,43 @@ class Fragments:
     vertex_colors: dict[str, Array]  # (4, padded) by name
     fetches: tuple[Fetch, ...]
 
-    def take(self, chosen: Array, places: Array) -> "Fragments":
-        """Some of the fragments, at new places."""
-        padded = np.resize(chosen, simd.padded(len(chosen)))
-        taken: dict[int, Lookups] = {}  # a material's maps mostly share their lookups
+    @classmethod
+    def joined(cls, groups: Sequence["Fragments"]) -> "Fragments":
+        """Several groups of one material as one, which is quicker to shade."""
+        first, counts = groups[0], [len(group.places) for group in groups]
 
-        def take_fetch(fetch: Fetch) -> Fetch:
-            if fetch.fragments is not None:
-                _, ours, theirs = np.intersect1d(chosen, fetch.fragments, assume_unique=True, return_indices=True)
-                return Fetch(fetch.use, fetch.lookups.take(theirs), ours)
-            if id(fetch.lookups) not in taken:
-                taken[id(fetch.lookups)] = fetch.lookups.take(chosen)
-            return Fetch(fetch.use, taken[id(fetch.lookups)])
+        def side_by_side(blocks: Sequence[Array], counts: Sequence[int]) -> Array:
+            rows = simd.aligned((len(blocks[0]), simd.padded(sum(counts))), np.float32)
+            rows[:, sum(counts) :] = 0
+            np.concatenate(
+                [block[:, :count] for block, count in zip(blocks, counts, strict=True)], 1, rows[:, : sum(counts)]
+            )
+            return rows
 
+        by_use: dict[Use, list[tuple[Lookups, Array]]] = {}
+        for group, start in zip(groups, accumulate(counts, initial=0), strict=False):
+            for use, lookups, some in group.fetches:
+                by_use.setdefault(use, []).append(
+                    (lookups, start + (np.arange(lookups.count) if some is None else some))
+                )
+        fetches = []
+        for use, parts in by_use.items():
+            sizes = [lookups.count for lookups, _ in parts]
+            lookups = Lookups(side_by_side([lookups.rows for lookups, _ in parts], sizes), sum(sizes))
+            fetches.append(
+                Fetch(use, lookups, np.concatenate([some for _, some in parts]) if use.texture.tile else None)
+            )
+        nearness = [group.nearness for group in groups if group.nearness is not None]
         return replace(
-            self,
-            places=places,
-            nearness=None if self.nearness is None else self.nearness[chosen],
-            geometry=self.geometry.take(padded, axis=1),
-            vertex_colors={name: rows.take(padded, axis=1) for name, rows in self.vertex_colors.items()},
-            fetches=tuple(fetch for fetch in map(take_fetch, self.fetches) if fetch.lookups.count),
+            first,
+            places=np.concatenate([group.places for group in groups]),
+            nearness=np.concatenate(nearness) if nearness else None,
+            geometry=side_by_side([group.geometry for group in groups], counts),
+            vertex_colors={
+                name: side_by_side([group.vertex_colors[name] for group in groups], counts)
+                for name in first.vertex_colors
+            },
+            fetches=tuple(fetches),
         )
 
     def for_painting(self) -> Layer:
@@ -113,8 +143,7 @@ class Fragments:
         return packed[:count].view(np.uint32)
 
 
-def _fetches(geometry: FrameGeometry, patch: Patch, shading: Shading) -> tuple[Fetch, ...]:
-    frame = geometry.frame
+def fetches_of(frame: Frame, patch: Patch, shading: Shading) -> tuple[Fetch, ...]:
     material, fetches = frame.snapshot.materials[patch.material], []
     shared: dict[object, Lookups] = {}
     for use in material.uses:
@@ -146,4 +175,6 @@ def fragments_of(geometry: FrameGeometry, patch: Patch, shading: Shading) -> Fra
         nearness = patch.per_pixel(runs["nearness"]) + patch.per_pixel(runs["slope"]) * steps
     rows = geometry.of_patch(patch, material.tangent_uv_map)
     colors = {name: geometry.vertex_colors(patch, rows, name) for name in material.vertex_colors}
-    return Fragments(material, patch.material, places, nearness, rows, colors, _fetches(geometry, patch, shading))
+    return Fragments(
+        material, patch.material, places, nearness, rows, colors, fetches_of(geometry.frame, patch, shading)
+    )

@@ -4,40 +4,26 @@ from functools import partial
 
 from ...base.arrays import Array
 from ...base.tasks import Job, fan_out, portion
-from ...scene.material import OPAQUE
+from ...scene.material import BLENDED
 from ...scene.snapshot import Snapshot
-from ...texture.sampling.filtering import filter_texels
-from ...texture.sampling.settings import Sampler
-from ...texture.sampling.state import sampler_state
-from ...texture.sampling.texels import Texels
 from ..raster.frame import Frame
 from ..raster.runs import Patch
 from ..settings import Shading
 from ..shading.loading import load_textures
-from ..shading.surface import sampler_for
 from ..shading.visibility import see
-from .fragments import Fetch, fragments_of
+from .fragments import fragments_of
 from .geometry import FrameGeometry
 from .painting import Layer, LitPicture, paint
 
 
-def sample_fetch(sampler: Sampler, fetch: Fetch, texels: Texels) -> Array:
-    """Return (n, 4) linear RGBA: what the fetch reads if its texture has these texels."""
-    sampler = sampler_for(sampler, fetch.use.wraps, fetch.use.closest)
-    state = sampler_state(sampler, texels.width, texels.height, len(texels.starts))
-    floor = float(texels.first_level)
-    state = state._replace(min_level=max(state.min_level, floor), max_level=max(state.max_level, floor))
-    return filter_texels(texels, fetch.lookups, state)
-
-
-def is_see_through(snapshot: Snapshot) -> bool:
-    return any(material.opacity.kind != OPAQUE for material in snapshot.materials)
+def _is_blended(snapshot: Snapshot) -> bool:
+    return any(material.opacity.kind == BLENDED for material in snapshot.materials)
 
 
 def _shade(geometry: FrameGeometry, shading: Shading, patch: Patch) -> tuple[Layer, Array]:
     fragments = fragments_of(geometry, patch, shading)
     samples = [
-        sample_fetch(shading.sampler, fetch, fetch.use.texture.texels()) if fetch.use.is_shown else None
+        fetch.read(fetch.use.texture.texels(), shading.sampler) if fetch.use.is_shown else None
         for fetch in fragments.fetches
     ]
     return fragments.for_painting(), fragments.shaded(samples)
@@ -48,7 +34,7 @@ def light(frame: Frame, shading: Shading) -> Job[LitPicture]:
     materials = [frame.snapshot.materials[number] for number in {patch.material for patch in frame.patches}]
     textures = [use.texture for material in materials for node in material.nodes for use in node]
     frame.snapshot = frame.snapshot.with_textures((yield from portion(load_textures(textures), 0, 0.1)))
-    if is_see_through(frame.snapshot):  # the other overlays show one surface a pixel
+    if _is_blended(frame.snapshot):  # the other overlays show one surface a pixel
         frame = yield from portion(see(frame.snapshot, frame.camera, shading, layered=True), 0.1, 0.4)
     shaded = yield from portion(
         fan_out("Lighting", partial(_shade, FrameGeometry(frame), shading), frame.patches), 0.4, 1

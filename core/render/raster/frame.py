@@ -61,7 +61,9 @@ def next_quad(frame: Frame, x: int, y: int) -> tuple[int, int]:
 
 
 SOLID, FAINT = 254 / 255, 1 / 255  # a blended surface hides all from the first on, and shows from the second
-Alpha = Callable[[Frame, Patch], Array]  # gives the (count,) opacity of a see-through patch
+# Gives the least and the most that each pixel of a see-through patch may be opaque. They differ if one frame
+# is to serve several versions of a texture.
+Alpha = Callable[[Frame, Patch], tuple[Array, Array]]
 
 
 def rasterize(snapshot: Snapshot, camera: Camera, alpha: Alpha, layered: bool = False) -> Job[Frame]:
@@ -135,12 +137,14 @@ class _Rasterizer:
         while start < len(projected.tags):
             start, count = fill_band(projected, start, band.rows.start, band.rows.stop, self.frame.buffers, False, runs)
             for patch in by_material(runs[:count], len(self.flags)):
-                alpha = self.alpha(self.frame, patch)
-                cutoff = self.frame.snapshot.materials[patch.material].opacity.cutoff
-                is_solid = alpha >= (SOLID if self.layered and kind == BLENDED else cutoff)
-                depth_test(patch.runs, self.frame.buffers, True, is_solid.copy() if self.layered else is_solid)
-                if self.layered:  # a cut-out's holes count too: they read the texture, and may close
-                    band.layers.append(patch.keep(~is_solid & (alpha >= FAINT) if kind == BLENDED else ~is_solid))
+                least, most = self.alpha(self.frame, patch)
+                shows_from = hides_from = self.frame.snapshot.materials[patch.material].opacity.cutoff
+                if self.layered and kind == BLENDED:
+                    shows_from, hides_from = FAINT, SOLID
+                is_solid = least >= hides_from
+                if self.layered and (is_layer := ~is_solid & (most >= shows_from)).any():
+                    band.layers.append(patch.keep(is_layer))
+                depth_test(patch.runs, self.frame.buffers, True, is_solid)
 
     def _unhidden(self, patch: Patch) -> Patch:
         passing = np.ones(patch.count, bool)

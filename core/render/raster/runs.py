@@ -3,7 +3,7 @@
 Whatever is computed for a patch is a flat array with one entry a pixel, in the order of its runs.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -133,9 +133,12 @@ def merged(patches: Iterable[Patch]) -> list[Patch]:
             pixels = 0
         groups[-1].append(patch)
         pixels += patch.count
-    return [group[0] if len(group) == 1 else _joined(group) for group in groups]
+    return [joined_patch(group) for group in groups]
 
 
-def _joined(patches: list[Patch]) -> Patch:
+def joined_patch(patches: Sequence[Patch]) -> Patch:
+    """They must be of one material."""
+    if len(patches) == 1:
+        return patches[0]
     runs = np.concatenate([patch.runs.view(np.int32) for patch in patches]).view(RUN)  # faster than records
     return Patch(runs, sum(patch.count for patch in patches), patches[0].material)

@@ -30,6 +30,12 @@ def sampler_for(sampler: Sampler, wraps: tuple[str, str], closest: bool) -> Samp
     return replace(sampler, wrap_u=wraps[0], wrap_v=wraps[1], filter="nearest" if closest else sampler.filter)
 
 
+def has_area(lookups: Lookups, footprints: Footprints) -> Array:
+    """(n,) bool: false where the UVs are collapsed or not numbers, so that λ means nothing."""
+    is_thin = footprints.minor <= np.maximum(footprints.major * 1e-6, COLLAPSED_TEXELS)
+    return np.asarray(~is_thin & np.isfinite(lookups[U] + lookups[V]))
+
+
 @dataclass(eq=False)
 class Surface:
     frame: Frame
@@ -74,10 +80,7 @@ class Surface:
 
     @cached_property
     def has_area(self) -> Array:
-        """(n,) bool: false where the UVs are collapsed or not numbers, so that λ means nothing."""
-        footprints = self.footprints
-        is_thin = footprints.minor <= np.maximum(footprints.major * 1e-6, COLLAPSED_TEXELS)
-        return np.asarray(~is_thin & np.isfinite(self.lookups[U] + self.lookups[V]))
+        return has_area(self.lookups, self.footprints)
 
     @cached_property
     def _ewa(self) -> tuple[Array, Array]:

@@ -43,12 +43,6 @@ def all_pieces(frame: Frame) -> list[Piece]:
     return [piece for patch, node in nodes for piece in _measurable(frame, patch, node)]
 
 
-def other_frames_pieces(frame: Frame) -> list[Piece]:
-    """Pair every patch with the frames of its image sequences that are not shown now."""
-    uses = ((patch, use) for patch in frame.patches for use in frame.snapshot.materials[patch.material].uses)
-    return [(use, patch) for patch, use in uses if not use.is_shown and use.is_measurable]
-
-
 def pieces_of(frame: Frame, nodes: Mapping[int, Node]) -> list[Piece]:
     """Pair the patches that can be measured with what they show."""
     return [piece for patch in frame.patches for piece in _measurable(frame, patch, nodes[patch.material])]

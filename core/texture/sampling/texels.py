@@ -4,6 +4,7 @@ With the ring, a bilinear tap is two loads of two neighbors each, under every wr
 before filtering. Integer texels become 16 bits a channel, which keeps the darkest sRGB codes apart.
 """
 
+from collections.abc import Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -24,7 +25,7 @@ class Texels(NamedTuple):
     width: int
     height: int
     unit: float  # turns a value of `data` into 0..1
-    first_level: int = 0  # the levels before it count as dropped, and are never read
+    first_level: int = 0  # the levels before it are missing, and it is read in their place
 
     @property
     def nbytes(self) -> int:
@@ -86,3 +87,10 @@ def widen(chain: MipChain) -> Texels:
         level[0], level[-1] = level[-2], level[1]
         level[:, 0], level[:, -1] = level[:, -2], level[:, 1]
     return Texels(data.ravel(), starts[:-1].astype(np.int32), chain.width, chain.height, 1.0 if is_float else 1 / STEPS)
+
+
+def widen_from(first: int, levels: Sequence[Array], srgb: bool, size: tuple[int, int]) -> Texels:
+    """For a texture of this size whose finest levels nobody reads: `levels` start at level `first`."""
+    texels = widen(MipChain(tuple(np.require(level, requirements=["C", "W"]) for level in levels), srgb))
+    starts = np.concatenate([np.zeros(first, np.int32), texels.starts])
+    return texels._replace(starts=starts, width=size[0], height=size[1], first_level=first)

@@ -1,0 +1,50 @@
+"""All that planning and verifying go by: the textures, what the views read of them, and the limits."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from ..export.recipe import Recipe
+from ..render.settings import Shading
+from ..scene.texture import Texture
+from ..texture.sampling.texels import Texels
+from .candidates import Choice
+from .case import Case
+from .measure import ViewStats
+from .settings import AuditSettings
+from .texels import exported_texels, source_texels
+
+Plan = Mapping[Texture, Choice]
+
+
+@dataclass(frozen=True, eq=False)
+class Docket:
+    cases: Mapping[Texture, Case]
+    stats: ViewStats
+    settings: AuditSettings
+    shading: Shading
+
+    @cached_property
+    def recipes(self) -> dict[Texture, Recipe]:
+        return {texture: case.recipe for texture, case in self.cases.items() if case.recipe}
+
+    def obstacles(self, texture: Texture) -> tuple[str, ...]:
+        found = self.stats.obstacles.get(texture)
+        return self.cases[texture].obstacles or ((found,) if found else ())
+
+    def is_fixed(self, texture: Texture) -> bool:
+        """Something may read it that no view shows, so it keeps its size and its usual format."""
+        return texture not in self.stats.textures or bool(self.obstacles(texture))
+
+    def limits_map(self, texture: Texture) -> bool:
+        stats = self.stats.textures.get(texture)
+        return stats is not None and (self.settings.limits_every_map or stats.is_beyond_light)
+
+    def finest(self, texture: Texture) -> int:
+        return self.stats.textures[texture].finest if texture in self.stats.textures else 0
+
+    def source_texels(self, texture: Texture) -> Texels:
+        return source_texels(self.recipes[texture], self.finest(texture))
+
+    def exported_texels(self, texture: Texture, choice: Choice) -> Texels:
+        return exported_texels(choice.applied_to(self.recipes[texture]), self.finest(texture))

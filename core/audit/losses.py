@@ -1,0 +1,151 @@
+"""What a plan loses in some views, and where that is more than the limits allow. These records merge in any order."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeVar
+
+from ..base.arrays import Array
+from ..scene.texture import Texture
+from .docket import Docket
+from .samples import MaterialId, Sample
+from .settings import MATERIAL_GUARD, TILE_GUARD
+from .subject import View
+
+FEWEST_PIXELS = 256  # a material or a tile with fewer is judged as if it had these, the rest without error
+MAP_SLACK = 1e-3  # so that a limit of 0 allows rounding
+Key = TypeVar("Key")
+
+
+class Loss(NamedTuple):
+    """Of a material, in FLIP; or of one map, in 1/255."""
+
+    pixels: int
+    mean: float
+    worst_tile: float
+
+    @property
+    def guarded_mean(self) -> float:
+        return self.mean * min(self.pixels / FEWEST_PIXELS, 1)
+
+
+class Pictures(NamedTuple):
+    """Part of a view with the sources and with the advice, as packed sRGB."""
+
+    error: float
+    view: View
+    before: Array
+    after: Array
+    middle: tuple[int, int] = (0, 0)  # x and y of the worst place, in the view
+
+    @property
+    def rank(self) -> tuple[float, int]:
+        return self.error, -self.view.number
+
+
+class Spot(NamedTuple):
+    """The worst tile of a material or of a map, kept so that the next plan can be tried on it."""
+
+    error: float
+    sample: Sample
+
+    @property
+    def rank(self) -> tuple[float, int]:
+        return self.error, -self.sample.view
+
+
+Ranked = TypeVar("Ranked", Pictures, Spot)
+
+
+def _worse(ours: Mapping[Key, Ranked], theirs: Mapping[Key, Ranked]) -> dict[Key, Ranked]:
+    return {**ours, **{key: each for key, each in theirs.items() if key not in ours or each.rank > ours[key].rank}}
+
+
+@dataclass(frozen=True, eq=False)
+class Losses:
+    views: Mapping[int, View] = field(default_factory=dict)
+    materials: Mapping[int, Mapping[MaterialId, Loss]] = field(default_factory=dict)  # by view
+    maps: Mapping[int, Mapping[Texture, Loss]] = field(default_factory=dict)
+    spots: Mapping[MaterialId | Texture, Spot] = field(default_factory=dict)  # only those near their limit
+    crops: Mapping[MaterialId, Pictures] = field(default_factory=dict)  # around each material's worst tile
+    worst: Pictures | None = None  # the whole of the worst view
+
+    def joined(self, other: "Losses") -> "Losses":
+        return Losses(
+            {**self.views, **other.views},
+            {**self.materials, **other.materials},
+            {**self.maps, **other.maps},
+            _worse(self.spots, other.spots),
+            _worse(self.crops, other.crops),
+            max(filter(None, (self.worst, other.worst)), key=lambda each: each.rank, default=None),
+        )
+
+    @property
+    def flip(self) -> float | None:
+        return self.worst.error if self.worst else None
+
+    def worst_of_materials(self) -> dict[MaterialId, Loss]:
+        return _worst(self.materials)
+
+    def worst_of_maps(self) -> dict[Texture, Loss]:
+        return _worst(self.maps)
+
+
+def _worst(by_view: Mapping[int, Mapping[Key, Loss]]) -> dict[Key, Loss]:
+    worst: dict[Key, Loss] = {}
+    for losses in by_view.values():
+        for key, loss in losses.items():
+            known = worst.get(key, loss)
+            worse = max(known, loss, key=lambda each: each.guarded_mean)
+            worst[key] = worse._replace(worst_tile=max(known.worst_tile, loss.worst_tile))
+    return worst
+
+
+def view_flip(losses: Mapping[MaterialId, Loss]) -> float:
+    return sum(loss.mean * loss.pixels for loss in losses.values()) / max(
+        sum(loss.pixels for loss in losses.values()), 1
+    )
+
+
+class Failure(NamedTuple):
+    view: int
+    excess: float  # the error over its limit, which is above 1
+    words: str
+    blamed: frozenset[Texture]
+    involved: frozenset[Texture]  # a better choice for any of these may mend it
+
+
+def _look_failures(docket: Docket, view: int, losses: Mapping[MaterialId, Loss]) -> Iterator[Failure]:
+    limit, flip = docket.settings.look_limit, view_flip(losses)
+    if flip > limit:
+        involved = frozenset().union(*(material.textures for material in losses))
+        blamed = frozenset().union(*(material.textures for material, loss in losses.items() if loss.mean > limit))
+        yield Failure(
+            view, flip / limit, f"the view has a FLIP of {flip:.3f}, and may have {limit:g}", blamed, involved
+        )
+    for material, loss in losses.items():
+        for what, error, guard in ("", loss.guarded_mean, MATERIAL_GUARD), ("a tile of ", loss.worst_tile, TILE_GUARD):
+            if error > limit * guard:
+                words = f'{what}"{material.name}" has a FLIP of {error:.3f}, and may have {limit * guard:g}'
+                yield Failure(view, error / limit / guard, words, material.textures, material.textures)
+
+
+def _map_failures(docket: Docket, view: int, texture: Texture, loss: Loss) -> Iterator[Failure]:
+    settings, only = docket.settings, frozenset([texture])
+    for what, error, limit in (
+        ("mean", loss.mean, settings.mean_limit),
+        ("worst tile's", loss.worst_tile, settings.tile_limit),
+    ):
+        if error > limit + MAP_SLACK:
+            words = f"its {what} error is {error:.2f}, and may be {limit:g}"
+            yield Failure(view, error / (limit + MAP_SLACK), words, only, only)
+
+
+def failures_in(docket: Docket, losses: Losses) -> list[Failure]:
+    """The gravest first."""
+    found: list[Failure] = []
+    for view in sorted(losses.materials):
+        found += _look_failures(docket, view, losses.materials[view])
+        for texture, loss in losses.maps[view].items():
+            if docket.limits_map(texture):
+                found += _map_failures(docket, view, texture, loss)
+    return sorted(found, key=lambda failure: -failure.excess)

@@ -1,0 +1,148 @@
+"""The third step: light one whole view with the sources and with the plan's real blocks, and compare the two."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..base.arrays import Array
+from ..base.native.jit import kernel
+from ..base.tasks import Job, fan_out, parallel, portion
+from ..render.lighting.flip import TILE
+from ..render.lighting.fragments import Fetch, fragments_of
+from ..render.lighting.geometry import FrameGeometry
+from ..render.lighting.painting import NO_OWNER, Layer, LitPicture, paint
+from ..render.lighting.tiles import corners_of, textured_tiles, tile_errors, tile_owners
+from ..render.raster.runs import Patch
+from ..render.shading.surface import Surface
+from ..render.shading.visibility import see_versions
+from ..scene.snapshot import Snapshot
+from ..scene.texture import Texture
+from .docket import Docket, Plan
+from .losses import FEWEST_PIXELS, Loss, Losses, Pictures, Spot, view_flip
+from .map_errors import MapErrors
+from .samples import MaterialId, cells_of_tile, take_sample
+from .settings import TILE_GUARD
+from .subject import View
+
+LABEL = "Verifying"
+CROP_WIDTH, CROP_HEIGHT = 320, 200
+NEAR_LIMIT = 0.95  # a tile past this share of its limit is kept as a spot
+PIXELS, TOTAL, WORST, WORST_TILE, TILE_TOTAL, TILE_PIXELS = range(6)  # the columns of the sums by material
+
+
+class _Shaded(NamedTuple):
+    layer: Layer
+    before: Array
+    after: Array
+    maps: list[tuple[Texture, MapErrors]]
+
+
+@dataclass(frozen=True)
+class _Versions:
+    docket: Docket
+    plan: Plan
+
+    def before(self, fetch: Fetch | Surface) -> Array:
+        texels = self.docket.source_texels(fetch.use.texture)
+        return Fetch(fetch.use, fetch.lookups).read(texels, self.docket.shading.sampler)
+
+    def after(self, fetch: Fetch | Surface) -> Array:
+        texels = self.docket.exported_texels(fetch.use.texture, self.plan[fetch.use.texture])
+        return Fetch(fetch.use, fetch.lookups).read(texels, self.docket.shading.sampler)
+
+    def shade(self, geometry: FrameGeometry, patch: Patch) -> _Shaded:
+        fragments, width = fragments_of(geometry, patch, self.docket.shading), geometry.frame.camera.width
+        before, after = list(map(self.before, fragments.fetches)), list(map(self.after, fragments.fetches))
+        maps = []
+        for fetch, one, other in zip(fragments.fetches, before, after, strict=True):
+            meaning = self.docket.recipes[fetch.use.texture].meaning
+            maps.append((fetch.use.texture, MapErrors.between(meaning, one, other, fragments.places_of(fetch), width)))
+        colors = fragments.shaded(before)
+        return _Shaded(fragments.for_painting(), colors, fragments.shaded(after) if after else colors, maps)
+
+
+@kernel
+def _sum_by_material(errors: Array, owners: Array, present: Array, sums: Array) -> None:
+    """Add up each tile by material, then fold the materials that it has into their totals and their worst tiles."""
+    for tile in range(len(errors)):
+        count = 0
+        for pixel, owner in enumerate(owners[tile]):
+            if owner != NO_OWNER:
+                if sums[owner, TILE_PIXELS] == 0:
+                    present[count] = owner
+                    count += 1
+                sums[owner, TILE_TOTAL] += errors[tile, pixel]
+                sums[owner, TILE_PIXELS] += 1
+        for owner in present[:count]:
+            own = sums[owner]
+            own[PIXELS] += own[TILE_PIXELS]
+            own[TOTAL] += own[TILE_TOTAL]
+            mean = own[TILE_TOTAL] / max(own[TILE_PIXELS], FEWEST_PIXELS)
+            if mean > own[WORST] or own[PIXELS] == own[TILE_PIXELS]:
+                own[WORST], own[WORST_TILE] = mean, tile
+            own[TILE_TOTAL] = own[TILE_PIXELS] = 0
+
+
+def _crop(view: View, error: float, pictures: list[LitPicture], top: int, left: int) -> Pictures:
+    x, y = left + TILE // 2, top + TILE // 2
+    left = max(min(x - CROP_WIDTH // 2, view.camera.width - CROP_WIDTH), 0)
+    top = max(min(y - CROP_HEIGHT // 2, view.camera.height - CROP_HEIGHT), 0)
+    before, after = (each.packed[top : top + CROP_HEIGHT, left : left + CROP_WIDTH].copy() for each in pictures)
+    return Pictures(error, view, before, after, (x, y))
+
+
+def _spot(
+    docket: Docket, view: View, geometry: FrameGeometry, numbers: list[int], error: float, top: int, left: int
+) -> Spot:
+    """Of the materials with these numbers, the one that has most of the tile."""
+    cells = cells_of_tile(top // TILE * TILE, left // TILE * TILE, view.camera.width)
+    by_material = [[patch for patch in geometry.frame.patches if patch.material == number] for number in numbers]
+    samples = [take_sample(view.number, geometry, patches, cells, docket.shading) for patches in by_material if patches]
+    return Spot(error, max(samples, key=lambda sample: len(sample.fragments.places)))
+
+
+def _map_errors(shaded: list[_Shaded]) -> Mapping[Texture, MapErrors]:
+    parts: dict[Texture, list[MapErrors]] = defaultdict(list)
+    for patch in shaded:
+        for texture, errors in patch.maps:
+            parts[texture].append(errors)
+    return {texture: MapErrors.joined(own) for texture, own in parts.items()}
+
+
+def verify(docket: Docket, plan: Plan, view: View, snapshot: Snapshot) -> Job[Losses]:
+    versions, shape, settings = _Versions(docket, plan), (view.camera.height, view.camera.width), docket.settings
+    job = see_versions(snapshot, view.camera, docket.shading, [versions.before, versions.after])
+    geometry = FrameGeometry((yield from portion(job, 0, 0.1)))
+    shaded = yield from portion(
+        fan_out(LABEL, lambda patch: versions.shade(geometry, patch), geometry.frame.patches), 0.1, 0.8
+    )
+    layers = [patch.layer for patch in shaded]
+    both = [patch.before for patch in shaded], [patch.after for patch in shaded]
+    before, after = pictures = parallel(lambda colors: paint(shape, layers, colors), both)
+    corners = corners_of(textured_tiles(before, after), shape)
+    errors = yield from portion(tile_errors(before, after, corners), 0.8, 1)
+    sums = np.zeros((len(snapshot.materials), 6))
+    owners = tile_owners(before, after, corners).reshape(-1, TILE * TILE)
+    _sum_by_material(errors.reshape(owners.shape), owners, np.empty(len(sums), np.int32), sums)
+
+    materials, crops = {}, {}
+    spots: dict[MaterialId | Texture, Spot] = {}
+    for number in np.flatnonzero(sums[:, PIXELS]).tolist():
+        material, (pixels, total, worst, tile) = MaterialId.of(snapshot.materials[number]), sums[number, :4].tolist()
+        materials[material] = Loss(int(pixels), total / pixels, worst)
+        crops[material] = _crop(view, worst, pictures, *corners[int(tile)].tolist())
+        if worst > NEAR_LIMIT * TILE_GUARD * settings.look_limit:
+            spots[material] = _spot(docket, view, geometry, [number], worst, *corners[int(tile)].tolist())
+    maps = {}
+    for texture, found in _map_errors(shaded).items():
+        maps[texture] = Loss(found.pixels, found.mean, found.worst_tile)
+        if docket.limits_map(texture) and found.worst_tile > NEAR_LIMIT * settings.tile_limit:
+            wearers = [
+                index for index, each in enumerate(snapshot.materials) if texture in MaterialId.of(each).textures
+            ]
+            spots[texture] = _spot(docket, view, geometry, wearers, found.worst_tile, *found.worst_corner)
+    worst_view = Pictures(view_flip(materials), view, before.packed, after.packed) if materials else None
+    return Losses({view.number: view}, {view.number: materials}, {view.number: maps}, spots, crops, worst_view)
