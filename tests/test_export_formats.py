@@ -23,6 +23,7 @@ from mipscope.core.texture.mips.transfer import full_scale
 from PIL import Image
 from pytest import approx
 
+DRIVER_FORMATS = [name for name in WRITTEN_FORMATS if FORMATS[name].family != "basis"]  # which needs transcoding
 DDS_FORMATS = [name for name in WRITTEN_FORMATS if FORMATS[name].dxgi]
 # In dB, on `painting`: fast, balanced, best. A drop fails.
 BASELINES = json.loads((checkout.ROOT / "tests/data/psnr.json").read_text())
@@ -44,7 +45,7 @@ def source_for(name):
 
 
 @pytest.mark.parametrize(
-    ("name", "container"), [(n, "ktx2") for n in WRITTEN_FORMATS] + [(n, "dds") for n in DDS_FORMATS]
+    ("name", "container"), [(n, "ktx2") for n in DRIVER_FORMATS] + [(n, "dds") for n in DDS_FORMATS]
 )
 def test_the_driver_reads_every_level(tmp_path, name, container):
     channels = FORMATS[name].channels
@@ -64,7 +65,7 @@ def measure_quality(folder, name):
     return [psnr(decode(path)[0][..., :channels], source[..., :channels]) for path in files]
 
 
-@pytest.mark.parametrize("name", WRITTEN_FORMATS)
+@pytest.mark.parametrize("name", DRIVER_FORMATS)
 def test_quality_baselines(tmp_path, name):
     assert min(np.subtract(measure_quality(tmp_path, name), BASELINES[name])) > -0.1
 

@@ -129,7 +129,8 @@ def level_encoders(recipe: Recipe, chain: MipChain) -> list[LevelEncoder]:
 
 
 def stored_as(recipe: Recipe, blocks: list[Array]) -> Stored:
-    return Stored(recipe.format, recipe.stores_srgb, *recipe.size, tuple(blocks))
+    is_opaque = recipe.format.name == "uastc" and not recipe.stores_alpha  # no other file can say so
+    return Stored(recipe.format, recipe.stores_srgb, *recipe.size, tuple(blocks), is_opaque=is_opaque)
 
 
 def encode(recipe: Recipe, chain: MipChain) -> Job[Stored]:

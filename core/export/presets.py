@@ -74,21 +74,22 @@ PRESETS = {
     ),
     "mobile": Preset(
         "Mobile",
-        "ASTC or ETC2 in KTX2",
-        {"ktx2": _family("astc", "etc", "eac", "plain")},
+        "ASTC, ETC2 or Basis Universal in KTX2",
+        {"ktx2": _family("astc", "etc", "eac", "basis", "plain")},
         ASTC_LADDERS,
         screen="phone",
         max_anisotropy=4,
     ),
     "godot": Preset(
         "Godot",
-        "For Godot 4.6 and later: BC in DDS; BC, ETC2 or ASTC 4×4 and 8×8 in KTX2",
-        {"dds": _DDS, "ktx2": (*_family("bc", "etc", "eac"), "astc-4x4", "astc-8x8", *_NO_SRGB)},
+        "For Godot 4.6 and later: BC in DDS; BC, ETC2, ASTC 4×4 and 8×8 or Basis Universal in KTX2",
+        {"dds": _DDS, "ktx2": (*_family("bc", "etc", "eac", "basis"), "astc-4x4", "astc-8x8", *_NO_SRGB)},
         _WITHOUT_BC1_HOLES,
         multiple=4,
         has_materials=True,
         replacements={"bc1a": "bc3"},  # it draws BC1's holes opaque black
-        srgb_codes={"bc": False, "etc": False, "astc": True},  # it takes UNORM ASTC for HDR
+        # It takes UNORM ASTC for HDR, and decodes Basis Universal that says sRGB twice.
+        srgb_codes={"bc": False, "etc": False, "astc": True, "basis": False},
     ),
     "unity": Preset(
         "Unity",
@@ -113,8 +114,8 @@ PRESETS = {
     ),
     "three.js": Preset(
         "three.js",
-        "For three.js r184 and later: the KTX2 formats that KTX2Loader takes without transcoding",
-        {"ktx2": (*_THREE_BC, "astc-4x4", "astc-6x6", *_family("etc", "eac"), *_THREE_PLAIN)},
+        "For three.js r184 and later: the KTX2 formats that KTX2Loader takes, Basis Universal among them",
+        {"ktx2": (*_THREE_BC, "astc-4x4", "astc-6x6", *_family("etc", "eac", "basis"), *_THREE_PLAIN)},
         BC_LADDERS | {"hdr": ("rgba16f",)},
         max_anisotropy=1,
         multiple=4,

@@ -16,6 +16,7 @@ from .swizzle import Swizzle, swizzle_for
 
 NEXT_BEST = {"bc7": "bc3", "bc6h": "rgba16f"}  # for containers that lack the first choice
 EXACTING_SLOTS = frozenset({"displacement", "other"})  # where lost bits become terraces, or we cannot tell
+BASIS_MULTIPLE = 4  # of its sides, since it may be transcoded to a BC format on any platform
 CHANNELS_NEEDED = {"gray": 1, "deep-gray": 1, "float-gray": 1, "normal": 2}
 
 
@@ -120,6 +121,8 @@ def export_size(source: Source, settings: ExportSettings) -> tuple[int, int]:
     else:
         is_plain = FORMATS[name].family == "plain"
     step = 1 if is_plain else settings.platform.multiple
+    if name != AUTO and FORMATS[name].family == "basis":
+        step = BASIS_MULTIPLE
     width, height = wanted_size(source, settings)
     return -(-width // step) * step, -(-height // step) * step
 
@@ -131,6 +134,8 @@ def _told_format(recipe: Recipe) -> Format | None:
         return None
     if name == "bc1" and meaning.role == "cutout" and meaning.is_weighted:
         name = "bc1a"
+    if FORMATS[name].is_etc1s:
+        name = "etc1s-alpha" if recipe.stores_alpha else "etc1s"
     format = FORMATS[preset.replacements.get(name, name)]
     is_too_narrow = format.channels < min(recipe.channels_needed, 3)
     return None if preset.has_materials and is_too_narrow else format
@@ -177,11 +182,12 @@ def remarks(recipe: Recipe, looks: Looks) -> list[str]:
     texture, notes = source.texture, []
     unresized = wanted_size(source, recipe.settings)
     if recipe.size != unresized:
+        needy = format.label if format.family == "basis" else engine
         notes.append(
-            "resized from {}×{} to {}×{}, since {} needs multiples of 4".format(*unresized, *recipe.size, engine)
+            "resized from {}×{} to {}×{}, since {} needs multiples of 4".format(*unresized, *recipe.size, needy)
         )
     asked = own_format(source, recipe.settings)
-    if asked not in (AUTO, format.name) and format.name != "bc1a":
+    if asked not in (AUTO, format.name) and format.name != "bc1a" and not format.is_etc1s:
         notes.append(f"written as {format.label}, since {engine} would draw it wrong from {FORMATS[asked].label}")
     if recipe.stores_alpha and format.channels < 4:
         notes.append(f"{format.label} has no alpha, so its alpha is lost")

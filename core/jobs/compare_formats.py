@@ -24,7 +24,9 @@ def _try(recipe: Recipe, level: Array, format: Format) -> FormatTrial:
 
 
 def _can_hold(format: Format, recipe: Recipe) -> bool:
-    if format.name in recipe.settings.platform.replacements or (format.name == "bc1a" and not recipe.stores_alpha):
+    if format.name in recipe.settings.platform.replacements:
+        return False
+    if format.name in ("bc1a", "etc1s-alpha") and not recipe.stores_alpha:
         return False
     is_as_deep = format.dtype == recipe.format.dtype or (format.dtype == "uint8" and not recipe.format.is_float)
     return is_as_deep and format.channels >= recipe.channels_needed

@@ -1,7 +1,7 @@
 """Reads an image file's stored values, and what Blender takes them for. Alpha is left as it is stored.
 
 The OpenImageIO that Blender ships reads all but WebP and AVIF. Some of its builds lack AVIF, and the older ones
-multiply a WebP's color by its alpha, so Pillow reads those two.
+multiply a WebP's color by its alpha, so Pillow reads those two. KTX2 is read by our own code.
 """
 
 import tempfile
@@ -18,6 +18,9 @@ from ..base.errors import InputError
 from ..base.limits import check_image_size
 from ..base.tasks import spans
 from .color_spaces import LINEAR, SRGB, space_called
+from .containers.headers import FileBytes
+from .containers.ktx2 import MAGIC as KTX2_MAGIC
+from .containers.ktx2 import read_ktx2
 from .exr_passes import Pass, PassChoice, choose_pass
 
 FLIP_ROWS = 64
@@ -122,6 +125,20 @@ def _with_pillow(path: Path, name: str, reader: Callable[[Path], Any]) -> Iterat
         raise _damaged(name, str(error)) from None
 
 
+@contextmanager
+def _with_ktx2(path: Path, name: str) -> Iterator[Opened]:
+    """The first level, as a glTF file's textures may be. Blender has no default for these, so the file's word holds."""
+    from .codecs.decode import decode_level  # on use: it reads BC6H through this module
+
+    stored = read_ktx2(FileBytes(path.read_bytes(), name))
+    channels = 4 if stored.format.channels == 4 and not stored.is_opaque else 1 if stored.format.channels == 1 else 3
+    dtype, space = np.dtype(stored.format.dtype).type, SRGB if stored.srgb else LINEAR
+    yield (
+        Header(stored.width, stored.height, channels, dtype, space),
+        lambda: decode_level(stored, 0)[..., :channels].copy(),
+    )
+
+
 def _opener(path: Path, name: str, choice: PassChoice) -> AbstractContextManager[Opened]:
     """Go by the file's first bytes, as Blender does. Pillow's own `open` would refuse a 16K image as too large."""
     try:
@@ -129,6 +146,8 @@ def _opener(path: Path, name: str, choice: PassChoice) -> AbstractContextManager
             start = file.read(12)
     except OSError as error:
         raise InputError(f'"{name}" cannot be read ({error.strerror}). Check its permissions') from None
+    if start == KTX2_MAGIC:
+        return _with_ktx2(path, name)
     if start[8:] == b"WEBP":
         return _with_pillow(path, name, import_module("PIL.WebPImagePlugin").WebPImageFile)
     if start[4:] in (b"ftypavif", b"ftypavis"):

@@ -11,6 +11,7 @@ from typing import Any
 import bpy
 
 from ...core.base.errors import InputError
+from .basis_gltf import importable
 from .images import HOLDER
 
 SCENE_SUFFIXES = ".blend", ".gltf", ".glb", ".fbx", ".obj"
@@ -48,7 +49,8 @@ def _load(path: str, suffix: str) -> None:
     elif suffix == ".fbx":
         bpy.ops.import_scene.fbx(filepath=path)
     else:
-        bpy.ops.import_scene.gltf(filepath=path, import_pack_images=False)
+        with importable(Path(path)) as file:
+            bpy.ops.import_scene.gltf(filepath=str(file), import_pack_images=False)
     for image in bpy.data.images:
         image[HOLDER] = path
 

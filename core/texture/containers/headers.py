@@ -21,7 +21,7 @@ class FileBytes:
 
     def unsupported(self, feature: str) -> InputError:
         return InputError(
-            f'"{self.name}" {feature}, which Mipscope does not read. Use a plain 2D BC, ASTC or ETC2 file'
+            f'"{self.name}" {feature}, which Mipscope does not read. Use a plain 2D BC, ASTC, ETC2 or Basis file'
         )
 
     def take(self, offset: int, length: int, what: str) -> bytes:
