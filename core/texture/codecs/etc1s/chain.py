@@ -18,8 +18,9 @@ from ...containers.basis_lz.tokens import source_symbols
 from ...formats import Format
 from ...importance import Importance
 from .books import endpoint_book, selector_bits, selector_shelves, source_bits
-from .choosing import Books
+from .choosing import NEW_SELECTOR_BITS, Books
 from .fit import Choices, fit_blocks
+from .palette import single
 from .planes import ALPHA, COLOR, Plane, gather
 from .search import FIRST_SHELVES, WIDTH, Shortlist, describe
 from .training import better_endpoints, better_selectors
@@ -32,8 +33,8 @@ class Effort(NamedTuple):
 
 
 EFFORTS = {
-    "fast": Effort((1 / 16, 1 / 8, 1 / 4), 4),
-    "balanced": Effort((1 / 8, 1 / 4, 1 / 2), 8),
+    "fast": Effort((1 / 8, 1 / 8), 2),
+    "balanced": Effort((1 / 5, 1 / 2), 5),
     "best": Effort((1 / 8, 1 / 4, 1 / 2, 1, 1, 1, 1, 1), 16),
 }
 FEWEST_TRAINING_BLOCKS, MOST_TRAINING_BLOCKS = 1 << 12, 1 << 19
@@ -41,6 +42,7 @@ BAND_ROWS = 8  # training skips whole bands, within which blocks have their neig
 STEP_BLOCKS = 1 << 14  # about 15 ms of work
 SEED_BITS = 600  # one block becomes a seed each time that the blocks' avoidable error is worth so many bits
 FINEST_RATE = 10  # for a rate of 0: below this, files grow and get little better
+MOST_SEEDS = 0.25  # of a codebook, after one pass
 SPARE_SHARE = 0.03  # of a codebook, kept for blocks in the last pass that no entry serves
 FLAT_SELECTORS = np.array([0x00000000, 0x55555555, 0xAAAAAAAA, 0xFFFFFFFF], np.uint32).view(np.int32)
 
@@ -76,7 +78,7 @@ class _PlaneEncoder:
     def _seeds(self, blocks: Array, errors: Array, bits: float) -> Array:
         """Pick among `blocks` at even steps of their summed error."""
         worth = np.cumsum(np.maximum(errors, 0) * self.plane.weights[blocks], dtype=np.float64)
-        count = min(int(worth[-1] / (self.rate * bits)) + 1, self.limit // 4)
+        count = min(int(worth[-1] / (self.rate * bits)) + 1, int(self.limit * MOST_SEEDS))
         return blocks[np.searchsorted(worth, (np.arange(count) + 0.5) / count * worth[-1])]
 
     def _books(self, blocks: Array, seeds: Array, groups: Array) -> Books:
@@ -90,7 +92,18 @@ class _PlaneEncoder:
         room = self.limit - np.array([len(endpoints.values), len(shelves.selectors)], np.int64)
         kept_bits = np.full(self.count, np.inf, np.float32)
         kept_bits[blocks] = selector_bits(shelves, chosen.selectors[blocks])
-        return Books(endpoints, shelves, source_bits(groups), kept_bits, room)
+        return Books(endpoints, shelves, source_bits(groups), kept_bits, room, self._new_selector_bits(blocks, room[1]))
+
+    def _new_selector_bits(self, blocks: Array, room: int) -> float:
+        """Dear enough that the room goes to the blocks that gain most, and not to those that come first."""
+        if not len(blocks):
+            return single(np.inf)
+        gains = self._avoidable(blocks) * self.plane.weights[blocks]
+        threshold = np.quantile(gains, max(1 - room / self.count, 0)) / self.rate
+        return single(max(NEW_SELECTOR_BITS, threshold))
+
+    def _avoidable(self, blocks: Array) -> Array:
+        return np.asarray(self.chosen.errors[blocks] - self.fits.errors[blocks])
 
     def _choose(self, books: Books, bands: list[Rows], done: float, share: float) -> Job[None]:
         waiting = 0
@@ -107,8 +120,7 @@ class _PlaneEncoder:
         groups = [source_symbols(self.walk.sources[band.blocks].reshape(-1, band.across)) for band in bands]
         seeds = blocks[:0]
         if is_growing:
-            avoidable = chosen.errors[blocks] - self.fits.errors[blocks]
-            seeds = self._seeds(blocks, avoidable, SEED_BITS * len(blocks) / self.count)
+            seeds = self._seeds(blocks, self._avoidable(blocks), SEED_BITS * len(blocks) / self.count)
         seen = blocks[plane.weights[blocks] >= LEAST_WEIGHT]
         if not len(seen):
             seeds = blocks[:1]

@@ -43,6 +43,7 @@ class Books(NamedTuple):
     source_bits: Array  # (4, 256) float32: by a block's place in its 2×2, and the group's symbol up to that block
     kept_bits: Array  # for each block, of the selector that it has from an earlier pass; infinite if it has none
     room: Array  # (2,) int64: how many more endpoints and selectors the codebooks can take
+    new_selector_bits: float  # NEW_SELECTOR_BITS, or more where room is short
 
 
 class Block(NamedTuple):
@@ -166,7 +167,7 @@ def choose(block: Block, books: Books, shortlist: Shortlist, metric: Metric) -> 
     best = _searched(best, block, books, shortlist, metric)
     if books.room[1] <= 0:
         return best
-    last = _cheaper(best, block, own_endpoint, own_selector, single(NEW_SELECTOR_BITS), books, metric)
+    last = _cheaper(best, block, own_endpoint, own_selector, books.new_selector_bits, books, metric)
     if last[0] < best[0]:
         books.room[1] -= 1
     return last
