@@ -23,6 +23,7 @@ OFFERS = [
     for format in ("auto", *formats)
 ]
 TOLERANCE = 2.6  # mean steps of 255. BC2's four bits of alpha take 2.5; a wrong channel or curve takes 11 or more
+ETC1S_TOLERANCE = 4.2  # its blocks have one hue each, which takes 3.8 on the steep colors of a small level
 HEIGHT_STEP = 16  # of 65535: all the steps of the fine height map lie within four of 8 bits
 
 
@@ -166,7 +167,8 @@ def test_an_exported_file_is_drawn_like_its_source(drawn, engine, container, for
     assert len(ours) >= len(SAMPLES) - 3
     assert {name: each.error for name, each in ours.items() if each.error} == {}
     gaps = {name: gap(each, drawn["source", name]) for name, each in ours.items()}
-    assert {name: round(each, 1) for name, each in gaps.items() if each > TOLERANCE} == {}
+    tolerance = ETC1S_TOLERANCE if format.startswith("etc1s") else TOLERANCE
+    assert {name: round(each, 1) for name, each in gaps.items() if each > tolerance} == {}
 
 
 @pytest.mark.parametrize("name", ["fine_height", "uneven_basecolor"])

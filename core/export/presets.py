@@ -88,7 +88,7 @@ PRESETS = {
         multiple=4,
         has_materials=True,
         replacements={"bc1a": "bc3"},  # it draws BC1's holes opaque black
-        # It takes UNORM ASTC for HDR, and decodes Basis Universal that says sRGB twice.
+        # It takes UNORM ASTC for HDR, and 4.6 decodes Basis Universal that says sRGB twice.
         srgb_codes={"bc": False, "etc": False, "astc": True, "basis": False},
     ),
     "unity": Preset(
