@@ -255,11 +255,11 @@ def test_an_image_without_mips_is_really_compressed_too(wood, audit, tmp_path):
 
 
 def test_a_budget_is_spent_where_it_shows(scene, audit, tmp_path):
-    quad(file_image(tmp_path / "bold.png", noise(128)), 0.5, (-0.25, 0, 0))
-    quad(file_image(tmp_path / "faint.png", noise(128) // 16 + 100), 0.5, (0.25, 0, 0))
+    quad(file_image(tmp_path / "bold.png", detailed(128)), 0.5, (-0.25, 0, 0))
+    quad(file_image(tmp_path / "faint.png", detailed(128) // 16 + 100), 0.5, (0.25, 0, 0))
     camera()
-    report = audit("--budget-mb", 0.024, code=1)
-    assert report["recommended_bytes"] <= 24_000 and "over the budget" in report["said"]
+    report = audit("--budget-mb", 0.014, code=1)
+    assert report["recommended_bytes"] <= 14_000 and "over the budget" in report["said"]
     assert report["bold.png"]["recommended_bytes"] > 2 * report["faint.png"]["recommended_bytes"]
 
 

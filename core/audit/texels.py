@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -21,7 +22,7 @@ from ..texture.sampling.settings import Sampler
 from ..texture.sampling.texels import Texels, widen_from
 from .reads import wrapped
 
-WHOLLY_TRIED_BLOCKS = 256  # a level this small is encoded whole
+WHOLLY_TRIED_TEXELS = 64 * 64  # a level this small is encoded whole
 
 
 def _first_level(recipe: Recipe, finest: int, level_count: int) -> int:
@@ -87,7 +88,7 @@ def _blocks_read(recipe: Recipe, level_count: int, fetches: Sequence[Fetch], sam
     filled = sizes / recipe.format.block
     counts = np.ceil(filled).prod(axis=1).astype(np.intp)
     grids = np.column_stack([np.cumsum(counts) - counts, np.ceil(filled), filled])
-    is_read = np.repeat(counts <= WHOLLY_TRIED_BLOCKS, counts)
+    is_read = np.repeat(sizes.prod(axis=1) <= WHOLLY_TRIED_TEXELS, counts)
     for fetch in fetches if not is_read.all() else ():
         state = fetch.state(sampler, *recipe.size, level_count)
         levels = measure_footprints(fetch.lookups, state).level
@@ -97,6 +98,8 @@ def _blocks_read(recipe: Recipe, level_count: int, fetches: Sequence[Fetch], sam
 
 def trial_texels(recipe: Recipe, chain: MipChain, finest: int, fetches: Sequence[Fetch], sampler: Sampler) -> Texels:
     """As exported where these pixels read; elsewhere the chain is left uncompressed."""
+    if recipe.format.family == "astc":  # it is slow, and has many formats to try; verifying makes up for this
+        recipe = replace(recipe, settings=replace(recipe.settings, quality="fast"))
     first = _first_level(recipe, finest, len(chain.levels))
     chosen = _blocks_read(recipe, len(chain.levels), fetches, sampler)
     decoded = [

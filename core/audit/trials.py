@@ -25,7 +25,7 @@ from .settings import MATERIAL_GUARD
 from .texels import trial_texels, uncompressed_chain
 
 FLIP, MAP_MEAN, MAP_WORST = range(3)  # what is measured on a sample
-HOPELESS = 2.0  # times a limit; nothing smaller is tried
+HOPELESS = 1.5  # times a limit; no smaller size is tried
 SWATCH_ERROR = 1.5 / 255
 
 
@@ -113,9 +113,10 @@ def _keeps_swatches(docket: Docket, recipe: Recipe, texels: Texels) -> bool:
     return bool(np.abs(before - after)[:, : recipe.channels_needed].max() <= SWATCH_ERROR)
 
 
-def _is_hopeless(docket: Docket, errors: Array) -> bool:
+def _is_past(docket: Docket, errors: Array, times: float) -> bool:
+    """Its error is this many times what any plan could allow."""
     settings, (flip, mean, _) = docket.settings, errors.max(axis=0)
-    is_far_over = flip > HOPELESS * MATERIAL_GUARD * settings.look_limit or mean > HOPELESS * settings.mean_limit + 0.1
+    is_far_over = flip > times * MATERIAL_GUARD * settings.look_limit or mean > times * settings.mean_limit + 0.1
     return bool(is_far_over and not settings.budget_mb)
 
 
@@ -157,9 +158,9 @@ def try_texture(docket: Docket, texture: Texture, samples: Sequence[Sample]) -> 
             if found is None:
                 break
             errors[choice] = found
-            if _is_hopeless(docket, found):
+            has_hope = has_hope or not _is_past(docket, found, HOPELESS)
+            if _is_past(docket, found, 1):
                 break
-            has_hope = True
             yield None
         if not has_hope:
             break
