@@ -1,15 +1,17 @@
 """All that planning and verifying go by: the textures, what the views read of them, and the limits."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ..export.recipe import Recipe
+from ..export.settings import AUTO
 from ..render.settings import Shading
 from ..scene.texture import Texture
 from ..texture.sampling.texels import Texels
 from .candidates import Choice
 from .case import Case
+from .dissolve import find_dissolve
 from .measure import ViewStats
 from .settings import AuditSettings
 from .texels import exported_texels, source_texels
@@ -26,7 +28,19 @@ class Docket:
 
     @cached_property
     def recipes(self) -> dict[Texture, Recipe]:
-        return {texture: case.recipe for texture, case in self.cases.items() if case.recipe}
+        return {texture: self._faithful(case.recipe) for texture, case in self.cases.items() if case.recipe}
+
+    def _faithful(self, recipe: Recipe) -> Recipe:
+        """Mips that are made for transparency look unlike the source's, so they are advised only where they are due."""
+        source, stats = recipe.source, self.stats.textures.get(recipe.source.texture)
+        if (
+            stats is None
+            or not recipe.cures_alpha
+            or source.choices.role != AUTO
+            or find_dissolve(recipe, stats.coarsest)
+        ):
+            return recipe
+        return replace(recipe, source=replace(source, has_plain_alpha=True))
 
     def obstacles(self, texture: Texture) -> tuple[str, ...]:
         found = self.stats.obstacles.get(texture)

@@ -12,13 +12,11 @@ from ..render.bleed import Bleed, find_bleed
 from ..render.islands import Islands
 from ..scene.slots import COLOR_SLOTS
 from ..scene.texture import Texture
-from ..texture.mips.transfer import as_rgba
-from ..texture.mips.transparency import coverage
+from .dissolve import find_dissolve
 from .losses import Failure
 from .measure import TextureStats
 from .reads import GRID
 
-DISSOLVED = 0.7  # of the first level's coverage
 SHIMMERS = 3.0  # in 1/255
 UNVIEWED_LEVEL = 2  # without views, these levels are taken to be read
 TAP_REACH = 1.5  # of its level's texels, from an island's edge
@@ -90,21 +88,15 @@ def bleeding(texture: Texture, bleed: Bleed, stats: TextureStats | None) -> Faul
 
 
 def dissolving(recipe: Recipe, stats: TextureStats | None) -> Fault | None:
-    texture, meaning = recipe.source.texture, recipe.meaning
-    if not meaning.mask_channels:
-        return None
-    levels = [each for each in texture.chain().levels[: _coarsest_read(texture, stats) + 1] if each.size >= 64]
-    shares = [coverage(as_rgba(each)[..., meaning.mask_channels[0]], meaning.cutoff) for each in levels]
-    level = next((index for index, share in enumerate(shares) if share < DISSOLVED * shares[0]), None)
-    if level is None:
+    found = find_dissolve(recipe, _coarsest_read(recipe.source.texture, stats))
+    if found is None:
         return None
     message = (
-        f"With plain mips its coverage falls from {shares[0]:.0%} to {shares[level]:.0%} {_onset(stats, level)}. "
-        "Export it with Mipscope, or have the engine preserve coverage"
+        f"With plain mips its coverage falls from {found.first_coverage:.0%} to {found.coverage:.0%} "
+        f"{_onset(stats, found.level)}. Export it with Mipscope, or have the engine preserve coverage"
     )
-    return Fault(
-        "dissolve", message, {"level": level, "distance": _distance_of(stats, level), "coverage": shares[level]}
-    )
+    figures = {"level": found.level, "distance": _distance_of(stats, found.level), "coverage": found.coverage}
+    return Fault("dissolve", message, figures)
 
 
 def shimmering(recipe: Recipe, flicker: float) -> Fault | None:

@@ -1,7 +1,7 @@
 """An audit's results: for each texture one message and its faults, and for the whole the look and the bytes."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -150,7 +150,7 @@ class Audit:
             known = advice.get(source.texture)
             if known and not source.choices.lock:
                 format = known.choices.format if source.choices.format == AUTO else source.choices.format
-                source = source.advised(format, known.size)
+                source = replace(source.advised(format, known.size), has_plain_alpha=known.has_plain_alpha)
             advised.append(source)
         return advised
 
@@ -193,7 +193,7 @@ class Audit:
         """Say what "now" rests on."""
         baselines = [finding.now for finding in self.findings if finding.now]
         labels = sorted({each.format.label for each in baselines if each.is_assumed})
-        assumed = f"assumes the present size with mips, in {' or '.join(labels) or 'the usual format'}"
+        assumed = f"assumes the present size with mips, in {', '.join(labels) or 'the usual format'}"
         read_count = sum(not each.is_assumed for each in baselines)
         if not read_count:
             return f'"Now" {assumed}'
@@ -205,7 +205,12 @@ class Audit:
         if self.losses.flip is None:
             return "No view shows a texture, so the look is not judged"
         limit = f", limit {self.settings.max_flip:g}" if self.settings.limits_look else ""
-        return f"{'Pass' if self.passes else 'Fail'}: FLIP {self.losses.flip:.3f}{limit}"
+        figures = f"FLIP {self.losses.flip:.3f}{limit}"
+        if self.passes:
+            return f"Pass: {figures}"
+        if self.losses.flip > self.settings.look_limit:
+            return f"Fail: {figures}"
+        return f"Fail in places, though not on average: {figures}"
 
     def _look_as_json(self) -> dict[str, Any]:
         limit = self.settings.max_flip if self.settings.limits_look else None

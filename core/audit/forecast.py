@@ -21,6 +21,7 @@ from .settings import MATERIAL_GUARD, TILE_GUARD
 from .trials import FLIP, MAP_MEAN, MAP_WORST, Menu
 
 POWER = 2.4
+LARGEST_SCALE = 1.5  # what a sample's forecast misses beyond this has another cause than its textures
 FLIP_NOISE, MAP_NOISE = 0.002, 0.05  # errors too small to scale a forecast by
 
 
@@ -48,6 +49,7 @@ class Forecast:
     view_numbers: list[int]
     weights: Array  # (samples, views)
     guards: Array  # (samples,) the strain of an error of 1 against the material's or the tile's guard
+    offsets: Array  # (samples,) to the POWER: error that is not their own textures', such as a neighbor's
     look_limit: float
 
 
@@ -58,7 +60,7 @@ def _scale(measured: float, foretold: float, noise: float) -> float:
 def _foretold(menus: Mapping[Texture, Menu], plan: Plan, sample: Sample) -> float:
     known = (texture for texture in sample.material.textures if texture in menus and sample in menus[texture].errors)
     errors = [menus[texture].errors[sample][menus[texture].choices.index(plan[texture]), FLIP] for texture in known]
-    return float(np.linalg.norm(errors, POWER)) if errors else 0.0
+    return float(np.linalg.norm(sorted(errors), POWER)) if errors else 0.0
 
 
 def _likest_sample(docket: Docket, view: int, material: MaterialId) -> Sample:
@@ -84,25 +86,34 @@ def _own_strains(docket: Docket, texture: Texture, menu: Menu, outcomes: Sequenc
     return np.maximum(means * scale / (settings.mean_limit + MAP_SLACK), tiles / (settings.tile_limit + MAP_SLACK))
 
 
+def _offsets(docket: Docket, menus: Mapping[Texture, Menu], outcomes: Sequence[Outcome]) -> dict[Sample, float]:
+    offsets: dict[Sample, float] = defaultdict(float)
+    for plan, losses in outcomes:
+        for sample in (sample for own in docket.stats.samples.values() for sample in own):
+            if loss := losses.materials.get(sample.view, {}).get(sample.material):
+                offsets[sample] = max((loss.mean / LARGEST_SCALE) ** POWER - _foretold(menus, plan, sample) ** POWER, 0)
+    return offsets
+
+
 def forecast(docket: Docket, menus: Mapping[Texture, Menu], outcomes: Sequence[Outcome]) -> Forecast:
-    showings, limit = docket.stats.showings, docket.settings.look_limit
+    showings, limit, offsets = docket.stats.showings, docket.settings.look_limit, _offsets(docket, menus, outcomes)
     samples = dict.fromkeys(sample for menu in menus.values() for sample in menu.errors)
     numbers, view_numbers = {sample: index for index, sample in enumerate(samples)}, sorted(showings)
     weights, guards = np.zeros((len(samples), len(view_numbers)), np.float32), np.zeros(len(samples))
+
+    def scale_of(measured: float, plan: Plan, sample: Sample) -> float:
+        return _scale(measured, (_foretold(menus, plan, sample) ** POWER + offsets[sample]) ** (1 / POWER), FLIP_NOISE)
 
     scales: dict[MaterialId, dict[int, float]] = defaultdict(dict)
     pixels = {view: {material: each.pixels for material, each in shown.items()} for view, shown in showings.items()}
     for plan, losses in outcomes:
         for view, shown in losses.materials.items():
             for material in shown.keys() & showings[view].keys():
-                foretold = _foretold(menus, plan, _likest_sample(docket, view, material))
-                scales[material][view] = _scale(shown[material].mean, foretold, FLIP_NOISE)
+                scales[material][view] = scale_of(shown[material].mean, plan, _likest_sample(docket, view, material))
                 pixels[view][material] = shown[material].pixels
         for owner, (error, sample) in losses.spots.items():
             if isinstance(owner, MaterialId) and sample in numbers:
-                guards[numbers[sample]] = _scale(error, _foretold(menus, plan, sample), FLIP_NOISE) / (
-                    TILE_GUARD * limit
-                )
+                guards[numbers[sample]] = scale_of(error, plan, sample) / (TILE_GUARD * limit)
     usual_scales = {material: float(np.mean(list(own.values()))) for material, own in scales.items()}
     for column, view in enumerate(view_numbers):
         all_pixels = sum(pixels[view].values())
@@ -119,4 +130,4 @@ def forecast(docket: Docket, menus: Mapping[Texture, Menu], outcomes: Sequence[O
         columns = np.flatnonzero(weights[rows].any(axis=0))
         strains = _own_strains(docket, texture, menu, outcomes)
         items[texture] = Item(menu.costs, rows, errors.T**POWER, columns, weights[np.ix_(rows, columns)], strains)
-    return Forecast(items, view_numbers, weights, guards, limit)
+    return Forecast(items, view_numbers, weights, guards, np.array([offsets[each] for each in samples]), limit)

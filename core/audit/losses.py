@@ -11,7 +11,7 @@ from .samples import MaterialId, Sample
 from .settings import MATERIAL_GUARD, TILE_GUARD
 from .subject import View
 
-FEWEST_PIXELS = 256  # a material or a tile with fewer is judged as if it had these, the rest without error
+FEWEST_PIXELS = 256  # a material with fewer is judged as if it had these, the rest without error
 MAP_SLACK = 1e-3  # so that a limit of 0 allows rounding
 Key = TypeVar("Key")
 

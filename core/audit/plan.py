@@ -3,11 +3,12 @@
 It is a market. Each choice has a cost in bytes and a penalty, a high power of all the strains that it touches, so that
 the worst of them counts most. Every texture starts at its most faithful choice. The price of a penalty then falls step
 by step, and at each price every texture takes its best bargain among the choices that keep the limits. So the bytes
-whose loss shows least go first. Last, each texture in turn tries a dearer choice, in case others then save more.
+whose loss shows least go first. Last, each large texture tries its neighboring choices while the others settle anew.
 """
 
 from collections.abc import Callable, Iterator, Mapping
 from copy import copy
+from itertools import product
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from .forecast import POWER, Forecast
 
 SHARPNESS = 6  # the power of the strains
 PRICES = np.append(np.geomspace(1e3, 1e-13, 54), 0)  # of a penalty of 1, in the most faithful plan's bytes
-SWAPPED_TEXTURES, SWAPPED_CHOICES = 24, 3
+SWAPPED_TEXTURES, SWAP_STEPS = 12, (1, 2, -1, -2)  # the largest textures, and places along their menus
 Picks = dict[Texture, int]  # each texture's place in its menu
 
 
@@ -26,7 +27,7 @@ class _Market:
         """A texture's floor is the cheapest choice that it may take."""
         self.forecast, self.floors = forecast, floors
         self.picks: Picks = {}
-        self.powers = np.zeros(len(forecast.guards))
+        self.powers = forecast.offsets.copy()
         for texture, item in forecast.items.items():
             floor = floors.get(texture, 0)
             errors = item.powers.sum(axis=1) / min(forecast.look_limit, 1) ** POWER + item.own_strains**POWER
@@ -34,6 +35,7 @@ class _Market:
             self.powers[item.samples] += item.powers[pick]
         self.flips = self.powers ** (1 / POWER) @ forecast.weights  # of each view
         self.cost = self.first_cost = sum(int(forecast.items[each].costs[pick]) for each, pick in self.picks.items())
+        self.faithful = dict(self.picks)
         self.order = sorted(self.picks, key=lambda each: -forecast.items[each].costs[-1])
 
     def copy(self) -> "_Market":
@@ -108,21 +110,29 @@ def _descend(market: _Market, rule: Rule, prices: Array, textures: list[Texture]
         textures = [texture for texture in textures if market.can_save(rule, texture)]
 
 
+def _swapped(market: _Market, rule: Rule, texture: Texture, pick: int, others: list[Texture]) -> _Market:
+    """The market after one texture has taken another choice, if the others can make room for that."""
+    trial = market.copy()
+    if pick < market.picks[texture]:
+        for other in others:
+            trial.take(other, market.faithful[other])
+    if not rule(trial, texture, trial.strains(texture))[pick]:
+        return market
+    trial.take(texture, pick)
+    _descend(trial, rule, PRICES[::-3][::-1], [other for other in others if trial.can_save(rule, other)])
+    return trial
+
+
 def plan_within_limits(forecast: Forecast, floors: Mapping[Texture, int], target: float) -> Picks:
     """The fewest bytes whose strains stay within `target`."""
     market, rule = _Market(forecast, floors), _within(target)
     _descend(market, rule, PRICES, market.order)
-    largest = market.order[:SWAPPED_TEXTURES]
-    for texture in largest:
-        is_open = rule(market, texture, market.strains(texture))
-        for pick in np.flatnonzero(is_open & (np.arange(len(is_open)) > market.picks[texture]))[:SWAPPED_CHOICES]:
-            trial = market.copy()
-            if rule(trial, texture, trial.strains(texture))[pick]:
-                trial.take(texture, int(pick))
-                others = [each for each in largest if each != texture and trial.can_save(rule, each)]
-                _descend(trial, rule, PRICES[::2], others)
-                trial.settle(PRICES[-1:], rule, [*others, texture])
-                market = trial if trial.cost < market.cost else market
+    largest = sorted(market.order, key=lambda each: -forecast.items[each].costs[market.picks[each]])[:SWAPPED_TEXTURES]
+    for texture, step in product(largest, SWAP_STEPS):
+        pick = market.picks[texture] + step
+        if floors.get(texture, 0) <= pick < len(forecast.items[texture].costs):
+            trial = _swapped(market, rule, texture, pick, [other for other in largest if other != texture])
+            market = min(market, trial, key=lambda each: each.cost)
     return market.picks
 
 

@@ -12,6 +12,7 @@ from ..base.native.jit import kernel
 from ..export.encoding import as_read, level_encoder, levels_for
 from ..export.preview import preview_of
 from ..export.recipe import Recipe
+from ..export.settings import ExportSettings
 from ..render.lighting.fragments import Fetch
 from ..texture.codecs.trial import round_trip_chosen
 from ..texture.mips.chain import MipChain
@@ -42,18 +43,23 @@ def uncompressed_chain(recipe: Recipe) -> MipChain:
 
 
 def source_texels(recipe: Recipe, finest: int) -> Texels:
-    """What the advice is held against: the image as it is, with the mips that a GPU would make."""
+    """What the advice is held against: the image as it is, with the mips that a GPU would make.
+
+    Where those mips are themselves the fault, as when a cut-out dissolves, it is the cured ones at full size.
+    """
     texture = recipe.source.texture
 
     def make() -> Texels:
-        chain = texture.chain()
+        chain = (
+            uncompressed_chain(replace(recipe, settings=ExportSettings())) if recipe.cures_alpha else texture.chain()
+        )
         if not recipe.has_mips:
             return _trimmed(MipChain(chain.levels[:1], chain.srgb), 0)
         return _trimmed(chain, min(finest, len(chain.levels) - 1))
 
-    if finest == 0 and recipe.has_mips:
+    if finest == 0 and recipe.has_mips and not recipe.cures_alpha:
         return texture.texels()
-    return remember(("source texels", texture, finest, recipe.has_mips), make)
+    return remember(("source texels", recipe.source, finest), make)
 
 
 def uncompressed_texels(recipe: Recipe, finest: int) -> Texels:

@@ -103,7 +103,7 @@ class Judge:
         if recipe is None:
             return Finding(case, "not-measurable", "Not measurable", [Fault("missing", case.fault, {})])
         stats, has_views = self.docket.stats.textures.get(texture), bool(self.docket.stats.showings)
-        advised = self.result.plan[texture].applied_to(recipe)
+        advised = self.result.plan[texture].applied_to(self.docket.recipes[texture])
         verdict, words = self._verdict(advised, stats)
         errors = dict(self.explained.get(texture, {}))
         if loss := self._map_losses.get(texture):

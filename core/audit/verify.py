@@ -21,7 +21,7 @@ from ..render.shading.visibility import see_versions
 from ..scene.snapshot import Snapshot
 from ..scene.texture import Texture
 from .docket import Docket, Plan
-from .losses import FEWEST_PIXELS, Loss, Losses, Pictures, Spot, view_flip
+from .losses import Loss, Losses, Pictures, Spot, view_flip
 from .map_errors import MapErrors
 from .samples import MaterialId, cells_of_tile, take_sample
 from .settings import TILE_GUARD
@@ -30,6 +30,9 @@ from .subject import View
 LABEL = "Verifying"
 CROP_WIDTH, CROP_HEIGHT = 320, 200
 NEAR_LIMIT = 0.95  # a tile past this share of its limit is kept as a spot
+# A tile is judged as at least half full, and a pixel in it counts up to this error. Otherwise the glints along one
+# shiny edge, which any change moves, would outweigh a ruined sign.
+FEWEST_TILE_PIXELS, GLINT = TILE * TILE // 2, 0.3
 PIXELS, TOTAL, WORST, WORST_TILE, TILE_TOTAL, TILE_PIXELS = range(6)  # the columns of the sums by material
 
 
@@ -74,13 +77,13 @@ def _sum_by_material(errors: Array, owners: Array, present: Array, sums: Array) 
                 if sums[owner, TILE_PIXELS] == 0:
                     present[count] = owner
                     count += 1
-                sums[owner, TILE_TOTAL] += errors[tile, pixel]
+                sums[owner, TOTAL] += errors[tile, pixel]
+                sums[owner, TILE_TOTAL] += min(errors[tile, pixel], GLINT)
                 sums[owner, TILE_PIXELS] += 1
         for owner in present[:count]:
             own = sums[owner]
             own[PIXELS] += own[TILE_PIXELS]
-            own[TOTAL] += own[TILE_TOTAL]
-            mean = own[TILE_TOTAL] / max(own[TILE_PIXELS], FEWEST_PIXELS)
+            mean = own[TILE_TOTAL] / max(own[TILE_PIXELS], FEWEST_TILE_PIXELS)
             if mean > own[WORST] or own[PIXELS] == own[TILE_PIXELS]:
                 own[WORST], own[WORST_TILE] = mean, tile
             own[TILE_TOTAL] = own[TILE_PIXELS] = 0

@@ -36,7 +36,15 @@ def fingerprint(source: Source, settings: ExportSettings) -> str:
     """All that decides an exported file. It reads the source, whose size and time may stay through an edit."""
     texture, path = source.texture, Path(source.texture.file)
     content = file_digest(path) if path.is_file() else ""
-    choices = source.usage, source.choices, source.clue, source.size, source.used, replace(settings, overwrite=False)
+    choices = (
+        source.usage,
+        source.choices,
+        source.clue,
+        source.size,
+        source.has_plain_alpha,
+        source.used,
+        replace(settings, overwrite=False),
+    )
     return digest((VERSION, texture.key, content, texture.srgb, choices))
 
 

@@ -38,6 +38,11 @@ class Recipe:
         return not self.source.choices.no_mips
 
     @property
+    def cures_alpha(self) -> bool:
+        """Its mips keep their coverage, or keep hidden color out."""
+        return bool(self.meaning.is_weighted or self.meaning.mask_channels) and not self.source.has_plain_alpha
+
+    @property
     def wraps(self) -> tuple[str, str]:
         told, used = (self.settings.wrap_u, self.settings.wrap_v), self.source.usage.wraps
         return used[0] if told[0] == AUTO else told[0], used[1] if told[1] == AUTO else told[1]

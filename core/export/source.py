@@ -23,6 +23,7 @@ class Source:
     clue: Clue | None = None  # set if no material uses it, so that its usage must be guessed
     subfolder: str = ""  # within the folder that it was found in
     size: Size | None = None  # that an audit advises
+    has_plain_alpha: bool = False  # an audit advises to filter its alpha as a GPU would, which keeps its look
     used: UsedTexels | None = None  # None unless we know every face that wears it
 
     @property
