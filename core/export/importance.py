@@ -11,11 +11,14 @@ from .recipe import EXACTING_SLOTS, Recipe
 # They were tuned on the scenes of `tools/benchmark/look.py`. Any other slot weighs 1.
 COLOR_WEIGHTS = 0.5, 1.0, 0.2, 1.0  # the eye sees green best
 NORMAL_WEIGHTS = 1.0, 1.0, 0.1, 1.0  # z mostly changes a normal's length, which shaders undo
-SLOT_WEIGHTS = {"occlusion": 1.0, "metallic": 1.0, "roughness": 1.0}
 FILTERING = 12.0
-RATE, UNAVERAGED_RATE = 1.0, 0.25
-LEVEL_POWER = 1.0
 UNSEEN_WEIGHT = 1 / 32  # not 0: another mesh, or a later edit, may come to show the texel
+UNAVERAGED_SLOTS = EXACTING_SLOTS | {"alpha"}  # a height's slope shows noise, and so does a mask's edge
+
+# The error that a bit is worth at a Rate-Distortion of 1.
+RATE = 2.8
+UNAVERAGED_RATE = RATE / 4  # without `filtering`, the same miss is a smaller error
+FORGIVING_SLOTS, FORGIVING_RATE = {"occlusion", "roughness", "metallic"}, RATE * 4  # the picture changes less
 
 
 def _slot_weight(slot: str, channel: int, recipe: Recipe) -> float:
@@ -23,7 +26,7 @@ def _slot_weight(slot: str, channel: int, recipe: Recipe) -> float:
         return COLOR_WEIGHTS[channel]
     if slot == "normal" and recipe.meaning.role == "normal":
         return NORMAL_WEIGHTS[channel]
-    return SLOT_WEIGHTS.get(slot, 1.0)
+    return 1.0
 
 
 def _channel_weights(recipe: Recipe) -> tuple[float, ...]:
@@ -62,17 +65,11 @@ def _is_exact(recipe: Recipe) -> bool:
     return recipe.source.is_kept or bool(recipe.source.usage.swatches)
 
 
-def _is_averaged(recipe: Recipe) -> bool:
-    """Noise does not average away in a height, whose slope shows it, nor in a mask that is cut off."""
-    meaning = recipe.meaning
-    return not meaning.usage.color_slots & EXACTING_SLOTS and set(meaning.mask_channels) <= {ALPHA}
-
-
 def importance_of(recipe: Recipe, level: Array) -> Importance:
     """`level` is one of the recipe's chain. The result has the file's rows and channels."""
     if _is_exact(recipe) or recipe.format.family == "plain":
         return Importance()
-    filtering = FILTERING if _is_averaged(recipe) else 0.0
+    filtering = 0.0 if recipe.meaning.usage.color_slots & UNAVERAGED_SLOTS else FILTERING
     if recipe.source.clue or not recipe.source.usage.all_slots:  # a loose file, whose use is only a guess
         return Importance(filtering=filtering if recipe.settings.rdo else 0.0)
     return Importance(_channel_weights(recipe), _texel_weights(recipe, level), filtering)
@@ -82,5 +79,9 @@ def rate_of(recipe: Recipe, level: Array) -> float:
     """The error that a bit is worth. Small levels hold few of the bytes, and each of their texels covers more."""
     if _is_exact(recipe) or recipe.format.family != "bc":
         return 0.0
-    rate = recipe.settings.rdo * (RATE if _is_averaged(recipe) else UNAVERAGED_RATE)
-    return float(rate * (level.shape[1] * level.shape[0] / (recipe.size[0] * recipe.size[1])) ** LEVEL_POWER)
+    slots, rate = recipe.meaning.usage.color_slots, RATE
+    if slots & UNAVERAGED_SLOTS:
+        rate = UNAVERAGED_RATE
+    elif slots and slots <= FORGIVING_SLOTS:
+        rate = FORGIVING_RATE
+    return float(recipe.settings.rdo * rate * max(level.shape[:2]) / max(recipe.size))

@@ -41,9 +41,9 @@ SIDES = (20, 10), (92, 35), (164, 5), (236, 20), (308, 50)  # degrees around, an
 PLANS = "BC7 with BC5", "BC1"
 LOWER_TARGET, SMALLER_TARGET, FLIP_ALLOWED = 0.25, 0.3, 0.005
 SEE_THROUGH = "Leav_*", "*Lenses*BaseColor*"
-RATES = 1, 2, 4
+RATES = 1, 4, 16
 
-Files = dict[str, Path]  # by the name of the image
+Files = dict[str, Path]  # by the image's file
 
 
 class Asset(NamedTuple):
@@ -56,7 +56,7 @@ class Asset(NamedTuple):
 ASSET_LIST = (
     Asset("ship", SHIP, 12, 1024),
     Asset("helmet", ASSETS / "scenes/helmet/FlightHelmet.gltf", 0.5, 512),
-    Asset("tree", TREE, 1000, 1024),  # it stands 2470 high
+    Asset("tree", TREE, 300, 1024),  # it stands 2470 high
 )
 
 
@@ -91,7 +91,10 @@ class Stage:
         return float(np.mean([np.nanmean(drain(look_errors(*pair))) for pair in pairs]))
 
     def flip(self, files: Files) -> float:
-        shipped = [replace(each, choices=ImageChoices(shipped=str(files[each.texture.title]))) for each in self.sources]
+        shipped = [
+            replace(each, choices=ImageChoices(shipped=str(files[Path(each.texture.file).name])))
+            for each in self.sources
+        ]
         return self.flip_of(self.snapshot.with_textures(dict(previews_of(shipped, ExportSettings()))))
 
 
@@ -100,17 +103,16 @@ def _export(checkout: Path, asset: Asset, scratch: Path, *options: object) -> Fi
     command = [sys.executable, checkout / "tools/checkout.py", "export", asset.path, "--out", out, *options]
     subprocess.run([*map(str, command), "--container", "ktx2"], check=True, capture_output=True)
     entries = json.loads((out / "mipscope-manifest.json").read_text("utf-8"))["outputs"]
-    return {entry["name"]: out / entry["files"][0] for entry in entries}
+    return {Path(entry["source"]).name: out / entry["files"][0] for entry in entries}
 
 
-def _planned(checkout: Path, asset: Asset, scratch: Path, plan: str, side: int) -> Files:
+def _plan_options(plan: str, scratch: Path) -> list[object]:
     """BC1 has no soft alpha, so in its plan an image that needs some takes BC3."""
-    options = ["--max-size", str(side)]
     if plan == "BC1":
         rules = scratch / "rules.toml"
         rules.write_text("".join(f'[[rule]]\nmatch = "{name}"\nformat = "bc3"\n' for name in SEE_THROUGH))
-        options += ["--format", "bc1", "--rules", str(rules)]
-    return _export(checkout, asset, scratch, *options)
+        return ["--format", "bc1", "--rules", rules]
+    return ["--format", "bc7"] if plan == "BC7" else []
 
 
 def _bytes(files: Files) -> int:
@@ -120,27 +122,31 @@ def _bytes(files: Files) -> int:
 def _against_release(stage: Stage, asset: Asset, release: Path, scratch: Path) -> list[list[str]]:
     rows = []
     for size, divisor in ("half", 2), ("quarter", 4):
+        shrunk = "--max-size", asset.side // divisor
+        uncompressed = stage.flip(_export(ROOT, asset, scratch, *shrunk, "--format", "rgba8"))
         for plan in PLANS:
-            old, new = (_planned(each, asset, scratch, plan, asset.side // divisor) for each in (release, ROOT))
+            options = *shrunk, *_plan_options(plan, scratch)
+            old, new = (_export(each, asset, scratch, *options) for each in (release, ROOT))
             if abs(_bytes(new) / _bytes(old) - 1) > 0.01:
                 raise SystemExit(f"The files of the {asset.name} differ in size, so their looks cannot be compared")
             before, after = stage.flip(old), stage.flip(new)
             lower = 1 - after / before
             verdict = f"{lower:.0%}" if lower >= LOWER_TARGET else f"{lower:.0%} (missed)"
-            rows.append([asset.name, size, plan, f"{_bytes(new) / 1e6:.2f}", f"{before:.4f}", f"{after:.4f}", verdict])
+            flips = (f"{each:.4f}" for each in (uncompressed, before, after))
+            rows.append([asset.name, size, plan, f"{_bytes(new) / 1e6:.2f}", *flips, verdict])
     return rows
 
 
-def _rates(stage: Stage, asset: Asset, scratch: Path, format: str) -> list[list[str]]:
-    options = "--format", format, "--zstd"
+def _rates(stage: Stage, asset: Asset, scratch: Path, plan: str) -> list[list[str]]:
+    options = *_plan_options(plan, scratch), "--zstd"
     plain = _export(ROOT, asset, scratch, *options)
     plain_flip = stage.flip(plain)
-    rows = [[asset.name, format.upper(), "0", f"{_bytes(plain) / 1e6:.2f}", "", f"{plain_flip:.4f}", ""]]
+    rows = [[asset.name, plan, "0", f"{_bytes(plain) / 1e6:.2f}", "", f"{plain_flip:.4f}", ""]]
     for rate in RATES:
         files = _export(ROOT, asset, scratch, *options, "--rdo", rate)
         flip, smaller = stage.flip(files), 1 - _bytes(files) / _bytes(plain)
         figures = f"{_bytes(files) / 1e6:.2f}", f"{smaller:.0%}", f"{flip:.4f}", f"{flip - plain_flip:+.4f}"
-        rows.append([asset.name, format.upper(), f"{rate:g}", *figures])
+        rows.append([asset.name, plan, f"{rate:g}", *figures])
     return rows
 
 
@@ -155,11 +161,13 @@ def run() -> None:
         for asset in ASSET_LIST:
             stage = Stage(asset)
             looks += _against_release(stage, asset, release, scratch)
-            rates += _rates(stage, asset, scratch, "bc7")
-    heading("Lit FLIP for equal bytes", "Scene", "Size", "Formats", "MB", "0.1.0", "Now", f"Lower ({LOWER_TARGET:.0%})")
+            for plan in "BC7", "BC1":
+                rates += _rates(stage, asset, scratch, plan)
+    lower = f"Lower (target {LOWER_TARGET:.0%})"
+    heading("Lit FLIP for equal bytes", "Scene", "Size", "Formats", "MB", "Uncompressed", "0.1.0", "Now", lower)
     for cells in looks:
         row(*cells)
-    smaller, more = f"Smaller ({SMALLER_TARGET:.0%})", f"More ({FLIP_ALLOWED})"
+    smaller, more = f"Smaller (target {SMALLER_TARGET:.0%})", f"More (at most {FLIP_ALLOWED})"
     heading("Rate-distortion, at full size", "Scene", "Format", "--rdo", "MB with zstd", smaller, "FLIP", more)
     for cells in rates:
         row(*cells)

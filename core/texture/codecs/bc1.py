@@ -25,7 +25,7 @@ from .line_fit import ONES, Fit, grid
 from .reuse import Layout, reuse_bytes
 
 ROUNDS = {"fast": 1, "balanced": 2, "best": 6}
-GUESSES = {"fast": 2, "balanced": 4, "best": 8}
+GUESSES = {"fast": 2, "balanced": 5, "best": 8}
 _FOUR_COLORS, _THREE_COLORS = grid(3, (5, 6, 5)), grid(2, (5, 6, 5))
 _EIGHT_VALUES = grid(7, (8, 8, 8))
 # A reference costs zstd about 20 bits, so two bytes of endpoints are not worth one.

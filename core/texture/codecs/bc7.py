@@ -3,12 +3,14 @@
 Trying every mode and partition is slow, and most blocks gain little from it. So effort goes where the error is.
 Each step replaces a block only with one whose error is smaller, as its `Goal` measures that.
 
-1. Every block is fitted with one line (`line_fit.py`): in mode 6, and in mode 5 if its alpha does not vary.
+1. Every block is fitted with one line (`line_fit.py`, or `filtered_fit.py` if a scene says what matters): in mode 6,
+   and in mode 5 if its alpha does not vary.
 2. The worse of the opaque blocks are split in two. `bc7_partitions.py` guesses which few of the 64 partitions suit
    a block, and each of those is fitted with two lines, in modes 1 and 3.
 3. The winners are laid out in bits (`bc7_blocks.py`).
-4. The worst go to Intel's ISPC encoder, which searches the modes that we lack.
-5. If bits have a price, blocks go back to mode 5 where that saves enough of them. With one alpha, 47 of its bits
+4. If a scene says what matters, blocks whose alpha varies try a line of its own for that (`bc7_alpha.py`).
+5. The worst go to Intel's ISPC encoder, which searches the modes that we lack, by the plain sum of squares.
+6. If bits have a price, blocks go back to mode 5 where that saves enough of them. With one alpha, 47 of its bits
    are nearly always the same, and its endpoints and its indices can each repeat an earlier block's (`reuse.py`).
 
 What counts as worse and worst is a threshold of error, set once for a level by `error_thresholds`.
@@ -21,6 +23,7 @@ import numpy as np
 from PIL import Image
 
 from ...base.arrays import Array
+from .bc7_alpha import ALPHA_MODES, encode_alpha_apart
 from .bc7_blocks import Fits, keep_better, pack
 from .bc7_partitions import best_partitions
 from .bc7_tables import MODE_1, MODE_3, MODE_5, MODE_6, MODES, SECOND_SUBSETS, Mode
@@ -38,8 +41,8 @@ NEGLIGIBLE_ERROR = 3.0  # as if three of a block's values were off by one
 # which we lack or use without rotations. Its mode 6 would make opaque alpha 254.
 _OPAQUE_SEARCH = ispc_texcomp.BC7EncSettings([True, False, True, False], [2] * 8, False, 0, 0, 0, 0, 2, 3)
 # What zstd leaves of a block, as measured on real textures.
-OTHER_MODE_BITS = 124
-_MODE_5_LAYOUT = Layout(own_bits=92.0, head_bits=58.0, tail_bits=68.0, copy_bits=22.0, goes_by_index=True)
+OTHER_MODE_BITS = 124.0
+_MODE_5_LAYOUT = Layout(own_bits=86.0, head_bits=64.0, tail_bits=68.0, copy_bits=22.0, goes_by_index=True)
 
 
 class Steps(NamedTuple):
@@ -103,23 +106,33 @@ def _two_lines(goal: Goal, chosen: Array, effort: Effort, fits: Fits) -> None:
             keep_better(fits, chosen, mode, np.ascontiguousarray(partitions), first, second)
 
 
-def _search(goal: Goal, chosen: Array, settings: Any, errors: Array, blocks: Array) -> None:
-    """Take the library's block where it is better, and keeps an alpha of 0 or 255 exact."""
-    some = goal.picked(chosen)
-    found = ispc_texcomp.compress_blocks_bc7(ispc_surface(some.rgba), settings)
-    decoded = np.array(Image.frombytes("RGBA", some.rgba.shape[1::-1], found, "bcn", 7))
+def _take_better(some: Goal, found: Array, chosen: Array, errors: Array, blocks: Array) -> None:
+    """Take a found block where it is better, and keeps an alpha of 0 or 255 exact."""
+    decoded = np.array(Image.frombytes("RGBA", some.rgba.shape[1::-1], found.tobytes(), "bcn", 7))
     alpha = some.rgba[0, ::4, 3]
     must_keep = _has_even_alpha(some.rgba) & ((alpha == 0) | (alpha == 255))
     keeps = _has_even_alpha(decoded) & (decoded[0, ::4, 3] == alpha)
     found_errors = some.errors_of(decoded)
     wins = (found_errors < errors[chosen]) & (keeps | ~must_keep)
-    blocks[chosen[wins]] = as_rows(found, 16).view(np.uint64)[wins]
+    blocks[chosen[wins]] = found[wins]
     errors[chosen[wins]] = found_errors[wins]
+
+
+def _search(goal: Goal, chosen: Array, settings: Any, errors: Array, blocks: Array) -> None:
+    some = goal.picked(chosen)
+    found = ispc_texcomp.compress_blocks_bc7(ispc_surface(some.rgba), settings)
+    _take_better(some, as_rows(found, 16).view(np.uint64), chosen, errors, blocks)
+
+
+def _alpha_apart(goal: Goal, chosen: Array, rounds: int, errors: Array, blocks: Array) -> None:
+    some = goal.picked(chosen)
+    for mode in ALPHA_MODES:
+        _take_better(some, encode_alpha_apart(some, mode, rounds), chosen, errors, blocks)
 
 
 def _save_bits(goal: Goal, mode_5: Fit, is_even: Array, alphas: Array, errors: Array, blocks: Array) -> None:
     families = np.where(is_even, alphas.astype(np.int32), np.int32(NO_FAMILY))  # alpha is stored among the endpoints
-    rivals = Rivals(families, errors + np.float32(goal.rate * OTHER_MODE_BITS))
+    rivals = Rivals(families, errors, OTHER_MODE_BITS)
     reuse_bytes(goal, mode_5, GRIDS[MODE_5], _MODE_5_LAYOUT, rivals)
     cheap, wins = Fits.none(goal.count), families != NO_FAMILY
     _keep_one_line(cheap, MODE_5, mode_5)
@@ -155,6 +168,8 @@ def encode_bc7(goal: Goal, quality: str, thresholds: Steps) -> Array:
     blocks = pack(fits, alphas)
     if len(worst_opaque):
         _search(goal, worst_opaque, _OPAQUE_SEARCH, fits.errors, blocks)
+    if not goal.is_plain and not is_even.all():
+        _alpha_apart(goal, np.flatnonzero(~is_even), effort.rounds, fits.errors, blocks)
     if len(worst_translucent):
         settings = ispc_texcomp.BC7EncSettings.from_profile(effort.alpha_profile)
         _search(goal, worst_translucent, settings, fits.errors, blocks)

@@ -52,7 +52,7 @@ def keep_better(fits: Fits, blocks: Array, mode: Mode, partitions: Array, first:
 
 
 @inline
-def _put(bits: Bits, value: Any, count: int) -> Bits:
+def put(bits: Bits, value: Any, count: int) -> Bits:
     """Append a value of `count` bits."""
     low, high, length = bits
     value, shift = np.uint64(value), np.uint64(length % 64)
@@ -63,7 +63,7 @@ def _put(bits: Bits, value: Any, count: int) -> Bits:
 
 
 @inline
-def _index_of(indices: int, texel: int) -> int:
+def index_of(indices: int, texel: int) -> int:
     return (indices >> (INDEX_BITS * texel)) & ((1 << INDEX_BITS) - 1)
 
 
@@ -80,17 +80,17 @@ def _put_endpoints(bits: Bits, mode: Mode, endpoints: Array, flips: tuple[int, i
     end_count = 2 * mode.subsets
     for channel in range(3):
         for end in range(end_count):
-            bits = _put(bits, _endpoint(endpoints, flips, end, channel) >> (8 - mode.color_bits), mode.color_bits)
+            bits = put(bits, _endpoint(endpoints, flips, end, channel) >> (8 - mode.color_bits), mode.color_bits)
     if mode.alpha_bits:
         for end in range(end_count):
             # Mode 5 has indices of its own for alpha. We give it one alpha, so those all stay 0.
             alpha = even_alpha if mode.number == 5 else _endpoint(endpoints, flips, end, ALPHA)
-            bits = _put(bits, alpha >> (8 - mode.alpha_bits), mode.alpha_bits)
+            bits = put(bits, alpha >> (8 - mode.alpha_bits), mode.alpha_bits)
     if mode.p_bit != NO_P_BIT:
         ends_per_bit = 2 if mode.p_bit == SHARED_P_BIT else 1
         for end in range(0, end_count, ends_per_bit):
             red = _endpoint(endpoints, flips, end, 0)
-            bits = _put(bits, (red >> (7 - mode.color_bits)) & 1, 1)
+            bits = put(bits, (red >> (7 - mode.color_bits)) & 1, 1)
     return bits
 
 
@@ -100,12 +100,12 @@ def _put_indices(bits: Bits, mode: Mode, indices: int, flips: tuple[int, int], s
     last = (1 << mode.index_bits) - 1
     packed = length = 0
     for texel in range(TEXELS):
-        index = _index_of(indices, texel)
+        index = index_of(indices, texel)
         is_flipped = flips[1] if (second >> texel) & 1 else flips[0]
         packed |= (last - index if is_flipped else index) << length
         is_anchor = texel == 0 or texel == anchor
         length += mode.index_bits - 1 if is_anchor else mode.index_bits
-    return _put(bits, packed, length)
+    return put(bits, packed, length)
 
 
 @kernel
@@ -118,11 +118,11 @@ def _pack(fits: Fits, blocks: Array, mode: Mode, alphas: Array, out: Array) -> N
         # An anchor's index is stored without its top bit, which must be 0. Where it is 1, the subset is flipped:
         # its endpoints swap and its indices count from the other end, which gives the same colors.
         top_bit = mode.index_bits - 1
-        flips = _index_of(indices, 0) >> top_bit, _index_of(indices, anchor) >> top_bit
+        flips = index_of(indices, 0) >> top_bit, index_of(indices, anchor) >> top_bit
         bits: Bits = np.uint64(0), np.uint64(0), 0
-        bits = _put(bits, 1 << mode.number, mode.number + 1)  # mode n is n zeros and a one
-        bits = _put(bits, partition, mode.partition_bits)
-        bits = _put(bits, 0, mode.rotation_bits)
+        bits = put(bits, 1 << mode.number, mode.number + 1)  # mode n is n zeros and a one
+        bits = put(bits, partition, mode.partition_bits)
+        bits = put(bits, 0, mode.rotation_bits)
         bits = _put_endpoints(bits, mode, fits.endpoints[block], flips, alphas[block])
         bits = _put_indices(bits, mode, indices, flips, second, anchor)
         out[block, 0], out[block, 1], _ = bits

@@ -58,6 +58,7 @@ class Grid(NamedTuple):
     steps: float  # between the endpoints
     spacing: Array  # (WIDE,) float32: between the values of an endpoint's channel
     p_bit_worth: Array  # (WIDE,) float32: what a set p-bit adds to them
+    stretch: Array  # (WIDE,) float32: see `_snap`
     p_bit: int
 
 
@@ -71,7 +72,9 @@ def grid(steps: int, color_bits: tuple[int, ...], p_bit: int = NO_P_BIT) -> Grid
         spacing = 2 * worth
     if p_bit != P_BIT_OF_ALPHA:
         worth[3] = 0
-    return Grid(float(steps), spacing.astype(np.float32).repeat(LANES), worth.astype(np.float32).repeat(LANES), p_bit)
+    stretch = 256 / 255 * (1 - 0.25 ** (bits if p_bit == NO_P_BIT else bits + 1))
+    wide = np.array([spacing, worth, stretch], np.float32).repeat(LANES, axis=1)
+    return Grid(float(steps), wide[0], wide[1], wide[2], p_bit)
 
 
 class Fit(NamedTuple):
@@ -174,18 +177,23 @@ def principal_line(texels: Array, weights: Array, channels: Vector) -> tuple[Vec
 
 
 @inline
-def _snap(color: Vector, added: Vector, spacing: Vector) -> Vector:
-    """The nearest color that can be stored, as it decodes. `added` is what its p-bit adds."""
+def _snap(color: Vector, added: Vector, grid: Grid) -> Vector:
+    """The nearest color that can be stored, as it decodes. `added` is what its p-bit adds.
+
+    A decoder widens n bits to 8 by repeating the top ones. That is not always the nearest of 0 to 255, but the exact
+    value times 256 / 255 · (1 − 4⁻ⁿ), rounded down.
+    """
+    spacing = simd.load(grid.spacing, 0, WIDE)
     highest = simd.floor(255.5 / spacing)
     stored = simd.rint(simd.clamp((color - added) / spacing, 0, highest))
-    return simd.rint(stored * spacing + added)
+    return simd.floor((stored * spacing + added) * simd.load(grid.stretch, 0, WIDE) + 1e-3)
 
 
 @inline
-def _gain_of_p_bit(endpoint: Vector, spacing: Vector, worth: Vector) -> Vector:
+def _gain_of_p_bit(endpoint: Vector, worth: Vector, grid: Grid) -> Vector:
     """How much less an endpoint is rounded with its p-bit set, in squared error."""
-    if_clear = _snap(endpoint, worth * 0, spacing) - endpoint
-    if_set = _snap(endpoint, worth, spacing) - endpoint
+    if_clear = _snap(endpoint, worth * 0, grid) - endpoint
+    if_set = _snap(endpoint, worth, grid) - endpoint
     return total_of(if_clear * if_clear - if_set * if_set)
 
 
@@ -197,13 +205,13 @@ def _alpha_low_bit(endpoint: Vector) -> Vector:
 @inline
 def _choose_p_bits(start: Vector, end: Vector, grid: Grid) -> tuple[Vector, Vector]:
     """Return what its p-bit adds to each endpoint. Where alpha picks it, 0 and 255 stay exact."""
-    spacing, worth = simd.load(grid.spacing, 0, WIDE), simd.load(grid.p_bit_worth, 0, WIDE)
+    worth = simd.load(grid.p_bit_worth, 0, WIDE)
     if grid.p_bit == NO_P_BIT:
         return worth, worth  # which is 0
     if grid.p_bit == P_BIT_OF_ALPHA:
         start_gain, end_gain = _alpha_low_bit(start), _alpha_low_bit(end)
     else:
-        start_gain, end_gain = _gain_of_p_bit(start, spacing, worth), _gain_of_p_bit(end, spacing, worth)
+        start_gain, end_gain = _gain_of_p_bit(start, worth, grid), _gain_of_p_bit(end, worth, grid)
     if grid.p_bit == SHARED_P_BIT:
         start_gain = end_gain = start_gain + end_gain
     return simd.where(each_channel(start_gain > 0), worth, 0), simd.where(each_channel(end_gain > 0), worth, 0)
@@ -221,9 +229,9 @@ def quantize(start: Vector, end: Vector, sums: ShareSums, grid: Grid) -> tuple[V
     start_added, end_added = _choose_p_bits(start, end, grid)
     best_start, best_end, least = start, end, simd.repeat(np.float32(NO_FIT_YET), WIDE)
     for nudge in (0, -1, 1):
-        new_start = _snap(start + spacing * nudge, start_added, spacing)
+        new_start = _snap(start + spacing * nudge, start_added, grid)
         a = new_start - start
-        new_end = _snap(end - a * make_up, end_added, spacing)
+        new_end = _snap(end - a * make_up, end_added, grid)
         b = new_end - end
         cost = (aa + STIFFNESS) * a * a + 2 * ab * a * b + (bb + STIFFNESS) * b * b
         best_start = simd.where(cost < least, new_start, best_start)

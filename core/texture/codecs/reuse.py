@@ -65,7 +65,8 @@ class Rivals(NamedTuple):
     """For each block."""
 
     families: Array  # int32: only blocks of one family can share bytes. It becomes NO_FAMILY where the rival wins
-    costs: Array  # float32: error + rate · bits of the best block of another kind
+    errors: Array  # float32: of the best block of another kind
+    bits: float  # that such a block takes
 
 
 @inline
@@ -192,18 +193,19 @@ def _reuse(
             continue
         _turn_as_stored(fit, block, grid, layout)
         _stage_block(words, roots, block, grid, blocks)
-        to_beat = min(fit.errors[block] + rate * layout.own_bits, rivals.costs[block])
+        rival_cost = rivals.errors[block] + rate * rivals.bits
+        to_beat = min(fit.errors[block] + rate * layout.own_bits, rival_cost)
         least, reach = _borrow(
             fit, rivals.families, block, donor_starts, reach, to_beat, blocks, grid, metric, layout, rate
         )
-        if least >= rivals.costs[block]:
+        if least >= rival_cost:
             rivals.families[block] = NO_FAMILY
 
 
 def reuse_bytes(goal: Goal, fit: Fit, grid: Grid, layout: Layout, rivals: Rivals | None = None) -> None:
     """Change the fit of the goal's blocks in place."""
     if rivals is None:
-        rivals = Rivals(np.zeros(goal.count, np.int32), np.full(goal.count, np.inf, np.float32))
+        rivals = Rivals(np.zeros(goal.count, np.int32), np.full(goal.count, np.inf, np.float32), 0.0)
     donor_starts = DONOR_GROUPS @ (goal.rgba.shape[1] // 4, 1)
     words, rate = as_words(goal.rgba), float(goal.rate)
     _reuse(words, goal.roots, donor_starts, grid, goal.metric, layout, rate, rivals, Blocks.empty(), fit)
