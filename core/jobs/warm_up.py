@@ -76,9 +76,9 @@ def _export(dtype: Any, role: str, format: str) -> None:
     drain(encode(recipe, levels_for(recipe, pixels)))
 
 
-def _blocks() -> None:
+def _blocks(format: str) -> None:
     pixels = np.random.default_rng(0).integers(0, 256, (8, 8, 4), np.uint8)
-    round_trip(LevelEncoder(pixels, FORMATS["bc3"], True, "balanced", Importance(filtering=1.0), 1.0), pixels)
+    round_trip(LevelEncoder(pixels, FORMATS[format], True, "balanced", Importance(filtering=1.0), 1.0), pixels)
 
 
 def _islands() -> None:
@@ -125,7 +125,8 @@ def _steps() -> Iterator[Callable[[], Any]]:
     for depth in np.uint8, np.uint16:
         yield partial(_export, depth, "blend", "bc7")
     yield partial(_export, np.uint8, "normal", "bc5")
-    yield _blocks
+    yield partial(_blocks, "bc3")
+    yield partial(_blocks, "uastc")
     yield _etc1s
 
 

@@ -100,7 +100,7 @@ FORMATS = {
         Format("etc2-rgba", "ETC2 RGBA", 16, 4, (151, 152)),
         Format("eac-r", "EAC R", 8, 1, (153,)),
         Format("eac-rg", "EAC RG", 16, 2, (155,)),
-        Format("uastc", "UASTC", 16, 4, TRANSCODED, is_written=False),
+        Format("uastc", "UASTC", 16, 4, TRANSCODED),
         Format("etc1s", "ETC1S", 8, 3, TRANSCODED),
         Format("etc1s-alpha", "ETC1S with alpha", 16, 4, TRANSCODED),
         Format("r8", "R8", 1, 1, (9,), (61,), block=(1, 1)),

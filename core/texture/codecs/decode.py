@@ -16,6 +16,7 @@ from ..stored import Stored
 from .astc import decode_astc
 from .bc1_decode import decode_bc
 from .etc1s.decode import decode_etc1s
+from .uastc.decode import decode_uastc
 
 STRIP_TEXELS = 1 << 20
 _ETC = {"etc2-rgb": "etc2", "etc2-a1": "etc2a1", "etc2-rgba": "etc2a8", "eac-r": "eacr", "eac-rg": "eacrg"}
@@ -29,6 +30,8 @@ def _channels(blocks: Array, format: Format, srgb: bool, width: int, height: int
         return read_pixels(file, "blocks.dds")[::-1]
     if format.is_etc1s:
         return decode_etc1s(blocks, width, height)
+    if name == "uastc":
+        return decode_uastc(blocks, width // 4)
     if format.is_signed:  # with their sign bits flipped, the endpoints keep their order and span 0 to 255
         blocks = blocks ^ np.resize(np.array([128, 128, 0, 0, 0, 0, 0, 0], np.uint8), format.block_bytes)
     if format.family == "bc" and name != "bc7":

@@ -22,6 +22,7 @@ from .astc import encode_astc
 from .blocks import as_rows, ispc_surface, pick_blocks, whole_blocks
 from .etc1s.chain import encode_etc1s_chain, fit_etc1s
 from .goal import Goal
+from .uastc.encode import encode_uastc
 
 SAMPLE_TEXELS = 1 << 17
 THRESHOLD_TEXELS = 1 << 15
@@ -33,6 +34,8 @@ _BC6H_PROFILES = {"fast": "veryfast", "balanced": "basic", "best": "slow"}
 
 def strip_texels(format: Format, quality: str) -> int:
     """About as many as one thread encodes in 20 to 50 ms."""
+    if format.name == "uastc":  # somewhat more, since a block can only copy from its own strip
+        return 1 << 18
     if format.family == "astc" or format.name == "bc6h":
         return {"fast": 1 << 16, "balanced": 1 << 15, "best": 1 << 13}[quality]
     return {"fast": 1 << 19, "balanced": 1 << 18, "best": 1 << 16}[quality] if format.name == "bc7" else 1 << 19
@@ -112,6 +115,9 @@ class LevelEncoder:
             return encode_astc(rgba, self.format.block, self.srgb, quality, self.importance.channels)
         if self.format.is_etc1s:
             return fit_etc1s(rgba, self.format, replace(self.importance, texels=None))
+        if name == "uastc":
+            texels = None if weights is None else weights.reshape(rgba.shape[:2])
+            return encode_uastc(rgba, quality, replace(self.importance, texels=texels), self.rate)
         if name in _ETC:
             blocks = getattr(etcpak, f"compress_{_ETC[name]}")(rgba.tobytes(), rgba.shape[1], rgba.shape[0])
             # For EAC R the library returns twice the bytes that it fills.
