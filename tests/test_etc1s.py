@@ -95,8 +95,8 @@ def test_a_higher_rate_gives_fewer_bytes_and_more_error():
 
 def test_blocks_by_themselves_are_at_least_as_good_as_in_a_file():
     level = picture(128, 128, 4)[0]
-    gain = psnr(round_trip(encoders([level])[0], level), level) - psnr(decode_level(encoded([level])[0], 0), level)
-    assert 0 < gain < 1.5
+    gain = psnr(round_trip(encoders([level])[0], level), level) - psnr(decode_level(encoded([level], 20)[0], 0), level)
+    assert 1 < gain < 3
 
 
 def test_noise_fills_the_codebooks_and_no_more():
