@@ -14,6 +14,7 @@ from .settings import chosen_image
 
 PATH_OPTIONS = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set()
 REDRAW_SECONDS = 0.2
+BUSY = "Wait for the running job, or stop it with Esc"
 WINDOW_BATCH_SECONDS = 0.1  # of reading frames, between two slices
 
 
@@ -21,6 +22,7 @@ class Running:
     """The one job that may run in the interface."""
 
     job: Job[Any] | None = None
+    operator: type | None = None
     progress = Progress("", 0.0)
 
     @classmethod
@@ -57,8 +59,9 @@ class JobOperator(bpy.types.Operator):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        cls.poll_message_set("Wait for the running job, or stop it with Esc")
-        return Running.job is None
+        # Blender keeps a gray button gray for as long as the mouse is on it, so the one just pressed stays lit.
+        cls.poll_message_set(BUSY)
+        return Running.job is None or Running.operator is cls
 
     def _job(self) -> Job[Any]:
         yield from COMPILER.wait()
@@ -78,9 +81,13 @@ class JobOperator(bpy.types.Operator):
             self.image_name = image.name
 
     def execute(self, context: Any) -> set[str]:
+        if Running.job is not None:
+            self.report({"WARNING"}, BUSY)
+            return {"CANCELLED"}
         self._note_image(context)
         if self.is_sliced and not bpy.app.background:
             Running.job = self._running = self._job()
+            Running.operator = type(self)
             Running.progress, self._redrawn = Progress(self.bl_label, 0.0), 0.0
             self._timer = context.window_manager.event_timer_add(0.001, window=context.window)
             context.window_manager.modal_handler_add(self)

@@ -54,6 +54,10 @@ def _telling_titles(*samplers: Sampler) -> list[str]:
     return [" · ".join(compress(each, differs)) or each[0] for each in traits]
 
 
+def shown_cards(settings: Any) -> tuple[str, ...]:
+    return tuple(name for name in ("probe", "chain", "table", "legend") if getattr(settings, f"show_{name}"))
+
+
 def scene_frames(scene: Any) -> range:
     return range(scene.frame_start, scene.frame_end + 1, scene.frame_step)
 

@@ -1,9 +1,12 @@
 import os
+import re
 from functools import partial
 
+import build_zip
 import checkout
 import pytest
 from engine_runs.programs import MissingTool
+from window import blender
 
 checkout.load_package()
 
@@ -49,6 +52,22 @@ def audit(cli, tmp_path):
     from auditing import run_audit
 
     return partial(run_audit, cli, tmp_path)
+
+
+@pytest.fixture(scope="session")
+def archive(tmp_path_factory):
+    """The zip that is released, or one for this Blender's Python if that zip does not serve it."""
+    folder = tmp_path_factory.mktemp("dist")
+    asking = "import sys; print('Python {}.{}'.format(*sys.version_info))"
+    python = re.search(r"^Python (\S+)$", blender(folder, "-b", "--python-expr", asking).stdout, re.MULTILINE)[1]
+    return build_zip.build("linux-x64", folder, None if python in build_zip.PYTHONS else python)
+
+
+@pytest.fixture(scope="session")
+def profile(archive, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("profile")
+    blender(folder, "--offline-mode", "-c", "extension", "install-file", "-r", "user_default", "-e", archive)
+    return folder
 
 
 def _reason_not_to_apply(item):

@@ -1,25 +1,15 @@
 """The built zip in a real Blender: under -b, and in a window with mouse and keys. The steps build on each other."""
 
-import re
-import shutil
-import sys
 import zipfile
 
-import build_zip
 import building
-import checkout
 import numpy as np
 import pytest
 from mipscope.core.present.catalog import LEVEL_COLORS, OVERLAYS
 from pytest import approx
-from window import Window, blender
+from window import REAL_BLENDER_MARKS, Window, blender
 
-LACKS = [tool for tool in ("Xvfb", "xdotool", "import") if not shutil.which(tool)]
-pytestmark = [
-    pytest.mark.standalone,
-    pytest.mark.skipif(not checkout.real_blender(), reason="No real Blender; set BLENDER to one"),
-    pytest.mark.only_if(sys.platform == "linux", reason="These drive the Linux zip"),
-]
+pytestmark = REAL_BLENDER_MARKS
 LEVELS = np.frombuffer(bytes.fromhex(LEVEL_COLORS), np.uint8).reshape(-1, 3).astype(int)
 POPUP_SPOT = 0.4, 0.15
 SCENE = """
@@ -42,25 +32,7 @@ settings.overlay, settings.opacity = "mip-level", 1
 
 
 @pytest.fixture(scope="module")
-def archive(tmp_path_factory):
-    """The zip that is released, or one for this Blender's Python if that zip does not serve it."""
-    folder = tmp_path_factory.mktemp("dist")
-    asking = "import sys; print('Python {}.{}'.format(*sys.version_info))"
-    python = re.search(r"^Python (\S+)$", blender(folder, "-b", "--python-expr", asking).stdout, re.MULTILINE)[1]
-    return build_zip.build("linux-x64", folder, None if python in build_zip.PYTHONS else python)
-
-
-@pytest.fixture(scope="module")
-def profile(archive, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("profile")
-    blender(folder, "--offline-mode", "-c", "extension", "install-file", "-r", "user_default", "-e", archive)
-    return folder
-
-
-@pytest.fixture(scope="module")
 def window(profile, tmp_path_factory):
-    if LACKS:
-        pytest.skip(f"Not installed: {', '.join(LACKS)}")
     opened = Window(profile, tmp_path_factory.mktemp("window"))
     try:
         opened.do(SCENE.format(path=str(building.save_png(opened.folder / "wood.png", building.noise(1024)))))

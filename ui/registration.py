@@ -8,9 +8,11 @@ from typing import Any
 import bpy
 
 from ..operators import audit, bake, export, findings, render
+from ..operators.density_target import MIPSCOPE_OT_take_density_target
 from ..operators.host import let_bpy_exit
 from ..operators.lecture import operators as lecture
-from . import properties
+from ..operators.lecture import presenting
+from . import keys, properties
 from .panels import audit as audit_panel
 from .panels import export as export_panel
 from .panels import filter_width as width_panel
@@ -34,6 +36,11 @@ CLASSES = (
     export.MIPSCOPE_OT_preview_export,
     render.MIPSCOPE_OT_render_image,
     render.MIPSCOPE_OT_render_animation,
+    presenting.MIPSCOPE_OT_start_lecture,
+    presenting.MIPSCOPE_OT_next_step,
+    presenting.MIPSCOPE_OT_previous_step,
+    presenting.MIPSCOPE_OT_end_lecture,
+    presenting.MIPSCOPE_OT_write_slides,
     lecture.MIPSCOPE_OT_add_lesson_scene,
     lecture.MIPSCOPE_OT_add_checker_scene,
     lecture.MIPSCOPE_OT_run_experiment,
@@ -55,6 +62,8 @@ CLASSES = (
     tools.MIPSCOPE_OT_next_quad,
     tools.MIPSCOPE_OT_explain_pixel,
     tools.MIPSCOPE_OT_refresh,
+    tools.MIPSCOPE_OT_leave_view,
+    MIPSCOPE_OT_take_density_target,
     tools.MIPSCOPE_GT_pointer,
     tools.MIPSCOPE_GGT_pointer,
     overlay_panel.MIPSCOPE_PT_overlay,
@@ -70,7 +79,9 @@ CLASSES = (
     width_panel.MIPSCOPE_PT_filter_width,
     width_panel.MIPSCOPE_PT_filter_map,
     width_panel.MIPSCOPE_PT_width_map,
+    lecture_panel.MIPSCOPE_MT_lecture_steps,
     lecture_panel.MIPSCOPE_PT_lecture,
+    lecture_panel.MIPSCOPE_PT_lecture_props,
 )
 STORED = (
     ("Scene", properties.MipscopeSettings),
@@ -97,6 +108,7 @@ def register() -> None:
     for menu, draw in ENTRIES:
         getattr(bpy.types, menu).append(draw)
         _undo.callback(getattr(bpy.types, menu).remove, draw)
+    keys.register(_undo)
     hooks.register()
     _undo.callback(hooks.unregister)
     if not bpy.app.binary_path:  # the bpy module hangs at exit while handlers are registered

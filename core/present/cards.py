@@ -13,13 +13,16 @@ from ..texture.mips.chain import MipChain
 from ..texture.mips.transfer import as_rgba, to_linear
 from .catalog import OVERLAYS
 from .filter_table import FilterTable
+from .lecture import STEPS
 from .legend import legend
 from .paint import pack_colors, ramp_table
 from .picture import Picture
 from .plate import key_line, settings_line, textures_line
-from .text import FAINT_INK, INK, PAPER, write
+from .text import BACKDROP, FAINT_INK, INK, PAPER, write
 
 WIDTH, MARGIN, LINE, TYPE, HEADING = 350, 12, 19, 12.5, 15
+TABLE_WIDTH = 320
+CAPTION_WIDTH, CAPTION_HEIGHT = 720, 58  # the longest caption fits in that width
 
 
 class Card:
@@ -69,6 +72,17 @@ def label_card(text: str, scale: float) -> Array:
     return card.finished(width + MARGIN * 1.5)
 
 
+def caption_card(number: int, width: int, scale: float) -> Array:
+    """The title and the caption of a step, counted from 1, in a band `width` pixels wide."""
+    step = STEPS[min(number, len(STEPS)) - 1]
+    image = Image.new("RGBA", (max(width, 1), round(CAPTION_HEIGHT * scale)), BACKDROP)
+    pen, margin = ImageDraw.Draw(image), MARGIN * scale
+    write(pen, (margin, 18 * scale), step.title, 19 * scale)
+    write(pen, (width - margin, 18 * scale), f"{number} / {len(STEPS)}", TYPE * scale, FAINT_INK, "rm")
+    write(pen, (margin, 42 * scale), step.caption, 14 * scale, room=width - 2 * margin)
+    return np.array(image)
+
+
 def legend_card(picture: Picture, shading: Shading, scale: float) -> Array:
     card = Card(scale, height=200)
     card.heading(picture.overlay.label, settings_line(picture, shading))
@@ -83,7 +97,7 @@ def legend_card(picture: Picture, shading: Shading, scale: float) -> Array:
 
 
 def table_card(table: FilterTable, scale: float) -> Array:
-    card = Card(scale, 320)
+    card = Card(scale, TABLE_WIDTH)
     card.heading("Filters", f"{table.coverage.pixels:,} pixels")
     if not table.coverage.pixels:
         card.lines(["No texture in view"], FAINT_INK)

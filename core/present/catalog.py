@@ -222,13 +222,17 @@ OVERLAYS = {
 COMPARISONS = {"compression", "look-error"}  # of the exported textures with their sources
 
 
+def _three_digits(value: float) -> str:
+    return f"{value:.0f}" if value >= 100 else f"{value:.3g}"
+
+
 def overlay_for(name: str, density_target: float, unit: tuple[str, float]) -> Overlay:
     """The overlay as it is shown: density centers on its target and reads in the scene's unit of length."""
     overlay = OVERLAYS[name]
     if name != "density" or overlay.ramp is None:
         return overlay
     symbol, meters = unit
-    ticks = _ticks((density_target * 4.0**k for k in range(-2, 3)), lambda v: f"{v * meters:.5g}")
+    ticks = _ticks((density_target * 4.0**k for k in range(-2, 3)), lambda v: _three_digits(v * meters))
     words = tuple(
         zip((density_target / 6, density_target, density_target * 6), ("Sparse", "Target", "Dense"), strict=True)
     )

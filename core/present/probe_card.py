@@ -18,7 +18,7 @@ from .probe import Probe
 from .text import FAINT_INK, INK, ink_on, write
 
 INSET, LANE, SWATCH = 164, 27, 34
-WIDTH = 436
+WIDTH = 452
 FOOTPRINT_COLOR, FINER_COLOR, COARSER_COLOR = (255, 214, 51), (64, 190, 255), (255, 110, 60)
 COVERED_COLOR, HELPER_COLOR = (71, 114, 179), (52, 52, 52)
 BLACK = 0, 0, 0

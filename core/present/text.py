@@ -7,6 +7,7 @@ from typing import Any
 from PIL import ImageDraw, ImageFont
 
 PAPER, SKY, INK, FAINT_INK = (29, 29, 29), (58, 61, 66), (240, 240, 240), (176, 176, 176)
+BACKDROP = 14, 14, 14  # of a stage
 FIRST_CJK = "\u2e80"
 _font_folder: Path | None = None
 

@@ -29,17 +29,22 @@ def look_through_camera(context: Any) -> None:
 def kept_checker_material() -> Any:
     from . import props
 
-    image = props.checker_image()
-    image.pack()  # or its pixels would not survive saving
-    return props.image_material(image)
+    return props.kept_material(props.checker_image())
+
+
+def switch_to(context: Any, scene: Any) -> None:
+    """Large Text goes along, since the projector is still the same."""
+    window = context.window or context.window_manager.windows[0]
+    scene.mipscope.use_large_text = window.scene.mipscope.use_large_text
+    window.scene = scene
 
 
 def open_lesson_scene(context: Any, material: Any) -> Any:
     """Switch to a new scene with the floor, under the lesson's settings, and return those."""
     from . import props
 
-    window = context.window or context.window_manager.windows[0]
-    scene = window.scene = props.build_lesson_scene(material)
+    scene = props.build_lesson_scene(material)
+    switch_to(context, scene)
     settings = scene.mipscope
     settings.target, settings.overlay, settings.opacity, settings.show = "scene", "filtered", 1, True
     settings.sampler.filter = "trilinear"

@@ -3,17 +3,25 @@
 import io
 import json
 import os
+import shutil
 import signal
 import subprocess
+import sys
 import textwrap
 import time
 from pathlib import Path
 
 import checkout
 import numpy as np
+import pytest
 from PIL import Image
 
-WIDTH, HEIGHT = 1400, 900
+LACKS = [tool for tool in ("Xvfb", "xdotool", "import") if not shutil.which(tool)]
+REAL_BLENDER_MARKS = [
+    pytest.mark.standalone,
+    pytest.mark.skipif(not checkout.real_blender(), reason="No real Blender; set BLENDER to one"),
+    pytest.mark.only_if(sys.platform == "linux", reason="These drive the Linux zip"),
+]
 
 
 def private_environment(profile):
@@ -31,16 +39,19 @@ def blender(profile, *arguments, check=True):
 
 
 class Window:
-    def __init__(self, profile, folder):
+    def __init__(self, profile, folder, width=1400, height=900):
+        if LACKS:
+            pytest.skip(f"Not installed: {', '.join(LACKS)}")
+        self.height = height
         self.folder, self.log = folder, folder / "console.txt"
-        screen = ["Xvfb", "-displayfd", "1", "-screen", "0", f"{WIDTH}x{HEIGHT}x24"]
+        screen = ["Xvfb", "-displayfd", "1", "-screen", "0", f"{width}x{height}x24"]
         self.screen = subprocess.Popen(screen, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
         self.environment = private_environment(profile) | {
             "DISPLAY": f":{self.screen.stdout.readline().strip()}",
             "PYTHONUNBUFFERED": "1",
         }
         script = ["--python", Path(__file__).with_name("remote.py"), "--", folder]
-        command = [*checkout.real_blender(), "-p", "0", "0", str(WIDTH), str(HEIGHT), *script]
+        command = [*checkout.real_blender(), "-p", "0", "0", str(width), str(height), *script]
         with self.log.open("w") as log:
             self.process = subprocess.Popen(
                 command, env=self.environment, cwd=checkout.ROOT, stdout=log, stderr=log, start_new_session=True
@@ -88,7 +99,7 @@ class Window:
     def spot(self, across, down):
         """The screen position of a point of the viewport, given in shares of its size."""
         x, y, width, height = self.ask("region.x, region.y, region.width, region.height")
-        return int(x + across * width), int(HEIGHT - y - height + down * height)
+        return int(x + across * width), int(self.height - y - height + down * height)
 
     def move(self, across, down):
         self.input("mousemove {} {}".format(*self.spot(across, down)))

@@ -12,6 +12,7 @@ from ...core.render.settings import LESSON
 from ...core.render.shading.visibility import see
 from ...core.texture.image_files import write_png
 from ...operators.lecture.props import build_lesson_scene
+from ...operators.lecture.steps import write_slides
 from ...operators.scene.shots import Shots
 from .console import DONE, run_job, say
 
@@ -24,6 +25,8 @@ def run(arguments: Namespace) -> int:
         path = arguments.out / "lesson.png"
         write_png(path, np.asarray(run_job(comparison_sheet(frame, LESSON, table))))
         say(f"Wrote {path}")
+    if arguments.slides:
+        say(f"Wrote {run_job(write_slides(arguments.slides))} slides to {arguments.slides}")
     if arguments.json:
         print(json.dumps(table.as_json(), indent=2))
     else:

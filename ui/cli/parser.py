@@ -43,6 +43,7 @@ def _add_scene(parser: argparse.ArgumentParser, count: str = "?") -> None:
 def _add_lesson(commands: Any) -> None:
     parser = _command(commands, "lesson", "compare five filters on the built-in floor")
     parser.add_argument("--out", type=Path, metavar="DIR", help="write a comparison sheet here")
+    parser.add_argument("--slides", type=Path, metavar="DIR", help="write the lecture's steps here, as numbered PNGs")
     parser.add_argument("--json", action="store_true", help="print JSON instead of tables")
 
 

@@ -4,11 +4,51 @@ from typing import Any
 
 import bpy
 
-from .base import SidebarPanel
+from ...core.present.lecture import FILTER_WIDTHS, STEPS, TEXTURES_AND_SAMPLING
+from .base import SidebarPanel, draw_progress
+
+
+class MIPSCOPE_MT_lecture_steps(bpy.types.Menu):
+    bl_label = "Go to Step"
+
+    def draw(self, context: Any) -> None:
+        row = self.layout.row()
+        for title, steps in ("Textures and Sampling", TEXTURES_AND_SAMPLING), ("Filter Widths", FILTER_WIDTHS):
+            column = row.column()
+            column.label(text=title)
+            column.separator()
+            for step in steps:
+                number = STEPS.index(step) + 1
+                column.operator("mipscope.start_lecture", text=f"{number}. {step.title}").step = number
 
 
 class MIPSCOPE_PT_lecture(SidebarPanel):
     bl_label = "Lecture"
+
+    def draw(self, context: Any) -> None:
+        settings, layout = context.scene.mipscope, self.layout
+        column = layout.column(align=True)
+        row = column.row(align=True)
+        row.scale_y = 1.3
+        if settings.lecture_step:
+            row.operator("mipscope.previous_step", text="Previous", icon="TRIA_LEFT")
+            row.operator("mipscope.next_step", text="Next", icon="TRIA_RIGHT")
+        else:
+            row.operator("mipscope.start_lecture", icon="PLAY")
+        column.menu("MIPSCOPE_MT_lecture_steps")
+        column = layout.column(align=True)
+        if settings.lecture_step:
+            column.operator(
+                "screen.screen_full_area", text="Full Screen", icon="FULLSCREEN_ENTER"
+            ).use_hide_panels = True
+            column.operator("mipscope.end_lecture", icon="X")
+        column.operator("mipscope.write_slides", text="Write Slides…", icon="RENDERLAYERS")
+        layout.prop(settings, "use_large_text")
+        draw_progress(layout, context)
+
+
+class MIPSCOPE_PT_lecture_props(SidebarPanel):
+    bl_label, bl_parent_id = "Your Own Demonstration", "MIPSCOPE_PT_lecture"
 
     def draw(self, context: Any) -> None:
         settings, layout = context.scene.mipscope, self.layout
@@ -27,7 +67,7 @@ class MIPSCOPE_PT_lecture(SidebarPanel):
         count.active = settings.use_big_pixels
         count.prop(settings, "big_pixel_count", text="")
         column = layout.column(align=True)
-        for name in "show_table", "show_chain", "diverge", "nearest_reference", "use_large_text":
+        for name in "show_table", "show_chain", "diverge", "nearest_reference":
             column.prop(settings, name)
         column = layout.column(align=True)
         column.operator("mipscope.compute_table", icon="TEXT")

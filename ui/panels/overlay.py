@@ -36,6 +36,9 @@ class MIPSCOPE_PT_overlay(SidebarPanel):
         column.prop(settings, "overlay")
         if settings.overlay == "density":
             column.prop(settings, "density_target", text="Texels/m")
+            row = column.row(align=True)
+            row.operator("mipscope.take_density_target", text="From Scene")
+            row.operator("mipscope.take_density_target", text="Selection").selected_only = True
         column.prop(settings, "slot")
         if settings.slot == "image":
             column.prop_search(settings, "image", bpy.data, "images")
@@ -43,6 +46,11 @@ class MIPSCOPE_PT_overlay(SidebarPanel):
         column.prop(settings, "target")
         column.prop(settings, "opacity")
         column.prop(settings, "show_legend")
+        row = column.row(heading="Loupe")
+        row.prop(settings, "use_loupe", text="")
+        zoom = row.row()
+        zoom.active = settings.use_loupe
+        zoom.prop(settings, "loupe_zoom", text="")
         self.layout.operator("mipscope.probe", icon="EYEDROPPER")
 
 

@@ -7,9 +7,12 @@ from typing import Any, NamedTuple
 import gpu
 import numpy as np
 from gpu_extras.batch import batch_for_shader
+from mathutils import Matrix
 
 from ...core.base.arrays import Array
 from .shaders import bind_parameters, float_texture, picture_shader
+
+ALMOST_FARTHEST = 1 - 2**-22  # a few steps of a 24-bit depth buffer before its end
 
 
 class Rect(NamedTuple):
@@ -59,6 +62,24 @@ def draw_picture(texture: Any, rect: Rect, style: Style = Style(), is_packed: bo
     held = bind_parameters(shader, corners, style.clip, (0, 0), flags, style.dims_after or (0, 0), (0, 0))
     _square().draw(shader)
     del held
+    gpu.state.blend_set("NONE")
+
+
+def fill(rect: Rect, color: Sequence[float], opacity: float = 1.0, only_on_solids: bool = False) -> None:
+    """The color is sRGB, up to 255. Solids are whatever Blender has put into the depth buffer."""
+    shader, (_, _, width, height) = gpu.shader.from_builtin("UNIFORM_COLOR"), gpu.state.viewport_get()
+    left, bottom, right, top = np.divide(rect, (width, height) * 2) * 2 - 1
+    corners = [(x, y, ALMOST_FARTHEST) for y in (bottom, top) for x in (left, right)]
+    gpu.state.blend_set("ALPHA")
+    gpu.state.depth_mask_set(False)
+    gpu.state.depth_test_set("GREATER" if only_on_solids else "NONE")
+    with gpu.matrix.push_pop(), gpu.matrix.push_pop_projection():
+        gpu.matrix.load_identity()
+        gpu.matrix.load_projection_matrix(Matrix.Identity(4))
+        shader.bind()
+        shader.uniform_float("color", (*np.divide(color, 255), opacity))
+        batch_for_shader(shader, "TRI_STRIP", {"pos": corners}).draw(shader)
+    gpu.state.depth_test_set("NONE")
     gpu.state.blend_set("NONE")
 
 

@@ -1,39 +1,23 @@
-"""What is drawn over a view's picture: the legend, cards, the split's line and the probe's marker."""
+"""What is drawn over a view's picture: the legend, cards, the split's line, the probe's marker and the loupe."""
 
 from functools import partial
 from typing import Any
 
 from ...core.jobs.cards import make_chain_card, make_probe_card, make_table_card
-from ...core.present.cards import WIDTH, label_card, legend_card
+from ...core.present.cards import WIDTH, caption_card, label_card, legend_card
+from ...core.present.loupe import around
 from ...core.present.probe_card import FOOTPRINT_COLOR
 from ...core.present.reading import reading_at
-from .blit import Rect, draw_line, draw_picture, upload
+from ...core.present.text import BACKDROP, SKY
+from .blit import Rect, draw_line, draw_picture, fill, upload
+from .placing import RegionStage, free_rect, wanted_scale
 from .view import INSTANT_SECONDS, View
 
-LARGE_TEXT = 1.6
 GAP = 10
+LOUPE_SIDE = 260
 SMALLEST_MARKER = 7
 SHOW_PROGRESS_SECONDS = 0.3
 ROOM_NEEDED = 560, 420  # cards shrink in a region smaller than this
-
-
-def free_rect(context: Any) -> Rect:
-    """The part of the region that no toolbar, sidebar or header overlaps."""
-    ours = context.region
-    left, bottom, right, top = 0, 0, ours.width, ours.height
-    for region in context.area.regions:
-        x, y = region.x - ours.x, region.y - ours.y
-        overlaps = x < ours.width and y < ours.height and x + region.width > 1 and y + region.height > 1
-        if overlaps and min(region.width, region.height) > 1:
-            if region.alignment == "LEFT" and region.type != "HUD":
-                left = max(left, x + region.width)
-            elif region.alignment == "RIGHT":
-                right = min(right, x)
-            elif region.alignment == "TOP":
-                top = min(top, y)
-            elif region.alignment == "BOTTOM":
-                bottom = max(bottom, y + region.height)
-    return Rect(left, bottom, right, top)
 
 
 def split_x(view: View, settings: Any) -> float:
@@ -49,32 +33,70 @@ def read_cursor(view: View, settings: Any) -> str:
 class Hud:
     def __init__(self, view: View, context: Any) -> None:
         self.view, self.settings, self.free = view, context.scene.mipscope, free_rect(context)
-        wanted = context.preferences.system.ui_scale * (LARGE_TEXT if self.settings.use_large_text else 1)
+        self.whole = Rect(0, 0, context.region.width, context.region.height)
         room = min(self.free.width / ROOM_NEEDED[0], self.free.height / ROOM_NEEDED[1])
-        self.scale = max(0.6, min(wanted, int(room * 10) / 10))
+        self.scale = max(0.6, min(wanted_scale(context), int(room * 10) / 10))
+        if view.stage:
+            self.scale = view.stage.layout.scale
         self.gap = round(GAP * self.scale)
         self.taken: list[Rect] = []
 
     def draw(self) -> None:
         view, settings = self.view, self.settings
         self._want_cards()
+        if view.stage:
+            self._draw_stage(view.stage)
         if len(view.sides) > 1:
             self._draw_split()
         left, bottom = self.free.left + self.gap, self.free.bottom + self.gap
-        if settings.show_legend and view.last_drawn:
+        if settings.show_legend and view.last_drawn and view.last_drawn[0].side.overlay == settings.overlay:
             first = view.last_drawn[0]
             card = partial(legend_card, first.picture, first.side.shading, self.scale)
             legend = view.kept("legend", (first.picture, self.scale), lambda: upload(card()))
-            bottom = self._put(legend, left, bottom).top + self.gap / 2
+            if view.stage:
+                self._put_on_stage(view.stage, "legend", legend)
+            else:
+                bottom = self._put(legend, left, bottom).top + self.gap / 2
+        if view.stage:
+            left, bottom = view.rect.left + self.gap, view.rect.bottom + self.gap
         # The line keeps its room while it is empty, so that no card jumps as the cursor moves.
         self.taken.append(Rect(left, bottom, left + WIDTH * self.scale, bottom + 2.5 * self.gap))
         if settings.show_probe and view.camera:
             self._draw_marker(view.camera.width, *settings.probe)
         for name in view.cards:
             self._draw_card(name)
+        if settings.use_loupe and view.cursor and view.drawn:
+            self._draw_loupe(*view.cursor)
         view.reading = read_cursor(view, settings) if settings.show_legend else ""
         if words := self._status() or view.reading:
             self._put(self._label("line", words), left, bottom)
+
+    def _draw_stage(self, stage: RegionStage) -> None:
+        """Cover Blender's own view, which is framed otherwise."""
+        fill(self.whole, BACKDROP)
+        fill(self.view.rect, SKY)
+        self.view.draw(self.settings)
+        if self.settings.lecture_step:
+            key = self.settings.lecture_step, int(stage.free.width), stage.layout.caption_scale
+            caption = self.view.kept("caption", key, lambda: upload(caption_card(*key)))
+            self._put(caption, stage.free.left, stage.free.top - caption.height)
+
+    def _put_on_stage(self, stage: RegionStage, name: str, texture: Any) -> None:
+        if name in stage.layout.cards:
+            draw_picture(texture, stage.rect_of(stage.layout.cards[name].holding(texture.width, texture.height)))
+
+    def _draw_loupe(self, x: int, y: int) -> None:
+        view, settings = self.view, self.settings
+        if view.camera is None or (pixel := view.pixel_at(x, y)) is None:
+            return
+        cell = settings.loupe_zoom * max(1, round(view.rect.width / view.camera.width))
+        reach = max(1, round(LOUPE_SIDE * self.scale / cell / 2))
+        pixels = around([each.picture.rgba for each in view.drawn], settings.split, *pixel, reach)
+        side = (2 * reach + 1) * cell
+        left, bottom = x - side // 2, y - side // 2
+        draw_picture(upload(pixels), Rect(left, bottom, left + side, bottom + side))
+        corners = (0, 0), (side, 0), (side, side), (0, side), (0, 0)
+        draw_line([(left + across, bottom + up) for across, up in corners], (1, 1, 1), 1.5 * self.scale)
 
     def _status(self) -> str:
         task = self.view.pending
@@ -108,7 +130,11 @@ class Hud:
             self.view.shown_cards.pop(name, None)
         elif task.result is not None:
             self.view.shown_cards[name] = self.view.kept(name, task.key, lambda: upload(task.result))
-        if name in self.view.shown_cards:
+        if name not in self.view.shown_cards:
+            return
+        if self.view.stage:
+            self._put_on_stage(self.view.stage, name, self.view.shown_cards[name])
+        else:
             self._place(self.view.shown_cards[name], may_yield=name != "probe" and self.settings.show_probe)
 
     def _label(self, name: str, words: str) -> Any:

@@ -6,18 +6,20 @@ from typing import Any
 import bpy
 
 from ...core.base.errors import EXPECTED, explain
+from ...operators.jobs import redraw
 from .hud import Hud
 from .view import View
 from .watcher import Watcher
 
 PROGRESS_REDRAW_SECONDS = 0.25
+HATCHED_FACES = "The UVs of the hatched faces have no area, or lie on no tile. Unwrap them"
 
 
 class Session:
     def __init__(self) -> None:
         self.views: dict[int, View] = {}  # by region
         self.watchers: dict[tuple[str, str], Watcher] = {}
-        self.problems: list[str] = []
+        self.problems: list[str] = []  # as the sidebar lists them
         self._redrawn_at = 0.0
 
     def view_of(self, region: Any) -> View | None:
@@ -39,10 +41,14 @@ class Session:
             view.picture.drop()
             view.picture.failure = explain(error)
             return
-        view.draw(context.scene.mipscope)
+        if not view.stage:  # which is drawn later, over Blender's texts and camera frame
+            view.hide_solids(context)
+            view.draw(context.scene.mipscope)
         if view.drawn:
             snapshot = view.drawn[0].frame.snapshot
-            self.problems = view.kept("problems", snapshot, snapshot.all_problems)
+            view.problems = view.kept("problems", snapshot, snapshot.all_problems)
+            if not view.problems and any(each.picture.has_hatching for each in view.drawn):
+                view.problems = [HATCHED_FACES]
 
     def draw_hud(self, context: Any) -> None:
         if view := self.view_of(context.region):
@@ -55,6 +61,10 @@ class Session:
             each.as_pointer(): each for window in windows for area in window.screen.areas for each in area.regions
         }
         self.views = {address: view for address, view in self.views.items() if address in regions}
+        problems = list(dict.fromkeys(problem for view in self.views.values() for problem in view.problems))
+        if problems != self.problems:
+            self.problems = problems
+            redraw(["UI"])
         waiting = {
             a: view for a, view in self.views.items() if view.pending or not (view.snapshot or view.picture.failure)
         }

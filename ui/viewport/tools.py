@@ -25,6 +25,15 @@ def _main_view(context: Any) -> Any:
     return next(filter(None, map(_view_of, reversed(context.area.regions))), None) if context.area else None
 
 
+def _under_mouse(area: Any, event: Any) -> tuple[Any, tuple[int, int]]:
+    """The area's view that the mouse is over, unless a sidebar or header covers it there."""
+    for region in sorted(area.regions, key=lambda each: each.type == "WINDOW"):
+        x, y = event.mouse_x - region.x, event.mouse_y - region.y
+        if 0 <= x < region.width and 0 <= y < region.height:
+            return _view_of(region), (x, y)
+    return None, (0, 0)
+
+
 def _step_quad(context: Any) -> None:
     from ...core.render.raster.frame import next_quad
 
@@ -61,7 +70,7 @@ class MIPSCOPE_OT_probe(bpy.types.Operator):
             settings.show_probe &= event.type == "RET"
             self.cancel(context)
             return {"FINISHED"}
-        view, point = self._under_mouse(context, event)
+        view, point = _under_mouse(context.area, event)
         if event.type == "LEFTMOUSE":
             self._is_dragging = bool(is_press and view and not event.alt and not _grips_split(context, view, point[0]))
         if view is None or view.camera is None:
@@ -77,15 +86,6 @@ class MIPSCOPE_OT_probe(bpy.types.Operator):
         else:
             return {"PASS_THROUGH"}
         return {"RUNNING_MODAL"}
-
-    @staticmethod
-    def _under_mouse(context: Any, event: Any) -> tuple[Any, tuple[int, int]]:
-        """The view that the mouse is over, unless a sidebar or header covers it there."""
-        for region in sorted(context.area.regions, key=lambda each: each.type == "WINDOW"):
-            x, y = event.mouse_x - region.x, event.mouse_y - region.y
-            if 0 <= x < region.width and 0 <= y < region.height:
-                return _view_of(region), (x, y)
-        return None, (0, 0)
 
     def cancel(self, context: Any) -> None:
         if context.workspace:
@@ -135,6 +135,27 @@ class MIPSCOPE_OT_refresh(bpy.types.Operator):
         return {"FINISHED"}
 
 
+class MIPSCOPE_OT_leave_view(bpy.types.Operator):
+    """Put the value under the cursor and the loupe away, once the mouse has left the view"""
+
+    bl_idname, bl_label = "mipscope.leave_view", "Leave View"
+    bl_options = {"INTERNAL"}
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        session = current_session()
+        return bool(session and any(view.cursor for view in session.views.values()))
+
+    def invoke(self, context: Any, event: Any) -> set[str]:
+        for area in context.screen.areas:
+            for region in area.regions:
+                view = _view_of(region)
+                if view and view.cursor and view is not _under_mouse(area, event)[0]:
+                    view.cursor = None
+                    region.tag_redraw()
+        return {"PASS_THROUGH"}
+
+
 def _grips_split(context: Any, view: Any, x: float) -> bool:
     from .hud import split_x
 
@@ -153,8 +174,9 @@ class MIPSCOPE_GT_pointer(bpy.types.Gizmo):
             return -1
         from .hud import read_cursor
 
+        settings, has_moved = context.scene.mipscope, view.cursor != location
         view.cursor = location
-        if context.scene.mipscope.show_legend and read_cursor(view, context.scene.mipscope) != view.reading:
+        if (settings.use_loupe and has_moved) or (settings.show_legend and read_cursor(view, settings) != view.reading):
             context.region.tag_redraw()
         return 0 if _grips_split(context, view, location[0]) else -1
 

@@ -10,10 +10,12 @@ from ...core.present.picture import Drawn
 from ...core.render.settings import Side
 from ...core.render.shading.choice import Node, wanted_node
 from ...core.scene.camera import Camera
+from ...core.scene.material import OPAQUE
 from ...core.scene.snapshot import Snapshot
 from ...operators.previews import previewed_sides
-from .blit import Rect, Style, draw_picture, upload
+from .blit import Rect, Style, draw_picture, fill, upload
 from .live import LiveScene
+from .placing import RegionStage, region_stage
 from .region_camera import region_camera
 from .shaders import LIVE_OVERLAYS
 from .task import Task
@@ -23,6 +25,7 @@ REST_SECONDS = 0.06
 INSTANT_SECONDS = 0.02  # a picture this cheap is computed while the view moves
 PLAYBACK_SECONDS = 0.25  # playback never rests, so it waits this long for a picture
 LARGEST_LIVE_SIDE = 4096
+HIDING_OPACITY = 0.8  # from this opacity up, nothing of Blender's own shows through a cut-out
 
 
 class View:
@@ -30,12 +33,14 @@ class View:
         self.picture, self.geometry = Task(), Task()
         self.cards = {name: Task() for name in ("probe", "chain", "table")}
         self.rect = Rect(0, 0, 1, 1)
+        self.stage: RegionStage | None = None
         self.camera: Camera | None = None
         self.snapshot: Snapshot | None = None
         self.sides: tuple[Side, ...] = ()
         self.last_drawn: list[Drawn] = []  # outlives the picture, so that the legend holds still
         self.cursor: tuple[int, int] | None = None
         self.reading = ""
+        self.problems: list[str] = []
         self.shown_cards: dict[str, Any] = {}
         self.changed_at = 0.0
         self._kept: dict[str, tuple[Any, Any]] = {}
@@ -65,6 +70,9 @@ class View:
 
     def update(self, context: Any, watcher: Watcher) -> None:
         self.camera, self.rect = camera, _ = region_camera(context)
+        self.stage = region_stage(context, camera)
+        if self.stage:
+            self.rect = self.stage.rect_of(self.stage.layout.picture)
 
         is_playing = context.screen.is_animation_playing
         self.changed_at = max(self.changed_at, watcher.changed_at)
@@ -124,6 +132,16 @@ class View:
     def _is_live(self, side: Side) -> bool:
         return side.overlay in LIVE_OVERLAYS and side.stand_ins == self.sides[0].stand_ins
 
+    def hide_solids(self, context: Any) -> None:
+        """Blender's Solid mode draws a leaf as a whole gray card, which would show through the holes of ours."""
+        has_picture = self.drawn or (self.geometry.result and self.sides and self._is_live(self.sides[0]))
+        if not (has_picture and self.snapshot and context.space_data.shading.type == "SOLID"):
+            return
+        if any(material.opacity.kind != OPAQUE for material in self.snapshot.materials):
+            background = context.preferences.themes[0].view_3d.space.gradients.high_gradient
+            opacity = min(context.scene.mipscope.opacity / HIDING_OPACITY, 1)
+            fill(self.rect, [255 * each for each in background], opacity, only_on_solids=True)
+
     def draw(self, settings: Any) -> None:
         dims_after = tuple(settings.probe) if settings.show_probe and settings.is_stepping else None
         for index, side in enumerate(self.sides):
@@ -141,8 +159,8 @@ class View:
                 draw_picture(scene.draw(self.snapshot, self.camera, side, size), self.rect, style, is_packed=False)
 
     def pixel_at(self, x: float, y: float) -> tuple[int, int] | None:
-        """The picture's pixel under a point of the region."""
-        across, down = (x - self.rect.left) / self.rect.width, (self.rect.top - y) / self.rect.height
+        """The picture's pixel under the center of one of the region's."""
+        across, down = (x + 0.5 - self.rect.left) / self.rect.width, (self.rect.top - y - 0.5) / self.rect.height
         if self.camera is None or not (0 <= across < 1 and 0 <= down < 1):
             return None
         return int(across * self.camera.width), int(down * self.camera.height)
