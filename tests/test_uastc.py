@@ -90,6 +90,15 @@ def test_flat_blocks_and_the_ends_of_alpha_are_exact(quality, rate):
     assert np.array_equal(decoded[is_end, 3], source[is_end, 3])
 
 
+@pytest.mark.parametrize("rate", [0, 1000])
+def test_the_ends_of_alpha_are_exact_however_little_they_weigh(rate):
+    random = np.random.default_rng(5)
+    source = random.choice([0, 1, 128, 254, 255], (64, 64, 4)).astype(np.uint8)
+    importance = Importance((1, 1, 1, 0.01), random.random((64, 64), np.float32) ** 8 + np.float32(1e-6), 8.0)
+    decoded, is_end = decode(encode(source, importance=importance, rate=rate)), np.isin(source[..., 3], (0, 255))
+    assert np.array_equal(decoded[is_end, 3], source[is_end, 3])
+
+
 @libktx.needs_libktx
 def test_flat_blocks_stay_close_in_etc():
     source = np.random.default_rng(2).integers(0, 256, (16, 16, 3), np.uint8).repeat(4, axis=0).repeat(4, axis=1)

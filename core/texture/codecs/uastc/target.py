@@ -33,7 +33,6 @@ from .lanes import (
 from .layouts import ALPHA
 
 FORBIDDEN = 1e20  # the error of missing a value that must be exact
-PIN_WEIGHT = 1e7  # how much harder such a value pulls on its index
 HAS_ALPHA, IS_GRAY = 1, 2  # a block's kind is a sum of these
 
 
@@ -120,10 +119,13 @@ def ideal_indices(target: Target, start: Vector, end: Vector, channels: Vector, 
     """Project each texel onto its line, in these channels. Return the index that it would like, unrounded, and the
     error of being one index away."""
     span, steps = end - start, (1 << bits) - 1
-    pull = span * each_texel(channels) * (1 + target.pinned * PIN_WEIGHT)
-    stiffness = over_channels(pull * span)
-    share = over_channels(pull * (target.aims - start)) / (stiffness + TINY)
+    pull = span * each_texel(channels)
+    is_pinned = over_channels(pull * span * target.pinned) > 0  # then the exact value alone decides
+    pull = simd.where(each_channel(is_pinned), span * target.pinned * each_texel(simd.ceil(channels)), pull)
+    squares = over_channels(pull * span)
+    share = over_channels(pull * (target.aims - start)) / simd.maximum(squares, TINY)
+    stiffness = simd.where(is_pinned, FORBIDDEN, squares * target.weights * (1 / steps**2))
     per_share, middle = 64 / _GAPS[bits], steps / 2
     from_start = simd.minimum(share * per_share, middle - 0.01)
     from_end = simd.maximum(steps - (1 - share) * per_share, middle + 0.01)
-    return simd.where(share < 0.5, from_start, from_end), stiffness * target.weights * (1 / steps**2)
+    return simd.where(share < 0.5, from_start, from_end), stiffness
