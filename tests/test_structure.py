@@ -5,9 +5,13 @@ import os
 import subprocess
 import sys
 import tomllib
+from collections import defaultdict
+from graphlib import TopologicalSorter
+from pathlib import Path
 
 import pytest
 from checkout import ROOT
+from mipscope.core.base.tiers import TIERS
 from mipscope.core.base.version import VERSION
 
 LAYERS = "core", "operators", "ui"
@@ -34,6 +38,41 @@ def test_imports_run_from_ui_to_operators_to_core():
         path: set(imported(path)) & (banned[path.relative_to(ROOT).parts[0]] | {"mipscope"}) for path in SOURCES
     }
     assert {path: names for path, names in crossings.items() if names} == {}
+
+
+def imported_modules(path):
+    """The files of ours that a file imports, wherever in it."""
+    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+        if isinstance(node, ast.ImportFrom) and node.level:
+            base = path.parents[node.level - 1].joinpath(*(node.module or "").split("."))
+            for alias in node.names:
+                files = (base / alias.name).with_suffix(".py"), base.with_suffix(".py"), base / "__init__.py"
+                yield next(file for file in files if file.is_file())
+
+
+IMPORTS = {path: set(imported_modules(path)) for path in SOURCES}
+
+
+def test_each_tier_of_core_imports_only_from_those_before_it():
+    def tier(path):
+        return TIERS.index(path.relative_to(ROOT).parts[1])
+
+    tiered = [path for path in SOURCES if path.is_relative_to(ROOT / "core") and path.parent != ROOT / "core"]
+    assert [(path, other) for path in tiered for other in IMPORTS[path] if tier(other) > tier(path)] == []
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    assert len(list(TopologicalSorter(IMPORTS).static_order())) >= len(SOURCES)
+
+
+def test_no_sibling_packages_import_each_other_in_a_circle():
+    packages = defaultdict(set)
+    for path, others in IMPORTS.items():
+        for other in others:
+            shared = Path(os.path.commonpath([path, other]))
+            ours, theirs = (shared / each.relative_to(shared).parts[0] for each in (path, other))
+            packages[ours].add(theirs)
+    assert len(list(TopologicalSorter(packages).static_order())) >= len(packages)
 
 
 def python(script, **environment):

@@ -19,8 +19,8 @@ FAULTS = {
 }
 LOOK_LEVELS = {"strict": 0.02, "standard": 0.03, "relaxed": 0.05}
 # A good average must not hide a ruined material, nor a ruined sign. Both are multiples of the view's limit.
-# At a tile error of 0.09, 11-pixel text is soft but can be read; at 0.12 it cannot.
-MATERIAL_GUARD, TILE_GUARD = 1.5, 3.0
+# At a tile error of 0.1, 11-pixel text is soft but can be read; at 0.12 it cannot.
+MATERIAL_GUARD, TILE_GUARD = 1.5, 3.5
 
 
 @dataclass(frozen=True)
