@@ -17,6 +17,7 @@ from .preview_switch import toggle_preview
 
 if TYPE_CHECKING:
     from ..core.audit.subject import Subject
+    from ..core.export.source import Source
 
 
 def _subjects(operator: JobOperator, scene: Any, question: Question, frame: int) -> Sequence["Subject"]:
@@ -87,7 +88,23 @@ class MIPSCOPE_OT_pick_floors(bpy.types.Operator):
         return {"FINISHED"}
 
 
-def _has_audit(operator: Any) -> bool:
+def current_advice(operator: JobOperator, scene: Any) -> Job[list["Source"]]:
+    """The last audit's advice. Raises InputError if the settings or the scene have changed since."""
+    from ..core.audit.subject import subjects_digest
+    from ..core.export.source import merged_sources
+
+    audit, question = Latest.audit, Latest.question
+    assert audit is not None and question is not None
+    if change := Latest.change_of_question(scene):
+        raise InputError(change)
+    subjects = _subjects(operator, scene, question, Latest.frame)
+    Latest.is_edited = Latest.digest != (yield from subjects_digest(subjects))
+    if Latest.is_edited:
+        raise InputError("This list is out of date: the scene has changed. Audit again")
+    return audit.advice_for(merged_sources(source for subject in subjects for source in subject.inventory.sources))
+
+
+def has_audit(operator: Any) -> bool:
     operator.poll_message_set("Run Audit Textures first")
     return Latest.audit is not None
 
@@ -95,7 +112,7 @@ def _has_audit(operator: Any) -> bool:
 class _AuditFolderOperator(FolderJobOperator):
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return _has_audit(cls) and super().poll(context)
+        return has_audit(cls) and super().poll(context)
 
 
 class MIPSCOPE_OT_export_recommended(_AuditFolderOperator):
@@ -105,25 +122,12 @@ class MIPSCOPE_OT_export_recommended(_AuditFolderOperator):
     __annotations__ = {"directory": folder_property()}
 
     def start(self, context: Any) -> Job[Any]:
-        from ..core.audit.subject import subjects_digest
-        from ..core.export.source import merged_sources
         from ..core.jobs.export import export
         from .scene.sources import image_files
 
-        audit, question, folder = Latest.audit, Latest.question, self.folder()
-        assert audit is not None and question is not None
-        if change := Latest.change_of_question(context.scene):
-            raise InputError(change)
-        subjects, settings = (
-            _subjects(self, context.scene, question, Latest.frame),
-            Latest.export_settings(context.scene),
-        )
-        protected = image_files()
-        Latest.is_edited = Latest.digest != (yield from portion(subjects_digest(subjects), 0, 0.1))
-        if Latest.is_edited:
-            raise InputError("This list is out of date: the scene has changed. Audit again")
-        sources = merged_sources(source for subject in subjects for source in subject.inventory.sources)
-        return (yield from portion(export(audit.advice_for(sources), settings, folder, protected), 0.1, 1))
+        folder, settings, protected = self.folder(), Latest.export_settings(context.scene), image_files()
+        advice = yield from portion(current_advice(self, context.scene), 0, 0.1)
+        return (yield from portion(export(advice, settings, folder, protected), 0.1, 1))
 
     def draw(self, context: Any) -> None:
         self.layout.prop(context.scene.mipscope.export, "overwrite")
@@ -157,7 +161,7 @@ class MIPSCOPE_OT_preview_recommended(bpy.types.Operator):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return _has_audit(cls)
+        return has_audit(cls)
 
     def execute(self, context: Any) -> set[str]:
         toggle_preview(context.scene, "recommended", None)

@@ -1,13 +1,13 @@
-"""Takes the user to a finding: its objects, the view that decided, and the faces that bleed."""
+"""Takes the user to a finding: its objects, its worst place, and the faces that bleed."""
 
 from typing import Any
 
 import bpy
-from mathutils import Matrix
+from mathutils import Matrix, Vector
 
 from .latest_audit import Latest
 from .lecture.operators import look_through_camera
-from .preview_switch import look_at
+from .preview_switch import toggle_preview
 from .scene.unkeyed import go_to_frame
 
 VIEWPORT_SENSOR = 72  # millimeters across the viewport's long side
@@ -22,39 +22,47 @@ def select_users(context: Any, finding: Any) -> list[Any]:
     return users
 
 
-def _jump_to(context: Any, view: Any) -> None:
+def _aim_at(space: Any, camera: Any, pixel: tuple[int, int], distance: float) -> None:
+    """Look at a pixel of the view from the same eye, so that the same mip levels are read."""
+    to_world, region = Matrix(camera.to_world.tolist()), space.region_3d
+    across, down = camera.projection[0, 0], camera.projection[1, 1]
+    x, y = (2 * pixel[0] / camera.width - 1) / across, (1 - 2 * pixel[1] / camera.height) / down
+    eye, turn = to_world.translation, to_world.to_quaternion()
+    if camera.is_perspective:
+        turn = (turn @ Vector((x, y, -1))).to_track_quat("-Z", "Y")
+        space.lens = min(250, VIEWPORT_SENSOR / 2 * min(across, down))
+    else:
+        eye, distance = eye + turn @ Vector((x, y, 0)), space.lens / min(across, down) / (VIEWPORT_SENSOR / 2)
+    region.view_perspective = "PERSP" if camera.is_perspective else "ORTHO"
+    region.view_distance, region.view_rotation = distance, turn
+    region.view_location = eye + turn @ Vector((0, 0, -distance))
+
+
+def _jump_to(context: Any, view: Any, pixel: tuple[int, int]) -> None:
     scene, camera = context.scene, view.camera
     if view.frame != scene.frame_current:
         go_to_frame(scene, view.frame)
     if scene.camera and scene.camera.name == camera.name:
         look_through_camera(context)
+        scene.mipscope.split = pixel[0] / camera.width
     elif context.area and context.area.type == "VIEW_3D":
-        space, to_world = context.area.spaces.active, Matrix(camera.to_world.tolist())
-        region, focal = space.region_3d, min(camera.projection[0, 0], camera.projection[1, 1])
-        space.lens = min(250, VIEWPORT_SENSOR / 2 * focal) if camera.is_perspective else space.lens
-        region.view_perspective = "PERSP" if camera.is_perspective else "ORTHO"
-        region.view_distance = (
-            max(scene.mipscope.audit.distance, 1)
-            if camera.is_perspective
-            else space.lens / focal / (VIEWPORT_SENSOR / 2)
-        )
-        region.view_rotation = to_world.to_quaternion()
-        region.view_location = to_world.translation - to_world.col[2].xyz * region.view_distance
+        _aim_at(context.area.spaces.active, camera, pixel, max(scene.mipscope.audit.distance, 1))
+        scene.mipscope.split = 0.5
 
 
 def show_finding(listing: Any, context: Any) -> None:
     """Called when a row is clicked."""
-    finding = Latest.active_finding(context)
-    if finding is None:
+    audit, finding = Latest.audit, Latest.active_finding(context)
+    if audit is None or finding is None:
         return
     if image := next((each for each in bpy.data.images if each.name_full == finding.texture.name), None):
         context.scene.mipscope.export_image = image.name
-    if context.scene.mipscope.preview != "source":
-        look_at(context.scene.mipscope, finding.case.source)
     if context.mode == "OBJECT":
         select_users(context, finding)
-    if finding.view:
-        _jump_to(context, finding.view)
+    if place := audit.worst_place(finding):
+        if context.scene.mipscope.preview != "recommended":
+            toggle_preview(context.scene, "recommended", None)
+        _jump_to(context, place.view, place.middle)
 
 
 def select_faces(mesh: Any, chosen: Any) -> None:

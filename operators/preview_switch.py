@@ -2,15 +2,32 @@
 
 from typing import Any
 
+import bpy
+
 from ..core.scene.slots import SLOTS
 
 SWITCHED = "preview", "overlay", "split_with", "show", "use_split", "opacity", "slot"
 _before: dict[str, dict[str, Any]] = {}  # by scene name
+_had_outlines: set[int] = set()
 
 
-def look_at(settings: Any, source: Any) -> None:
-    """Show the slot that this image feeds."""
-    settings.slot = next((slot for slot in SLOTS if slot in source.usage.all_slots), "auto")
+def _viewport_overlays() -> list[Any]:
+    areas = (area for window in bpy.context.window_manager.windows for area in window.screen.areas)
+    return [area.spaces.active.overlay for area in areas if area.type == "VIEW_3D"]
+
+
+def _hide_outlines() -> None:
+    """A selection's orange outline would read as bleeding color."""
+    for overlay in _viewport_overlays():
+        if overlay.show_outline_selected:
+            overlay.show_outline_selected = False
+            _had_outlines.add(overlay.as_pointer())
+
+
+def _restore_outlines() -> None:
+    for overlay in _viewport_overlays():
+        overlay.show_outline_selected |= overlay.as_pointer() in _had_outlines
+    _had_outlines.clear()
 
 
 def toggle_preview(scene: Any, preview: str, source: Any) -> None:
@@ -19,11 +36,13 @@ def toggle_preview(scene: Any, preview: str, source: Any) -> None:
     if settings.preview == preview:
         for name, value in _before.pop(scene.name, {"preview": "source", "use_split": False}).items():
             setattr(settings, name, value)
+        _restore_outlines()
         return
     if settings.preview == "source":
         _before[scene.name] = {name: getattr(settings, name) for name in SWITCHED}
     settings.preview, settings.overlay, settings.split_with = preview, "filtered" if source else "lit", "source"
     settings.show = settings.use_split = True
     settings.opacity = 1
+    _hide_outlines()
     if source:
-        look_at(settings, source)
+        settings.slot = next((slot for slot in SLOTS if slot in source.usage.all_slots), "auto")

@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 
-from ..operators import audit, bake, export, findings, render
+from ..operators import audit, bake, cures, export, findings, match_density, render
 from ..operators.density_target import MIPSCOPE_OT_take_density_target
 from ..operators.host import let_bpy_exit
 from ..operators.lecture import operators as lecture
@@ -58,6 +58,9 @@ CLASSES = (
     audit.MIPSCOPE_OT_write_report,
     audit.MIPSCOPE_OT_preview_recommended,
     findings.MIPSCOPE_OT_select_bleeding,
+    *cures.CURES.values(),
+    cures.MIPSCOPE_OT_use_advised_sizes,
+    match_density.MIPSCOPE_OT_match_density,
     tools.MIPSCOPE_OT_probe,
     tools.MIPSCOPE_OT_next_quad,
     tools.MIPSCOPE_OT_explain_pixel,

@@ -19,7 +19,7 @@ from ..texture.sampling.settings import Sampler
 from .baseline import Baseline
 from .case import Case
 from .faults import Fault, enlargement
-from .losses import Losses
+from .losses import Losses, Pictures
 from .measure import TextureStats
 from .settings import MATERIAL_GUARD, TILE_GUARD, AuditSettings
 from .subject import View
@@ -181,6 +181,11 @@ class Audit:
         return dict(
             sorted(groups.items(), key=lambda group: sum(each.advised_bytes - each.bytes_now for each in group[1]))
         )
+
+    def worst_place(self, finding: Finding) -> Pictures | None:
+        """Where the advice shows most, among the materials that have this texture."""
+        crops = (crop for material, crop in self.losses.crops.items() if finding.texture in material.textures)
+        return max(crops, key=lambda crop: crop.rank, default=None)
 
     @property
     def saving_words(self) -> str:

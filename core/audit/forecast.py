@@ -130,4 +130,4 @@ def forecast(docket: Docket, menus: Mapping[Texture, Menu], outcomes: Sequence[O
         columns = np.flatnonzero(weights[rows].any(axis=0))
         strains = _own_strains(docket, texture, menu, outcomes)
         items[texture] = Item(menu.costs, rows, errors.T**POWER, columns, weights[np.ix_(rows, columns)], strains)
-    return Forecast(items, view_numbers, weights, guards, np.array([offsets[each] for each in samples]), limit)
+    return Forecast(items, view_numbers, weights, guards, np.array([offsets[each] for each in samples], float), limit)

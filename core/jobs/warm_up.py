@@ -32,6 +32,7 @@ from ..texture.containers.headers import FileBytes
 from ..texture.containers.ktx2 import ktx2_pieces, read_ktx2
 from ..texture.formats import FORMATS
 from ..texture.importance import Importance
+from ..texture.mips.padding import padded
 from ..texture.sampling.settings import Sampler
 from ..texture.stored import Stored
 from .audit import audit
@@ -120,6 +121,7 @@ def _steps() -> Iterator[Callable[[], Any]]:
         yield partial(_draw, dtype, ["filtered"], Shading(Sampler("ewa")))
     yield partial(_draw, np.uint8, ["error"], Shading(texture="checker"))
     yield _audit
+    yield partial(padded, np.zeros((2, 2, 1), np.uint8), np.eye(2, dtype=bool), 1, ("repeat", "repeat"))
     yield _islands
     yield lambda: turntable(_tiny_scene(np.uint8), 1.0, (16, 16))
     for depth in np.uint8, np.uint16:

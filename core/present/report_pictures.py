@@ -50,5 +50,5 @@ def crops(pictures: Pictures) -> Markup:
         tag("figure", embedded(_image(packed), label), tag("figcaption", label))
         for packed, label in ((pictures.before, "Sources"), (pictures.after, "Advice"))
     )
-    place = "Where it changes most: pixel {}, {} of ".format(*pictures.middle) + view_words(pictures.view)
+    place = "Its worst place: pixel {}, {} of ".format(*pictures.middle) + view_words(pictures.view)
     return tag("div", tag("div", *pair, class_="parts"), tag("p", place, class_="faint"))

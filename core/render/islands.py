@@ -33,6 +33,18 @@ def _connect(points: Array, parents: Array, islands: Array) -> None:
         islands[index] = _root(parents, points[index, 0])
 
 
+def island_numbers(points: Array) -> Array:
+    """Number the connected groups of (triangles, 3) points from 0."""
+    roots = np.empty(len(points), np.int64)
+    _connect(points, np.arange(points.max(initial=-1) + 1), roots)
+    return np.unique(roots, return_inverse=True)[1]
+
+
+def uv_areas(uv: Array) -> Array:
+    sides = uv[:, 1:] - uv[:, :1]
+    return np.abs(sides[:, 0, 0] * sides[:, 1, 1] - sides[:, 0, 1] * sides[:, 1, 0]) / 2
+
+
 class Islands(NamedTuple):
     labels: Array  # (H, W) int32, row 0 at v = 0
     border: Array  # (n, 2) points on the outlines of the islands that are not exempt
@@ -69,11 +81,10 @@ def find_islands(layouts: Sequence[Array], size: tuple[int, int]) -> Islands:
     uv, shrink = _distinct(layouts), max(1, max(size) / LARGEST_MAP)
     width, height = (max(1, round(side / shrink)) for side in size)
     welded = np.rint(uv.clip(-4096, 4096) * WELD).astype(np.int64)
-    unique, points = np.unique(welded[..., 0] << 32 ^ welded[..., 1] & 0xFFFFFFFF, return_inverse=True)
-    points, islands = points.reshape(-1, 3), np.empty(len(uv), np.int64)
-    _connect(points, np.arange(len(unique)), islands)
-    roots, islands = np.unique(islands, return_inverse=True)
-    low, high = np.full((2, len(roots)), np.inf), np.full((2, len(roots)), -np.inf)
+    points = np.unique(welded[..., 0] << 32 ^ welded[..., 1] & 0xFFFFFFFF, return_inverse=True)[1].reshape(-1, 3)
+    islands = island_numbers(points)
+    count = islands.max(initial=-1) + 1
+    low, high = np.full((2, count), np.inf), np.full((2, count), -np.inf)
     for axis in range(2):
         np.minimum.at(low[axis], islands, uv[..., axis].min(axis=1))
         np.maximum.at(high[axis], islands, uv[..., axis].max(axis=1))
@@ -81,16 +92,13 @@ def find_islands(layouts: Sequence[Array], size: tuple[int, int]) -> Islands:
     is_tiled = ((high - period > 1 + 1e-4) | (high - low > 0.999)).any(axis=0)
     uv -= np.where(is_tiled[islands, None], np.floor(uv.mean(axis=1)), period.T[islands])[:, None]
     ids = rasterize_flat(uv, width, height)
-    sides = uv[:, 1:] - uv[:, :1]
-    areas = np.bincount(
-        islands, np.abs(sides[:, 0, 0] * sides[:, 1, 1] - sides[:, 0, 1] * sides[:, 1, 0]) / 2, len(roots)
-    )
+    areas = np.bincount(islands, uv_areas(uv), count)
     labels = np.append(islands, FREE).astype(np.int32)[ids]
-    owned = np.bincount(labels.ravel() + 1, minlength=len(roots) + 1)[1:]
+    owned = np.bincount(labels.ravel() + 1, minlength=count + 1)[1:]
     is_exempt = is_tiled | (owned < 0.8 * areas * width * height - 4)  # the rest of it lies under another
     column, row = (uv.mean(axis=1) * (width, height)).clip(0, (width - 1, height - 1)).astype(np.intp).T
     over = labels[row, column][is_exempt[islands] & ~is_tiled[islands]]
     is_exempt[over[over >= 0]] = True
     is_exempt |= areas[is_exempt].sum() >= TRIM_SHEET * areas.sum()
-    labels = np.append(np.where(is_exempt, EXEMPT, np.arange(len(roots))), FREE).astype(np.int32)[labels]
+    labels = np.append(np.where(is_exempt, EXEMPT, np.arange(count)), FREE).astype(np.int32)[labels]
     return Islands(labels, *_border(uv, points, islands, is_exempt))

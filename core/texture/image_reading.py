@@ -17,6 +17,7 @@ from ..base.arrays import Array
 from ..base.errors import InputError
 from ..base.limits import check_image_size
 from ..base.tasks import spans
+from .codecs.decode import decode_level
 from .color_spaces import LINEAR, SRGB, space_called
 from .containers.headers import FileBytes
 from .containers.ktx2 import MAGIC as KTX2_MAGIC
@@ -128,8 +129,6 @@ def _with_pillow(path: Path, name: str, reader: Callable[[Path], Any]) -> Iterat
 @contextmanager
 def _with_ktx2(path: Path, name: str) -> Iterator[Opened]:
     """The first level, as a glTF file's textures may be. Blender has no default for these, so the file's word holds."""
-    from .codecs.decode import decode_level  # on use: it reads BC6H through this module
-
     stored = read_ktx2(FileBytes(path.read_bytes(), name))
     channels = 4 if stored.format.channels == 4 and not stored.is_opaque else 1 if stored.format.channels == 1 else 3
     dtype, space = np.dtype(stored.format.dtype).type, SRGB if stored.srgb else LINEAR

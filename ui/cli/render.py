@@ -4,6 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from ...core.base.tasks import Job
+from ...core.base.words import counted
 from ...core.export.preview import previews_of
 from ...core.export.rules import read_rules
 from ...core.export.settings import AUTO, ExportSettings
@@ -28,8 +29,8 @@ def run(arguments: Namespace) -> int:
             swaps = previews_of(finder.of_materials(shot.snapshot.materials, rules), export)
             shot = shot._replace(snapshot=shot.snapshot.with_textures(dict(swaps)))
         summary = yield from render_shot(shot, arguments.overlay, shading, folder, arguments.raw)
-        return summary["problems"] + [f'Camera "{shot.camera.name}" sees no mesh'] * (not summary["pixels"])
+        return summary["problems"] + ([] if summary["pixels"] else [f'Camera "{shot.camera.name}" sees no mesh'])
 
     count = for_each_view(arguments, extras_for(arguments.overlay, shading), render)
-    say(f"Wrote {', '.join(arguments.overlay)} for {count} view{'s' * (count > 1)} to {arguments.out}")
+    say(f"Wrote {', '.join(arguments.overlay)} for {counted(count, 'view')} to {arguments.out}")
     return DONE

@@ -7,6 +7,7 @@ import bpy
 
 from ...core.audit.settings import FAULTS
 from ...core.base.words import byte_count, counted
+from ...operators.cures import CURES
 from ...operators.latest_audit import Latest, limits_every_map
 from ...operators.settings import chosen_image
 from .base import SidebarPanel, draw_progress, paragraph
@@ -103,9 +104,15 @@ def _draw_results(layout: Any, context: Any, audit: Any) -> None:
         paragraph(box, context, finding.texture.title)
         paragraph(box, context, "{}×{}. {}.".format(*finding.size, finding.message))
         for fault in finding.faults:
-            paragraph(box, context, f"{FAULTS[fault.kind]}. {fault.message}.", "ERROR")
+            if fault.kind != finding.verdict:  # which the message has said
+                paragraph(box, context, f"{FAULTS[fault.kind]}. {fault.message}.", "ERROR")
+            if fault.kind in CURES:
+                box.operator(CURES[fault.kind].bl_idname, icon="MODIFIER")
         if finding.bleed:
             box.operator("mipscope.select_bleeding", icon="FACESEL")
+        if finding.verdict == "mixed" and finding.stats:
+            match = box.operator("mipscope.match_density", icon="MODIFIER")
+            match.density, match.image = finding.stats.density_at(50), finding.texture.name
         if (image := chosen_image(context)) and image.name_full == finding.texture.name:
             row = box.row()
             row.prop(image.mipscope, "lock")
@@ -113,6 +120,7 @@ def _draw_results(layout: Any, context: Any, audit: Any) -> None:
     column = layout.column(align=True)
     is_shown = context.scene.mipscope.preview == "recommended"
     column.operator("mipscope.preview_recommended", icon="HIDE_OFF", depress=is_shown)
+    column.operator("mipscope.use_advised_sizes", icon="FULLSCREEN_EXIT")
     column.operator("mipscope.export_recommended", text="Export Recommended…", icon="EXPORT")
     column.operator("mipscope.write_report", text="Write Report…", icon="FILE_TEXT")
 

@@ -6,15 +6,14 @@ from PIL import Image
 
 from ...base.arrays import Array
 from ...base.tasks import parallel, spans
-from ..containers.dds import dds_pieces
 from ..formats import Format
-from ..image_reading import read_pixels
 from ..mips.chain import MipChain
 from ..mips.normals import rebuilt_z
 from ..mips.transfer import full_scale, unpremultiply
 from ..stored import Stored
 from .astc import decode_astc
 from .bc1_decode import decode_bc
+from .bc6h import decode_bc6h
 from .etc1s.decode import decode_etc1s
 from .uastc.decode import decode_uastc
 
@@ -25,9 +24,8 @@ _FROM_BGRA = [2, 1, 0, 3]
 
 def _channels(blocks: Array, format: Format, srgb: bool, width: int, height: int) -> Array:
     name = format.name.removesuffix("-signed")
-    if name == "bc6h":  # only OpenImageIO decodes it to floats, and only from a file
-        file = b"".join(dds_pieces(Stored(format, False, width, height, (blocks,))))
-        return read_pixels(file, "blocks.dds")[::-1]
+    if name == "bc6h":
+        return decode_bc6h(blocks, format, width, height)
     if format.is_etc1s:
         return decode_etc1s(blocks, width, height)
     if name == "uastc":

@@ -1,0 +1,140 @@
+"""The buttons that mend what an audit found. Each is one step of undo."""
+
+from typing import TYPE_CHECKING, Any
+
+from ..core.base.errors import InputError
+from ..core.base.tasks import Job, Progress, fan_out, portion
+from ..core.base.words import counted
+from .audit import current_advice, has_audit
+from .jobs import JobOperator
+from .latest_audit import Latest
+
+if TYPE_CHECKING:
+    from ..core.audit.faults import Fault
+    from ..core.audit.findings import Finding
+    from ..core.base.arrays import Array
+    from ..core.export.source import Source
+
+
+class _Cure(JobOperator):
+    """It acts on the chosen row's fault of one kind."""
+
+    bl_options = {"UNDO"}
+    kind = ""
+
+    @classmethod
+    def chosen(cls, context: Any) -> "tuple[Finding, Fault] | None":
+        finding = Latest.active_finding(context)
+        return next(((finding, fault) for fault in finding.faults if fault.kind == cls.kind), None) if finding else None
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        cls.poll_message_set("Choose a texture with this fault in the audit's list")
+        return cls.chosen(context) is not None and super().poll(context)
+
+
+class MIPSCOPE_OT_set_non_color(_Cure):
+    """Set the image's color space to Non-Color"""
+
+    bl_idname, bl_label = "mipscope.set_non_color", "Set to Non-Color"
+    kind = "wrong-tag"
+
+    def start(self, context: Any) -> Job[Any]:
+        chosen = self.chosen(context)
+        assert chosen is not None
+        yield Progress(self.bl_label, 1.0)
+        return chosen[0].texture
+
+    def finish(self, context: Any, result: Any) -> None:
+        from .image_swaps import images_of
+
+        images = images_of(result)
+        if not images:
+            raise InputError(f'"{result.name}" has changed since the audit. Audit again')
+        if any(image.is_dirty for image in images):  # Blender reloads an image whose color space changes
+            raise InputError(f'"{result.name}" has unsaved paint, which would be lost. Save it first')
+        if not all(image.is_editable for image in images):
+            raise InputError(f'"{result.name}" is linked. Make it local, or mend it in its own file')
+        for image in images:
+            image.colorspace_settings.name = "Non-Color"
+        Latest.is_edited = True
+        self.report({"INFO"}, f'"{result.name}" is now Non-Color')
+
+
+class MIPSCOPE_OT_pad_islands(_Cure):
+    """Grow the UV islands' edges outward in a new, packed image, which the materials then use"""
+
+    bl_idname, bl_label = "mipscope.pad_islands", "Pad Islands"
+    kind = "bleed"
+
+    def start(self, context: Any) -> Job[Any]:
+        from ..core.texture.mips.padding import padded
+        from .image_swaps import swappable_nodes
+        from .scene.sources import SourceFinder
+
+        chosen = self.chosen(context)
+        assert chosen is not None
+        finding, fault = chosen
+        # Read anew, since the UVs may have been edited.
+        source = SourceFinder().of_image(swappable_nodes(context.scene, finding.texture)[0].image, [])[0]
+        if source.used is None:
+            raise InputError(
+                f'Not all uses of "{finding.texture.title}" go by UVs, so no texel is surely free. Pad it by hand'
+            )
+        yield Progress(self.bl_label, 0.1)
+        pixels, is_used = source.texture.chain().levels[0], source.used.mask(finding.size)
+        yield Progress(self.bl_label, 0.5)
+        return source, padded(pixels, is_used, fault.figures["padding"], source.usage.wraps)
+
+    def finish(self, context: Any, result: Any) -> None:
+        from .image_swaps import swap_image
+
+        source, pixels = result
+        image = swap_image(context.scene, source, "padded", pixels)
+        Latest.is_edited = True
+        self.report({"INFO"}, f'The materials now use "{image.name}"')
+
+
+class MIPSCOPE_OT_use_advised_sizes(JobOperator):
+    """Make a packed copy of each image at its advised size, which the materials then use. No file is changed"""
+
+    bl_idname, bl_label = "mipscope.use_advised_sizes", "Use Advised Sizes"
+    bl_options = {"UNDO"}
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return has_audit(cls) and super().poll(context)
+
+    def start(self, context: Any) -> Job[Any]:
+        from ..core.audit.texels import uncompressed_chain
+        from ..core.export.encoding import read_looks, recipe_for
+        from ..core.export.recipe import export_size
+
+        settings = Latest.export_settings(context.scene)
+        advice = yield from portion(current_advice(self, context.scene), 0, 0.2)
+
+        def is_smaller(source: "Source") -> bool:
+            width, height = export_size(source, settings)
+            return width * height < source.texture.width * source.texture.height
+
+        def shrink(source: "Source") -> "tuple[Source, Array]":
+            recipe = recipe_for(source, settings, read_looks(source, source.texture.chain()))
+            return source, uncompressed_chain(recipe).levels[0]
+
+        return (yield from portion(fan_out("Shrinking", shrink, list(filter(is_smaller, advice))), 0.2, 1))
+
+    def finish(self, context: Any, result: Any) -> None:
+        from .image_swaps import swap_image
+
+        count = 0
+        for source, pixels in result:
+            try:
+                swap_image(context.scene, source, f"{pixels.shape[1]}x{pixels.shape[0]}", pixels)
+                count += 1
+            except InputError as error:
+                self.warn([str(error)])
+        Latest.is_edited |= count > 0
+        self.report({"INFO"}, f"The materials now use {counted(count, 'smaller image')}")
+
+
+CURES = {each.kind: each for each in (MIPSCOPE_OT_set_non_color, MIPSCOPE_OT_pad_islands)}

@@ -1,0 +1,97 @@
+"""The buttons that mend faults, judged by a second audit."""
+
+import bpy
+import building
+import mipscope
+import numpy as np
+import pytest
+from building import Nodes, camera, detailed, file_image, flat, quad
+from mipscope.operators.latest_audit import Latest
+from pytest import approx
+
+DONE = {"FINISHED"}
+
+
+@pytest.fixture
+def ops(scene):
+    mipscope.register()
+    scene.mipscope.audit.views, scene.mipscope.audit.screen = "camera", "scene"
+    camera(size=(128, 128))
+    return bpy.ops.mipscope
+
+
+def audited(ops, name):
+    """Audit, and choose the row of an image."""
+    assert ops.audit() == DONE
+    row = next(index for index, each in enumerate(Latest.audit.findings) if each.texture.name == name)
+    bpy.context.window_manager.mipscope.active_row = row
+    return Latest.audit.findings[row]
+
+
+def kinds(finding):
+    return [fault.kind for fault in finding.faults]
+
+
+def test_a_wrong_color_space_is_set_right_unless_paint_would_be_lost(ops, tmp_path):
+    nodes, rough = Nodes(building.blank_image(4)), file_image(tmp_path / "rough.png", detailed(128))
+    quad(nodes.link(nodes.add("TexImage", image=rough).outputs[0], "Roughness"))
+    rough.pixels[0] = 0.25
+    assert "wrong-tag" in kinds(audited(ops, "rough.png")) and not ops.pad_islands.poll()
+    with pytest.raises(RuntimeError, match="unsaved paint"):
+        ops.set_non_color()
+    rough.save()
+    audited(ops, "rough.png")
+    assert ops.set_non_color() == DONE and Latest.is_edited
+    assert "wrong-tag" not in kinds(audited(ops, "rough.png"))
+
+
+def test_padding_cures_bleeding_in_a_new_image_that_is_saved_with_the_scene(ops, scene, tmp_path):
+    pixels = flat((255, 0, 0), 256)
+    pixels[64:192, 64:192] = detailed(128) // 8 + (0, 180, 0)
+    quad(file_image(tmp_path / "island.png", pixels), uvs=building.SQUARE / 2 + 0.25)
+    scene.camera.data.ortho_scale, before = 8, (tmp_path / "island.png").read_bytes()
+    assert "bleed" in kinds(audited(ops, "island.png"))
+    assert ops.pad_islands() == DONE
+    bpy.ops.wm.open_mainfile(filepath=str(building.save_blend(tmp_path / "a.blend")))
+    finding = audited(ops, "island_padded.png")
+    assert "bleed" not in kinds(finding) and len(Latest.audit.findings) == 1
+    padded = finding.texture.read()[::-1]
+    assert (padded[64:192, 64:192] == pixels[64:192, 64:192]).all() and (padded[:40] == pixels[:40]).all()
+    assert (padded[100, 52:64] == pixels[100, 64]).all()
+    assert (tmp_path / "island.png").read_bytes() == before and "island.png" in bpy.data.images
+
+
+def test_advised_sizes_keep_the_picture(ops, scene, tmp_path):
+    alpha = np.dstack([detailed(512), detailed(512, seed=1)[..., :1]])
+    nodes = Nodes(file_image(tmp_path / "wood.png", alpha))
+    nodes.texture.image.alpha_mode = "CHANNEL_PACKED"
+    quad(nodes.link(nodes.texture.outputs["Alpha"], "Roughness"))
+    before, advised = building.picture("lit").rgba.astype(int), audited(ops, "wood.png").advised_size
+    assert ops.use_advised_sizes() == DONE
+    assert tuple(nodes.texture.image.size) == advised == (128, 128) and nodes.texture.image.packed_file
+    assert np.abs(building.picture("lit").rgba - before).mean() < 2
+    with pytest.raises(RuntimeError, match="out of date"):
+        ops.use_advised_sizes()
+
+
+@pytest.mark.parametrize("is_editing", [False, True])
+def test_islands_are_scaled_to_one_density(ops, scene, tmp_path, is_editing):
+    nodes = Nodes(file_image(tmp_path / "brick.png", detailed(64)))
+    mapping = nodes.add("Mapping", nodes.add("TexCoord").outputs["UV"], None, None, (2, 2, 1))
+    left, right = (
+        quad(nodes.at(mapping.outputs[0]), 0.25, (-0.25, 0, 0)),
+        quad(nodes, 0.5, (0.25, 0, 0), building.SQUARE / 8),
+    )
+    left.scale = 2, 2, 2
+    left.select_set(True), right.select_set(True)
+    bpy.context.view_layer.objects.active = left
+    bpy.ops.object.join()
+    assert audited(ops, "brick.png").verdict == "mixed"
+    for each in *left.data.vertices, *left.data.edges, *left.data.polygons:
+        each.select = False
+    if is_editing:
+        left.data.polygons[1].select = True
+        bpy.ops.object.mode_set(mode="EDIT")
+    assert ops.match_density(density=100) == DONE and bpy.context.mode == ("EDIT_MESH" if is_editing else "OBJECT")
+    bpy.ops.object.mode_set(mode="OBJECT")
+    assert building.values("density")[64, [32, 96]] == approx([256 if is_editing else 100, 100], rel=1e-3)
