@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tarfile
 import tempfile
+from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -32,6 +33,7 @@ from mipscope.core.scene.snapshot import Snapshot
 from mipscope.operators.scene.files import open_scene
 from mipscope.operators.scene.shots import Shots
 from mipscope.operators.scene.sources import SourceFinder
+from mipscope.ui.cli.main import main
 from mipscope.ui.registration import register
 from timing import heading, row
 
@@ -100,8 +102,14 @@ class Stage:
 
 def _export(checkout: Path, asset: Asset, scratch: Path, *options: object) -> Files:
     out = Path(tempfile.mkdtemp(dir=scratch))
-    command = [sys.executable, checkout / "tools/checkout.py", "export", asset.path, "--out", out, *options]
-    subprocess.run([*map(str, command), "--container", "ktx2"], check=True, capture_output=True)
+    arguments = [str(each) for each in ("export", asset.path, "--out", out, "--container", "ktx2", *options)]
+    if checkout == ROOT:  # in this process, which saves starting Blender again
+        with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()) as said:
+            code = main(arguments)
+        if code:
+            raise SystemExit(said.getvalue())
+    else:
+        subprocess.run([sys.executable, checkout / "tools/checkout.py", *arguments], check=True, capture_output=True)
     entries = json.loads((out / "mipscope-manifest.json").read_text("utf-8"))["outputs"]
     return {Path(entry["source"]).name: out / entry["files"][0] for entry in entries}
 
@@ -127,7 +135,7 @@ def _against_release(stage: Stage, asset: Asset, release: Path, scratch: Path) -
         for plan in PLANS:
             options = *shrunk, *_plan_options(plan, scratch)
             old, new = (_export(each, asset, scratch, *options) for each in (release, ROOT))
-            if abs(_bytes(new) / _bytes(old) - 1) > 0.01:
+            if abs(_bytes(new) / _bytes(old) - 1) > 0.02:  # the helmet has a tiny flat map that stays uncompressed
                 raise SystemExit(f"The files of the {asset.name} differ in size, so their looks cannot be compared")
             before, after = stage.flip(old), stage.flip(new)
             lower = 1 - after / before

@@ -14,12 +14,14 @@ from checkout import ALBEDO, ASSETS, SHIP, command_line
 from mipscope.core import MipChain
 from mipscope.core.base.arrays import Array
 from mipscope.core.base.tasks import drain, parallel, spans, thread_count
+from mipscope.core.export.importance import COLOR_WEIGHTS, FILTERING
 from mipscope.core.jobs.compare_formats import psnr
 from mipscope.core.texture.codecs.blocks import as_rows, ispc_surface, whole_blocks
 from mipscope.core.texture.codecs.decode import decode_level
 from mipscope.core.texture.codecs.encode import LevelEncoder, encode_levels
 from mipscope.core.texture.containers.reading import read_container
 from mipscope.core.texture.formats import FORMATS
+from mipscope.core.texture.importance import Importance
 from mipscope.core.texture.stored import Stored
 from PIL import Image
 from timing import best_time, race_heading, race_row, row
@@ -45,8 +47,8 @@ def _mip_chain(mode: str) -> None:
     race_row(f"4K {mode} mip chain (Pillow)", seconds, their_seconds, 2, f"{gap:.1f}/255", gap < 2)
 
 
-def _encode(levels: Any, name: str, quality: str) -> list[Array]:
-    return drain(encode_levels([LevelEncoder(level, FORMATS[name], True, quality) for level in levels], ""))
+def _encode(levels: Any, name: str, quality: str, importance: Importance | None = None) -> list[Array]:
+    return drain(encode_levels([LevelEncoder(level, FORMATS[name], True, quality, importance) for level in levels], ""))
 
 
 def _psnr(level: Array, name: str, blocks: Array) -> float:
@@ -81,6 +83,12 @@ def _bc7(label: str, levels: Any) -> None:
         race_row(
             f"BC7 {quality}, {label} (ispc {nearest})", seconds, peers[nearest][0], target, agreement, ours > theirs - 1
         )
+    # A scene's blocks give up PSNR for a better look, so they race the profile that `balanced` matches.
+    in_scene = Importance(COLOR_WEIGHTS, filtering=FILTERING)
+    seconds, ours = _timed_psnr(levels, "bc7", partial(_encode, levels, "bc7", "balanced", in_scene))
+    their_seconds, theirs = peers["veryfast"]
+    agreement = f"{ours:.2f} against {theirs:.2f} dB"
+    race_row(f"BC7 for a scene, {label} (ispc veryfast)", seconds, their_seconds, 2, agreement, ours > theirs - 4)
 
 
 def _astc(levels: Any, folder: Path) -> None:
