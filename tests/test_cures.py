@@ -85,6 +85,7 @@ def test_islands_are_scaled_to_one_density(ops, scene, tmp_path, is_editing):
     left.scale = 2, 2, 2
     left.select_set(True), right.select_set(True)
     bpy.context.view_layer.objects.active = left
+    bpy.context.view_layer.update()
     bpy.ops.object.join()
     assert audited(ops, "brick.png").verdict == "mixed"
     for each in *left.data.vertices, *left.data.edges, *left.data.polygons:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from ...core.base.errors import EXPECTED, explain
+from ...core.base.memo import set_budget
 from ...core.base.tasks import set_thread_limit
 from ...core.base.version import VERSION
 from .console import INTERNAL_ERROR, INTERRUPTED, NOTHING_DONE, say
@@ -23,6 +24,7 @@ def _run(argv: Sequence[str]) -> int:
     register()  # so that the choices saved in a .blend can be read
     stop_if_interrupted()  # while Blender started, which then goes on without some of its add-ons
     set_thread_limit(arguments.threads)
+    set_budget(arguments.cache_mb * 10**6)
     return int(import_module(f".{arguments.module}", __package__).run(arguments))
 
 
@@ -33,6 +35,7 @@ def main(argv: Sequence[str]) -> int:
             return _run(argv)
         finally:
             set_thread_limit(0)
+            set_budget(0)
             stop_if_interrupted()  # whatever result or error has become of it
     except EXPECTED as error:
         say(f"mipscope: {explain(error)}")

@@ -23,6 +23,12 @@ def _threads(text: str) -> int:
     return int(text)
 
 
+def _megabytes(text: str) -> int:
+    if not text.isdecimal() or len(text) > 9:
+        raise argparse.ArgumentTypeError(f'cannot be "{text}". Use a whole number of megabytes')
+    return int(text)
+
+
 def _command(commands: Any, name: str, summary: str) -> argparse.ArgumentParser:
     parser: argparse.ArgumentParser = commands.add_parser(
         name, help=summary, description=summary[0].upper() + summary[1:]
@@ -30,6 +36,8 @@ def _command(commands: Any, name: str, summary: str) -> argparse.ArgumentParser:
     parser.set_defaults(module=name.replace("-", "_"))
     group = parser.add_argument_group("resources")
     group.add_argument("--threads", type=_threads, default=0, metavar="N", help="default: all cores")
+    words = "for decoded textures (default: 40%% of the free memory)"
+    group.add_argument("--cache-mb", type=_megabytes, default=0, metavar="N", help=words)
     group.add_argument("--cache-dir", type=Path, metavar="DIR", help="where compiled kernels are kept")
     return parser
 

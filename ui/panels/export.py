@@ -8,9 +8,9 @@ import bpy
 from ...core.base.errors import InputError
 from ...core.export.settings import AUTO, ExportSettings
 from ...operators.export import COMPARISONS
+from ...operators.roles import role_of
 from ...operators.settings import chosen_image, record_from
 from .base import SidebarPanel, draw_progress, paragraph
-from .roles import role_of
 
 
 def draw_in_export_menu(self: Any, context: Any) -> None:

@@ -10,7 +10,7 @@ from ...operators.compiler import COMPILER
 from ...operators.export import COMPARISONS
 from ...operators.jobs import Running, redraw
 from ...operators.latest_audit import Latest
-from ..panels.roles import forget_roles
+from ...operators.roles import forget_roles
 
 if TYPE_CHECKING:
     from .session import Session

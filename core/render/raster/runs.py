@@ -23,6 +23,7 @@ RUN = np.dtype(
     ]
 )
 PATCH_PIXELS = 32768  # enough to outweigh the calls from Python, and few enough to stay in the processor's cache
+GOLDEN_RATIO = 1.618034
 RUN_COUNT, PIXEL_COUNT = range(2)  # the columns of the totals by material
 
 
@@ -49,8 +50,10 @@ class Patch:
         ]
 
     def thinned(self, step: int) -> "Patch":
-        """Every so many runs, as a sample."""
-        runs = self.runs[::step].copy()
+        """One in every so many runs, as a sample. Each takes another place in its turn, lest it follow a pattern."""
+        firsts = np.arange(0, len(self.runs), step)
+        offsets = (np.arange(len(firsts)) * GOLDEN_RATIO % 1 * step).astype(np.intp)
+        runs = self.runs[np.minimum(firsts + offsets, len(self.runs) - 1)]
         return Patch(runs, int(runs["length"].sum()), self.material)
 
     def pixels(self) -> tuple[Array, Array]:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from ...base.errors import InputError
-from ...base.memo import BUDGET_BYTES
+from ...base.memo import budget_bytes
 from ...base.tasks import Job, fan_out, nth
 from ...scene.texture import Texture
 
@@ -35,7 +35,7 @@ def cache_loads(textures: Iterable[Texture]) -> list[list[Texture]]:
     held = 0
     for texture in dict.fromkeys(textures):
         held += texture.loaded_bytes
-        if held > BUDGET_BYTES / 2 and groups[-1]:
+        if held > budget_bytes() / 2 and groups[-1]:
             groups.append([])
             held = texture.loaded_bytes
         groups[-1].append(texture)

@@ -5,10 +5,10 @@ from typing import Any
 
 import bpy
 
-from ...core.base.errors import EXPECTED, explain
-from ...core.export.settings import ROLES
-from ...operators.compiler import COMPILER
-from ...operators.jobs import redraw
+from ..core.base.errors import EXPECTED, explain
+from ..core.export.settings import ROLES
+from .compiler import COMPILER
+from .jobs import redraw
 
 _roles: dict[str, str] = {}  # by image name
 _sources: dict[str, Any] = {}  # that each was found for
@@ -20,9 +20,9 @@ def forget_roles() -> None:
 
 
 def _role_in_words(name: str) -> str:
-    from ...core.export.encoding import read_looks
-    from ...core.export.meaning import meaning_of
-    from ...operators.scene.sources import SourceFinder, scene_rules
+    from ..core.export.encoding import read_looks
+    from ..core.export.meaning import meaning_of
+    from .scene.sources import SourceFinder, scene_rules
 
     source = SourceFinder().of_image(bpy.data.images[name], scene_rules(bpy.context.scene))[0]
     if _sources.get(name) == source:  # reading the pixels again would stall every edit

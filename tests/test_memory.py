@@ -1,0 +1,37 @@
+"""The cache stays within the memory that is really there."""
+
+import numpy as np
+import psutil
+import pytest
+from building import camera, detailed, file_image, quad
+from mipscope.core.base import memo, memory
+
+
+@pytest.mark.parametrize(
+    ("line", "file"),
+    [("0::/farm/job", "farm/memory.max"), ("4:memory:/farm/job", "memory/farm/job/memory.limit_in_bytes")],
+)
+def test_a_containers_limit_counts(tmp_path, monkeypatch, line, file):
+    (tmp_path / file).parent.mkdir(parents=True)
+    (tmp_path / file).write_text(f"{psutil.Process().memory_info().rss + 10**8}\n")
+    (tmp_path / "memory.max").write_text("max\n")
+    (tmp_path / "own").write_text(f"3:cpu:/\n{line}\n")
+    monkeypatch.setattr(memory, "CGROUPS", tmp_path)
+    monkeypatch.setattr(memory, "OWN_CGROUPS", tmp_path / "own")
+    assert memory.available_bytes() == pytest.approx(10**8, rel=0.05)
+
+
+def test_the_longest_unused_goes_first():
+    memo.forget_all()
+    memo.set_budget(250)
+    for key in "abac":
+        memo.remember(key, lambda: np.zeros(100, np.uint8))
+    memo.set_budget(0)
+    assert [memo.recall(key) is not None for key in "abc"] == [True, False, True]
+
+
+def test_a_small_cache_gives_the_same_advice(scene, audit, tmp_path):
+    for index in range(4):
+        quad(file_image(tmp_path / f"{index}.png", detailed(256, index)), 0.25, (index / 4 - 0.375, 0, 0))
+    camera()
+    assert audit("--cache-mb", 1)["textures"] == audit()["textures"]
