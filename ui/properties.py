@@ -21,7 +21,7 @@ from ..core.export.settings import CONTAINERS, ExportSettings, ImageChoices
 from ..core.present.catalog import OVERLAYS
 from ..core.render.checker.contract import FilterMap
 from ..core.render.screens import SCREENS
-from ..core.render.settings import CHECKER_SLOTS, Shading, WidthBake
+from ..core.render.settings import CHECKER_SLOTS, LIT_SLOT, Shading, WidthBake
 from ..core.scene.slots import SLOTS
 from ..core.texture.sampling.settings import Sampler
 from ..operators.findings import show_finding
@@ -95,6 +95,7 @@ _SLOT_CHOICES = {
     "checker": (CHECKER_SLOTS["checker"], "The material's Checker Texture node, or else a checker on its UVs"),
     "uv-checker": (CHECKER_SLOTS["uv-checker"], "A procedural checker on any mesh's UVs"),
     "image": ("One Image", "Only the image chosen below"),
+    LIT_SLOT: ("Lit Material", "For Shimmer, the whole material under lights, where highlights glitter"),
 }
 _SPLIT_CHOICES = {
     "sampler": ("Sampler", "The same overlay under another sampler"),

@@ -21,6 +21,8 @@ def _ordered(facts: Any) -> Any:
     """Sets print in an order that changes from run to run."""
     if isinstance(facts, UsedTexels):
         return facts.digest
+    if isinstance(facts, Texture):
+        return facts.key
     if is_dataclass(facts):
         return _ordered(list(vars(facts).values()))
     if isinstance(facts, frozenset):
@@ -43,6 +45,7 @@ def fingerprint(source: Source, settings: ExportSettings) -> str:
         source.size,
         source.has_plain_alpha,
         source.used,
+        source.bumps if settings.anti_glitter else None,
         replace(settings, overwrite=False),
     )
     return digest((VERSION, texture.key, content, texture.srgb, choices))

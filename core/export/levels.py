@@ -3,14 +3,18 @@
 import numpy as np
 
 from ..base.arrays import Array
+from ..base.memo import remember
+from ..render.used_texels import UsedTexels
 from ..scene.slots import ALPHA, BLUE
 from ..texture.mips.chain import MipChain, box_filtered
+from ..texture.mips.gutters import find_gutter, refill
 from ..texture.mips.normals import renormalized, with_rebuilt_z
-from ..texture.mips.resample import resample
-from ..texture.mips.sizes import level_sizes
+from ..texture.mips.resample import FITTED, resample
+from ..texture.mips.sizes import Size, level_sizes
 from ..texture.mips.transfer import from_linear, to_linear
-from ..texture.mips.transparency import coverage, dilate, keep_coverage, unweighted, weighted
-from .recipe import Recipe, wanted_size
+from ..texture.mips.transparency import coverage, dilate, keep_clear_edges, keep_coverage, unweighted, weighted
+from .glitter import Bumps, roughen
+from .recipe import EXACTING_SLOTS, Recipe, wanted_size
 
 HALF_MAX, FAR_FROM_OVERFLOW = 65504.0, 1e30
 
@@ -22,16 +26,37 @@ def mask_channels(recipe: Recipe, level: Array) -> list[int]:
     return list(dict.fromkeys(places))
 
 
+def _islands(recipe: Recipe) -> UsedTexels | None:
+    """A palette's faces are points, and its texels are no islands."""
+    source = recipe.source
+    return None if source.is_kept or source.usage.swatches else source.used
+
+
+def _bumps(recipe: Recipe) -> Bumps | None:
+    return recipe.source.bumps if recipe.settings.anti_glitter and not recipe.meaning.is_color else None
+
+
+def _is_fitted(recipe: Recipe) -> bool:
+    """A shrunken top level gets magnified. Fitting it overshoots at edges, which a height or HDR must not."""
+    source, meaning = recipe.source, recipe.meaning
+    is_shrunk = wanted_size(source, recipe.settings) != (source.texture.width, source.texture.height)
+    is_looked_at = source.clue is None and bool(source.usage.all_slots) and not meaning.usage.all_slots & EXACTING_SLOTS
+    can_overshoot = meaning.role != "hdr" and not source.usage.swatches
+    return is_shrunk and is_looked_at and can_overshoot and recipe.settings.mip_filter == "box"
+
+
 def is_plain_chain(recipe: Recipe, chain: MipChain) -> bool:
     """True if building the recipe's levels would only give this chain again."""
     meaning = recipe.meaning
     is_special = meaning.is_weighted or meaning.is_renormalized or meaning.mask_channels
+    if _islands(recipe) or _bumps(recipe):
+        return False
     is_box = recipe.settings.mip_filter == "box" and not is_special and chain.levels[0].dtype.kind != "f"
     return is_box and recipe.has_mips and (recipe.size, meaning.srgb) == ((chain.width, chain.height), chain.srgb)
 
 
-def _filtered(level: Array, size: tuple[int, int], recipe: Recipe) -> Array:
-    meaning, mip_filter = recipe.meaning, recipe.settings.mip_filter
+def _filtered(level: Array, size: Size, recipe: Recipe, mip_filter: str) -> Array:
+    meaning = recipe.meaning
     if mip_filter == "box" and not meaning.is_renormalized and not meaning.is_weighted:
         return box_filtered(level, size, meaning.srgb)
 
@@ -66,24 +91,53 @@ def _own_pixels(pixels: Array, recipe: Recipe) -> Array:
     return np.require(pixels, requirements=["C", "W"])
 
 
+def _with_gutter(level: Array, recipe: Recipe) -> Array:
+    """Refill it in place, if we know the islands."""
+    used, size = _islands(recipe), (level.shape[1], level.shape[0])
+    if used:
+        refill(
+            level, remember(("gutter", used, size, recipe.wraps), lambda: find_gutter(used.mask(size), recipe.wraps))
+        )
+    return level
+
+
+def _smaller(level: Array, size: Size, recipe: Recipe) -> Array:
+    return _with_gutter(_filtered(level, size, recipe, recipe.settings.mip_filter), recipe)
+
+
+def _filtered_levels(full: Array, recipe: Recipe) -> list[Array]:
+    """At its own size the first level is `full` itself, and only a copy of it gets a new gutter."""
+    first = larger = _with_gutter(full.copy(), recipe) if _islands(recipe) else full
+    wanted, is_fitted = wanted_size(recipe.source, recipe.settings), _is_fitted(recipe)
+    for size in level_sizes(full.shape[1], full.shape[0])[1:]:  # halving first gives the source's own levels
+        if size[0] >= wanted[0] and size[1] >= wanted[1]:
+            larger, first = first, _smaller(first, size, recipe)
+    if first.shape[1::-1] != recipe.size:  # a box over less than two texels would blur unevenly
+        first = _smaller(larger if is_fitted else first, recipe.size, recipe)
+    levels = [first]
+    if recipe.has_mips or recipe.meaning.is_weighted:  # color is spread from the coarser levels
+        for size in level_sizes(*recipe.size)[1:]:
+            levels.append(_smaller(levels[-1], size, recipe))
+    if first.shape == full.shape:
+        levels[0] = full
+    elif is_fitted:
+        levels[0] = _with_gutter(_filtered(larger, recipe.size, recipe, FITTED), recipe)
+    return levels
+
+
 def build_levels(pixels: Array, recipe: Recipe) -> MipChain:
     """The levels have the pixels' own type and channels. `pixels` is left as it is."""
     meaning, full = recipe.meaning, _own_pixels(pixels, recipe)
-    first, wanted = full, wanted_size(recipe.source, recipe.settings)
-    for size in level_sizes(full.shape[1], full.shape[0])[1:]:  # halving first gives the source's own levels
-        if size[0] >= wanted[0] and size[1] >= wanted[1]:
-            first = _filtered(first, size, recipe)
-    if first.shape[1::-1] != recipe.size:
-        first = _filtered(first, recipe.size, recipe)
-    levels = [first]
-    if recipe.has_mips or meaning.is_weighted:  # color is spread from the coarser levels
-        for size in level_sizes(*recipe.size)[1:]:
-            levels.append(_filtered(levels[-1], size, recipe))
+    levels, bumps = _filtered_levels(full, recipe), _bumps(recipe)
+    made = [level for level in levels if level is not full]
     if meaning.is_weighted:
         dilate(levels, recipe.wraps)
+        keep_clear_edges(full, made, recipe.wraps)
     if masks := mask_channels(recipe, full):
         share = coverage(full[..., masks[0]], meaning.cutoff)
-        for level in levels:
-            if level is not full:
-                level[..., masks] = keep_coverage(level[..., masks], meaning.cutoff, share)
+        for level in made:
+            level[..., masks] = keep_coverage(level[..., masks], meaning.cutoff, share)
+    if bumps:
+        for level in made:
+            roughen(level, bumps)
     return MipChain(tuple(levels if recipe.has_mips else levels[:1]), meaning.srgb)

@@ -68,6 +68,9 @@ class ExportSettings(Settings):
     wrap_u: str = option(AUTO, "Wrap U", "What filters see past the left and right edges", _WRAP_CHOICES)
     wrap_v: str = option(AUTO, "Wrap V", "What filters see past the top and bottom edges", _WRAP_CHOICES)
     flip_green: bool = option(False, "Flip Green", "Write normal maps in DirectX's convention, not OpenGL's")
+    anti_glitter: bool = option(
+        False, "Anti-Glitter", "Make roughness mips rougher by the bumps that their material's normal map loses"
+    )
     zstd: bool = option(False, "Zstandard", "Compress KTX2 files further, without loss")
     rdo: float = option(
         0.0,

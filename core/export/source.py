@@ -8,6 +8,7 @@ from ..render.used_texels import UsedTexels
 from ..scene.texture import Texture
 from ..texture.image_files import IMAGE_SUFFIXES
 from ..texture.mips.sizes import Size
+from .glitter import Bumps
 from .names import Clue
 from .settings import ImageChoices
 from .usage import Usage
@@ -25,6 +26,7 @@ class Source:
     size: Size | None = None  # that an audit advises
     has_plain_alpha: bool = False  # an audit advises to filter its alpha as a GPU would, which keeps its look
     used: UsedTexels | None = None  # None unless we know every face that wears it
+    bumps: Bumps | None = None  # if it gives roughness under one and the same normal map in every use
 
     @property
     def is_kept(self) -> bool:
@@ -55,10 +57,12 @@ class Source:
             min_size=max(ours.min_size, theirs.min_size),
         )
         used = self.used.joined(other.used) if self.used and other.used else None
+        bumps = self.bumps if self.bumps == other.bumps else None
+        merged = replace(self, choices=choices, used=used, bumps=bumps)
         if self.clue or other.clue:
             known = other if self.clue else self
-            return replace(self, usage=known.usage, clue=known.clue, choices=choices, used=used)
-        return replace(self, usage=self.usage.joined(other.usage), choices=choices, used=used)
+            return replace(merged, usage=known.usage, clue=known.clue)
+        return replace(merged, usage=self.usage.joined(other.usage))
 
 
 def merged_sources(sources: Iterable[Source]) -> list[Source]:

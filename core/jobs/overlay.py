@@ -1,6 +1,7 @@
 """Draws overlays of a rasterized frame."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from ..present.picture import Picture
 from ..render.measures import MEASURES, helper_share
 from ..render.raster.frame import Frame
 from ..render.raster.runs import Patch
-from ..render.settings import GEOMETRY, MATERIALS, RAYS, TEXELS, Shading
+from ..render.settings import GEOMETRY, LIT_SLOT, MATERIALS, RAYS, TEXELS, Shading
 from ..render.shading.surface import Surface
 from ..render.shading.visit import chosen_nodes, for_rays, pieces_of, visit
 from ..render.tally import Tally
@@ -42,6 +43,8 @@ def draw_overlays(
 def _blank(frame: Frame, name: str, shading: Shading, raw: bool) -> Picture:
     shape = frame.camera.height, frame.camera.width
     overlay = overlay_for(name, shading.density_target, frame.snapshot.shown_unit)
+    if name == "shimmer" and shading.texture == LIT_SLOT:
+        overlay = replace(overlay, shows=MATERIALS)
     values = np.full(shape if overlay.ramp else (*shape, 4), np.nan, np.float32) if raw else None
     return Picture(name, overlay, np.zeros(shape, np.uint32), values)
 

@@ -18,6 +18,7 @@ DERIVATIVES = {
     "exact": ("Exact", "The true slope at the pixel's center"),
 }
 MAP_SIZES = {str(2**power): (str(2**power), f"Widths from 1/{2**power}") for power in range(1, 13)}
+LIT_SLOT = "lit"  # for Shimmer, the whole material; other overlays take their default image
 CHECKER_SLOTS = {"checker": "Checker Texture", "uv-checker": "UV Checker"}
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import bpy
 
+from ...core.export.glitter import Bumps, bumps_of
 from ...core.export.loose import files_beside
 from ...core.export.palettes import with_swatches
 from ...core.export.rules import Rule, read_rules, ruled
@@ -82,6 +83,7 @@ class SourceFinder:
         self.reader = SceneReader()
         self._usages: dict[Texture, Usage | None] = {}
         self._used: dict[Texture, UsedTexels | None] = {}
+        self._bumps: dict[Texture, Bumps | None] = {}
 
     @cached_property
     def _index(self) -> _FileIndex:
@@ -93,10 +95,12 @@ class SourceFinder:
         names = {name for file in files for name in self._index.materials.get(file, ())}
         others = [each for each in bpy.data.materials if each.name_full in names]
         usages: dict[Texture, list[Usage]] = {}
+        bumps: dict[Texture, set[Bumps | None]] = {}
         for material in dict.fromkeys([*known, *map(self.reader.material, others)]):
             for use in material.uses:
                 if use.texture in textures:
                     usages.setdefault(use.texture, []).append(usage_of(material, use))
+                    bumps.setdefault(use.texture, set()).add(bumps_of(material, use))
         wearers = Wearers(others, self.reader)
         self._usages |= dict.fromkeys(textures)
         for texture, own in usages.items():
@@ -104,6 +108,7 @@ class SourceFinder:
                 own.append(UNFOLLOWED)
             else:
                 self._used[texture] = wearers.used_texels(texture)
+                self._bumps[texture] = bumps[texture].pop() if len(bumps[texture]) == 1 else None
             self._usages[texture] = with_swatches(reduce(Usage.joined, own), texture, wearers.sampled_layouts(texture))
 
     def _sources(self, textures: list[Texture], known: Iterable[Material], rules: list[Rule]) -> list[Source]:
@@ -114,9 +119,8 @@ class SourceFinder:
         sources: dict[Texture, Source] = {}
         for texture in textures:
             usage, path = self._usages[texture], Path(texture.file or texture.name)
-            source = Source(
-                texture, usage or Usage(), choices.get(texture.name, ImageChoices()), used=self._used.get(texture)
-            )
+            source = Source(texture, usage or Usage(), choices.get(texture.name, ImageChoices()))
+            source = replace(source, used=self._used.get(texture), bumps=self._bumps.get(texture))
             if usage is None:
                 source = replace(source, clue=files_beside(path).clue_for(path.stem, texture.is_color))
             sources[texture] = sources[texture].joined(source) if texture in sources else source

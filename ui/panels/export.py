@@ -49,6 +49,7 @@ def _draw_options(panel: SidebarPanel, context: Any) -> None:
         "wrap_u",
         "wrap_v",
         "flip_green",
+        "anti_glitter",
         "zstd",
         "rdo",
         "legacy_dds",

@@ -11,7 +11,7 @@ from ...scene.slots import SLOTS
 from ...scene.snapshot import Snapshot
 from ..raster.frame import Frame
 from ..raster.runs import Patch, merged
-from ..settings import CHECKER_SLOTS, CHECKERS, IMAGES, PATTERNS, Shading
+from ..settings import CHECKER_SLOTS, CHECKERS, IMAGES, LIT_SLOT, PATTERNS, Shading
 from .surface import Surface, split_by_use
 
 Node = tuple[Use, ...]
@@ -36,6 +36,8 @@ def _wanted_checker(material: Material, wanted: str, takes_virtual: bool) -> Nod
 
 def wanted_node(material: Material, wanted: str, shows: int = IMAGES) -> Node:
     """Return the slot's or the image's node; by default the base color's, or else any. Empty if none."""
+    if wanted == LIT_SLOT:
+        wanted = ""
     if shows == CHECKERS or (shows == PATTERNS and wanted in CHECKER_SLOTS):
         return _wanted_checker(material, wanted, takes_virtual=True)
     nodes = [node for node in material.nodes if _is_wanted(node[0], wanted or "base-color")]
@@ -49,7 +51,7 @@ def wanted_node(material: Material, wanted: str, shows: int = IMAGES) -> Node:
 
 
 def check_wanted(snapshot: Snapshot, wanted: str) -> None:
-    if wanted and wanted not in CHECKER_SLOTS and not any(_is_wanted(use, wanted) for _, use in snapshot.uses()):
+    if wanted not in ("", LIT_SLOT, *CHECKER_SLOTS) and not any(_is_wanted(use, wanted) for _, use in snapshot.uses()):
         slots = [slot for slot in SLOTS if any(slot in use.slots for _, use in snapshot.uses())]
         names = slots + list(dict.fromkeys(texture.name for texture in snapshot.textures))
         if len(names) > LISTED_NAMES:

@@ -3,6 +3,10 @@
 A new texel is a weighted sum of the old ones around its center, first down the columns and then along the row. The
 box filter weighs each by how much of it the new texel covers. The others use the ideal low-pass filter, sinc, faded
 out by a window: Lanczos's is a wider sinc, and Kaiser's a Bessel function.
+
+A GPU magnifies with a tent around each texel, which blurs. The texels whose tents add up closest to the old image,
+by least squares, come from the tent's dual: tents one texel apart, with weights √3 (√3 − 2)^|k| (Unser et al.,
+1993). The fitted filter mixes that with the box, which is right where the level is not magnified.
 """
 
 from collections.abc import Callable
@@ -18,6 +22,10 @@ STRIP_TEXELS = 1 << 17
 SINC_RADIUS = 3  # in the larger texels, old or new; as in Lanczos-3
 KAISER_BETA = 4.0  # a higher one rings less and blurs more
 ROUNDING = 1e-9  # a filter that ends on a texel's edge does not take that texel
+FITTED = "fitted"
+FITTED_SHARE = 0.6  # measured by lit FLIP: more loses where the level is not magnified
+# The dual tent at 0, 1, 2 and 3 texels. It is cut short, and so adjusted to keep its sum of 1 and its variance.
+DUAL_TENT = 1.75, -0.445, 0.07, 0.0
 
 
 @lru_cache(maxsize=256)
@@ -29,8 +37,13 @@ def axis_weights(source: int, target: int, filter_name: str, wrap: str) -> tuple
     centers = (np.arange(target)[:, None] + 0.5) * scale
     first = np.floor(centers - reach + ROUNDING)
     indices = first + np.arange(int((np.ceil(centers + reach - ROUNDING) - first).max()))
+    half = max(scale, 1) / 2
+    box = np.maximum(np.minimum(indices + 1, centers + half) - np.maximum(indices, centers - half), 0)
     if is_box:
-        weights = np.maximum(np.minimum(indices + 1, centers + reach) - np.maximum(indices, centers - reach), 0)
+        weights = box
+    elif filter_name == FITTED:
+        dual = np.interp(np.abs(indices + 0.5 - centers) / (2 * half), range(len(DUAL_TENT)), DUAL_TENT)
+        weights = box + FITTED_SHARE * (dual - box)
     else:
         along = np.clip((indices + 0.5 - centers) / reach, -1, 1)
         window = np.sinc(along) if filter_name == "lanczos" else np.i0(KAISER_BETA * np.sqrt(1 - along**2))

@@ -59,6 +59,17 @@ def dilate(levels: list[Array], wraps: tuple[str, str]) -> None:
         parallel(lambda rows: _spread(level, coarser, (rows.start, rows.stop), repeats), spans(len(level), STRIP_ROWS))  # noqa: B023
 
 
+def keep_clear_edges(full: Array, levels: list[Array], wraps: tuple[str, str]) -> None:
+    """A clamped edge is drawn out over all that lies beyond it, so one that is clear in `full` must stay so."""
+    for axis, wrap in (1, wraps[0]), (0, wraps[1]):
+        for edge in 0, -1:
+            if wrap in ("repeat", "mirror") or np.moveaxis(full, axis, 0)[edge, :, -1].any():
+                continue
+            for level in levels:
+                if level.shape[axis] > 2:  # or nothing would be left between the edges
+                    np.moveaxis(level, axis, 0)[edge, :, -1] = 0
+
+
 def _share_at_least(mask: Array) -> Array:
     """For each of COVERAGE_BINS + 1 even steps from 0 to 1, the share of texels that reach it."""
     counts, scale = np.zeros(COVERAGE_BINS + 1, np.int64), np.float32(COVERAGE_BINS / full_scale(mask.dtype))
