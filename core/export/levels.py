@@ -41,7 +41,8 @@ def _is_fitted(recipe: Recipe) -> bool:
     source, meaning = recipe.source, recipe.meaning
     is_shrunk = wanted_size(source, recipe.settings) != (source.texture.width, source.texture.height)
     is_looked_at = source.clue is None and bool(source.usage.all_slots) and not meaning.usage.all_slots & EXACTING_SLOTS
-    can_overshoot = meaning.role != "hdr" and not source.usage.swatches
+    is_see_through = meaning.is_weighted or bool(meaning.mask_channels)  # on leaves, it measured worse than a box
+    can_overshoot = meaning.role != "hdr" and not source.usage.swatches and not is_see_through
     return is_shrunk and is_looked_at and can_overshoot and recipe.settings.mip_filter == "box"
 
 

@@ -49,7 +49,7 @@ def _true_quarter(fragments: Fragments, shading: Shading, corner: Offset) -> Arr
 
 def lit_shimmer(fragments: Fragments, shading: Shading) -> Array:
     """Return (n,) float32. A moved pixel shares two of its quarters with the still one."""
-    corners = [corner for corner in product((-0.5, 0.0, 0.5), repeat=2) if corner != (0.5, 0.5)]
+    corners = [(x, y) for x, y in product((-0.5, 0.0, 0.5), repeat=2) if (x, y) != (0.5, 0.5)]
     quarters = {corner: _true_quarter(fragments, shading, corner) for corner in corners}
 
     def true_color(x: float, y: float) -> Array:
