@@ -76,9 +76,9 @@ def test_a_shrunken_level_magnifies_closer_to_the_source_than_a_box(scene, tmp_p
     mipscope.register()
     pixels = smooth(128, cells=16)
     quad(file_image(tmp_path / "image.png", pixels))
-    source = replace(SourceFinder().of_scene(scene, [])[0], size=size)
+    source = replace(SourceFinder().of_scene(scene, [])[0], size=size if size[0] != size[1] else None)
     looks = read_looks(source)
-    fitted = levels_for(recipe_for(source, ExportSettings(), looks), looks.pixels).levels[0]
+    fitted = levels_for(recipe_for(source, ExportSettings(max_size=max(size)), looks), looks.pixels).levels[0]
     truth = Image.fromarray(srgb_decoded(pixels[..., 1] / 255).astype(np.float32))
     ours = Image.fromarray(srgb_decoded(fitted[::-1, :, 1] / 255).astype(np.float32))
 

@@ -39,7 +39,9 @@ def _bumps(recipe: Recipe) -> Bumps | None:
 def _is_fitted(recipe: Recipe) -> bool:
     """A shrunken top level gets magnified. Fitting it overshoots at edges, which a height or HDR must not."""
     source, meaning = recipe.source, recipe.meaning
-    is_shrunk = wanted_size(source, recipe.settings) != (source.texture.width, source.texture.height)
+    full, wanted = (source.texture.width, source.texture.height), wanted_size(source, recipe.settings)
+    # An audit drops levels that no view reads, which costs nothing as long as the rest stay as they are.
+    is_shrunk = wanted != full and not (wanted == source.size and wanted in level_sizes(*full))
     is_looked_at = source.clue is None and bool(source.usage.all_slots) and not meaning.usage.all_slots & EXACTING_SLOTS
     is_see_through = meaning.is_weighted or bool(meaning.mask_channels)  # on leaves, it measured worse than a box
     can_overshoot = meaning.role != "hdr" and not source.usage.swatches and not is_see_through
