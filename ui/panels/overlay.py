@@ -39,6 +39,7 @@ class MIPSCOPE_PT_overlay(SidebarPanel):
             row = column.row(align=True)
             row.operator("mipscope.take_density_target", text="From Scene")
             row.operator("mipscope.take_density_target", text="Selection").selected_only = True
+            column.operator("mipscope.match_density")
         column.prop(settings, "slot")
         if settings.slot == "image":
             column.prop_search(settings, "image", bpy.data, "images")
