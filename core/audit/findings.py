@@ -213,7 +213,9 @@ class Audit:
         figures = f"FLIP {self.losses.flip:.3f}{limit}"
         if self.passes:
             return f"Pass: {figures}"
-        if self.losses.flip > self.settings.look_limit:
+        if not self.settings.limits_look:
+            return f"Fail: some maps are over their limits; {figures}"
+        if self.losses.flip > self.settings.max_flip:
             return f"Fail: {figures}"
         return f"Fail in places, though not on average: {figures}"
 

@@ -45,19 +45,19 @@ def uncompressed_chain(recipe: Recipe) -> MipChain:
 def source_texels(recipe: Recipe, finest: int) -> Texels:
     """What the advice is held against: the image as it is, with the mips that a GPU would make.
 
-    Where those mips are themselves the fault, as when a cut-out dissolves, it is the cured ones at full size.
+    Where that picture is itself the fault, it is the cured one at full size: a cut-out that keeps its coverage, or
+    data that is not decoded as sRGB.
     """
     texture = recipe.source.texture
+    is_cured = recipe.cures_alpha or recipe.meaning.srgb != texture.srgb
 
     def make() -> Texels:
-        chain = (
-            uncompressed_chain(replace(recipe, settings=ExportSettings())) if recipe.cures_alpha else texture.chain()
-        )
+        chain = uncompressed_chain(replace(recipe, settings=ExportSettings())) if is_cured else texture.chain()
         if not recipe.has_mips:
             return _trimmed(MipChain(chain.levels[:1], chain.srgb), 0)
         return _trimmed(chain, min(finest, len(chain.levels) - 1))
 
-    if finest == 0 and recipe.has_mips and not recipe.cures_alpha:
+    if finest == 0 and recipe.has_mips and not is_cured:
         return texture.texels()
     return remember(("source texels", recipe.source, finest), make)
 
