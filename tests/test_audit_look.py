@@ -108,6 +108,31 @@ def test_given_limits_govern_every_map_in_place_of_the_look(scene, audit, tmp_pa
     assert audit("--mean-limit", 8, "--tile-limit", 40, "--max-flip", 0.03)["look"]["flip"] <= 0.03
 
 
+def test_only_the_map_that_breaks_the_limit_is_blamed(scene, audit, tmp_path):
+    nodes = Nodes(file_image(tmp_path / "noise.png", noise(64)))
+    rough = nodes.add("TexImage", image=file_image(tmp_path / "rough.png", flat((200, 200, 200), 64), is_data=True))
+    quad(nodes.link(rough.outputs[0], "Roughness"))
+    camera()
+    report = audit()
+    assert "over-limit" in kinds(report["noise.png"]) and report["noise.png"]["recommended_size"] == [64, 64]
+    assert kinds(report["rough.png"]) == ["flat"] and report["rough.png"]["recommended_size"] == [4, 4]
+
+
+def test_a_tile_that_only_a_far_view_shows_is_judged_too(scene, audit, tmp_path):
+    for tile in 1001, 1002:
+        building.save_png(tmp_path / f"wood.{tile}.png", detailed(256, tile))
+    image = bpy.data.images.load(str(tmp_path / "wood.1001.png"))
+    image.source = "TILED"
+    image.reload()
+    nodes = Nodes(image)
+    quad(nodes), quad(nodes, 0.25, (5, 0, 0), building.SQUARE + (1, 0))
+    lens = camera()
+    for frame, lens.location.x in (1, 0), (29, 0), (30, 5):
+        lens.keyframe_insert("location", frame=frame)
+    sizes = {each["tile"]: each["recommended_size"] for each in audit("--frames", "1-30", size="128x128")["textures"]}
+    assert sizes == {1001: [128, 128], 1002: [32, 32]}
+
+
 def test_swatches_in_a_smooth_atlas_survive(scene, audit, tmp_path):
     atlas = smooth(256, cells=2)
     colors = (255, 0, 0), (10, 200, 40), (30, 30, 250), (250, 250, 0)

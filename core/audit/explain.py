@@ -39,10 +39,11 @@ def _explain(docket: Docket, plan: Plan, surfaces: Sequence[Surface]) -> dict[st
     source, shrunk, exported = (
         np.concatenate([Fetch(each.use, each.lookups).read(texels, sampler) for each in some]) for texels in versions
     )
+    filtered = np.concatenate([each.filtered for each in some])
     return {
         "downsizing": mean_error(source, shrunk),
         "compression": mean_error(shrunk, exported),
-        "filtering": mean_error(np.concatenate([each.reference for each in some]), source),
+        "filtering": mean_error(np.concatenate([each.reference for each in some]), filtered),
         "shimmer": float(np.concatenate([shimmer(each) for each in some]).mean()) * 255,
     }
 

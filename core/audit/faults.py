@@ -124,7 +124,7 @@ def too_small(texture: Texture, lod: float) -> Fault:
 
 
 def over_limit(failure: Failure, view_name: str, has_budget: bool) -> Fault:
-    cause = "Within the budget" if has_budget else "Even at full size and in the best format"
+    cause = "Within the budget" if has_budget else "Even at full size and in the best format that it may have"
     remedy = "Raise the budget" if has_budget else "Lock it to leave it uncompressed, or raise the limit"
     return Fault("over-limit", f'{cause}, {failure.words}, from "{view_name}". {remedy}', {"excess": failure.excess})
 

@@ -163,7 +163,7 @@ class Audit:
         return sum(finding.advised_bytes for finding in self.findings)
 
     @property
-    def is_over_budget(self) -> bool:
+    def is_over_budget_now(self) -> bool:
         return 0 < self.settings.budget_mb * 1e6 < self.bytes_now
 
     @cached_property
@@ -245,7 +245,7 @@ class Audit:
             "views": self.view_count,
             "bytes": self.bytes_now,
             "recommended_bytes": self.advised_bytes,
-            "over_budget": self.is_over_budget,
+            "over_budget": self.is_over_budget_now,
             "look": self._look_as_json(),
             "notes": self.notes,
             "textures": [finding.as_json() for finding in self.findings],

@@ -75,7 +75,7 @@ def _likest_sample(docket: Docket, view: int, material: MaterialId) -> Sample:
 def _own_strains(docket: Docket, texture: Texture, menu: Menu, outcomes: Sequence[Outcome]) -> Array:
     if not docket.limits_map(texture):
         return np.zeros(len(menu.choices))
-    kept = [errors for sample, errors in menu.errors.items() if sample in docket.stats.samples[sample.material]]
+    kept = [errors for sample, errors in menu.errors.items() if sample in docket.stats.samples.get(sample.material, ())]
     means = np.max(kept, axis=0)[:, MAP_MEAN]
     tiles = np.max(list(menu.errors.values()), axis=0)[:, MAP_WORST]
     scale = 1.0
@@ -111,7 +111,7 @@ def forecast(docket: Docket, menus: Mapping[Texture, Menu], outcomes: Sequence[O
             for material in shown.keys() & showings[view].keys():
                 scales[material][view] = scale_of(shown[material].mean, plan, _likest_sample(docket, view, material))
                 pixels[view][material] = shown[material].pixels
-        for owner, (error, sample) in losses.spots.items():
+        for owner, (error, sample) in losses.worst_tiles.items():
             if isinstance(owner, MaterialId) and sample in numbers:
                 guards[numbers[sample]] = scale_of(error, plan, sample) / (TILE_GUARD * limit)
     usual_scales = {material: float(np.mean(list(own.values()))) for material, own in scales.items()}

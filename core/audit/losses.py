@@ -42,7 +42,7 @@ class Pictures(NamedTuple):
         return self.error, -self.view.number
 
 
-class Spot(NamedTuple):
+class WorstTile(NamedTuple):
     """The worst tile of a material or of a map, kept so that the next plan can be tried on it."""
 
     error: float
@@ -53,7 +53,7 @@ class Spot(NamedTuple):
         return self.error, -self.sample.view
 
 
-Ranked = TypeVar("Ranked", Pictures, Spot)
+Ranked = TypeVar("Ranked", Pictures, WorstTile)
 
 
 def _worse(ours: Mapping[Key, Ranked], theirs: Mapping[Key, Ranked]) -> dict[Key, Ranked]:
@@ -65,7 +65,7 @@ class Losses:
     views: Mapping[int, View] = field(default_factory=dict)
     materials: Mapping[int, Mapping[MaterialId, Loss]] = field(default_factory=dict)  # by view
     maps: Mapping[int, Mapping[Texture, Loss]] = field(default_factory=dict)
-    spots: Mapping[MaterialId | Texture, Spot] = field(default_factory=dict)  # only those near their limit
+    worst_tiles: Mapping[MaterialId | Texture, WorstTile] = field(default_factory=dict)  # only those near their limit
     crops: Mapping[MaterialId, Pictures] = field(default_factory=dict)  # around each material's worst tile
     worst: Pictures | None = None  # the whole of the worst view
 
@@ -74,7 +74,7 @@ class Losses:
             {**self.views, **other.views},
             {**self.materials, **other.materials},
             {**self.maps, **other.maps},
-            _worse(self.spots, other.spots),
+            _worse(self.worst_tiles, other.worst_tiles),
             _worse(self.crops, other.crops),
             max(filter(None, (self.worst, other.worst)), key=lambda each: each.rank, default=None),
         )

@@ -96,11 +96,23 @@ class ViewStats:
 
         kept = min(max(KEPT_SAMPLES // material_count, FEWEST_KEPT), MOST_KEPT)
         for material, theirs in other.samples.items():
-            samples[material] = sorted([*samples.get(material, ()), *theirs], key=ease)[:kept]
+            samples[material] = _most_demanding(sorted([*samples.get(material, ()), *theirs], key=ease), kept)
         obstacles = {**self.obstacles}
         for texture, why in other.obstacles.items():
             obstacles[texture] = min(why, obstacles.get(texture, why))
         return ViewStats(textures, showings, samples, obstacles)
+
+
+def _most_demanding(samples: list[Sample], count: int) -> list[Sample]:
+    """The first few, and the first for each UDIM tile that those do not show."""
+    kept: list[Sample] = []
+    shown: set[Texture] = set()
+    for sample in samples:
+        textures = {fetch.use.texture for fetch in sample.fragments.fetches}
+        if len(kept) < count or not textures <= shown:
+            kept.append(sample)
+            shown |= textures
+    return kept
 
 
 def _is_beyond_light(material: Material, use: Use) -> bool:

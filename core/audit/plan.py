@@ -124,7 +124,7 @@ def _swapped(market: _Market, rule: Rule, texture: Texture, pick: int, others: l
 
 
 def plan_within_limits(forecast: Forecast, floors: Mapping[Texture, int], target: float) -> Picks:
-    """The fewest bytes whose strains stay within `target`."""
+    """A cheap plan whose strains stay within `target`, apart from those that no choice brings within it."""
     market, rule = _Market(forecast, floors), _within(target)
     _descend(market, rule, PRICES, market.order)
     largest = sorted(market.order, key=lambda each: -forecast.items[each].costs[market.picks[each]])[:SWAPPED_TEXTURES]

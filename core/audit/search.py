@@ -18,10 +18,11 @@ from .forecast import Forecast, Outcome, forecast
 from .losses import Failure, Losses, failures_in
 from .plan import Picks, foretold_flips, look_against_bytes, plan_within_budget, plan_within_limits
 from .samples import Sample
-from .trials import Menu, try_texture, with_samples
+from .trials import FLIP, Menu, try_texture, with_samples
 
 PROVING_VIEWS, TUNING_ROUNDS = 3, 2
 TARGET = 0.97  # of each limit, which leaves room for the views that the forecast knows less well
+BLAMED_SHARE = 0.3  # of the largest error among a failure's textures
 Verify = Callable[[Plan, Collection[int]], Job[Losses]]  # in the views with these numbers
 
 
@@ -30,6 +31,7 @@ class Result(NamedTuple):
     losses: Losses  # in every view
     curve: list[tuple[int, float]]  # foretold FLIP by bytes
     menus: Mapping[Texture, Menu]
+    failures: list[Failure]  # that are left, the gravest first
 
 
 def _by_texture(docket: Docket, samples: Sequence[Sample]) -> dict[Texture, list[Sample]]:
@@ -55,6 +57,10 @@ def make_menus(docket: Docket) -> Job[dict[Texture, Menu]]:
             menus |= {texture: menu for texture, menu in zip(trials, steps, strict=True) if menu}
             trials = {texture: trial for texture, trial in trials.items() if texture not in menus}
     return {texture: menus[texture] for texture in textures}
+
+
+def _differ(picks: Picks, others: Picks, failure: Failure) -> bool:
+    return any(picks.get(texture) != others.get(texture) for texture in failure.involved)
 
 
 class _Search:
@@ -95,8 +101,8 @@ class _Search:
         self.outcomes.append(Outcome(plan, losses))
         return losses
 
-    def learn_spots(self, losses: Losses) -> Job[None]:
-        found = _by_texture(self.docket, [spot.sample for spot in losses.spots.values()])
+    def learn_worst_tiles(self, losses: Losses) -> Job[None]:
+        found = _by_texture(self.docket, [tile.sample for tile in losses.worst_tiles.values()])
         new = {
             texture: [each for each in own if each not in self.menus[texture].errors]
             for texture, own in found.items()
@@ -110,20 +116,36 @@ class _Search:
         )
         self.menus |= zip(textures, menus, strict=True)
 
+    def failures(self, picks: Picks, losses: Losses) -> list[Failure]:
+        """Each is blamed only on the textures whose own error is a fair part of it."""
+        errors = {
+            texture: max(each[picks[texture], FLIP] for each in menu.errors.values())
+            for texture, menu in self.menus.items()
+        }
+        failures = []
+        for failure in failures_in(self.docket, losses):
+            least = BLAMED_SHARE * max(errors.get(texture, 0) for texture in failure.blamed)
+            failures.append(
+                failure._replace(blamed=frozenset(each for each in failure.blamed if errors.get(each, 0) >= least))
+            )
+        return failures
+
     def mendable(self, picks: Picks, losses: Losses) -> list[Failure]:
         """The failures for which something can still be given back."""
-        return [failure for failure in failures_in(self.docket, losses) if self._short_of_fullest(picks, failure)]
+        failures = self.failures(picks, losses)
+        if self.docket.settings.budget_mb or not failures:
+            return []
+        better = self.choose(picks)
+        return [each for each in failures if self._short_of_fullest(picks, each) or _differ(picks, better, each)]
 
     def _short_of_fullest(self, picks: Picks, failure: Failure) -> list[Texture]:
         return [each for each in failure.blamed if each in picks and picks[each] < len(self.menus[each].choices) - 1]
 
     def given_back(self, picks: Picks, failures: list[Failure]) -> Picks:
-        """A plan in which no texture is cheaper, and one of each failure's is dearer."""
+        """Plan again, so that no texture gets cheaper, and for each failure some texture moves up its menu."""
         better = self.choose(picks)
         floors = dict(better)
-        stuck = [
-            failure for failure in failures if all(better.get(each) == picks.get(each) for each in failure.involved)
-        ]
+        stuck = [failure for failure in failures if not _differ(picks, better, failure)]
         for texture in {texture for failure in stuck for texture in self._short_of_fullest(picks, failure)}:
             floors[texture] = min(picks[texture] + self.strides[texture], len(self.menus[texture].choices) - 1)
             self.strides[texture] *= 2
@@ -136,17 +158,17 @@ def search(docket: Docket, menus: Mapping[Texture, Menu], verify: Verify) -> Job
     proving = state.worst_views(picks)
     for step in range(TUNING_ROUNDS):
         losses = yield from portion(state.losses(picks, proving), step * 0.1, step * 0.1 + 0.1)
-        yield from portion(state.learn_spots(losses), step * 0.1 + 0.1, step * 0.1 + 0.1)
+        yield from portion(state.learn_worst_tiles(losses), step * 0.1 + 0.1, step * 0.1 + 0.1)
         picks = state.choose({})
         proving = state.worst_views(picks) | {failure.view for failure in failures_in(docket, losses)[:1]}
     while True:
         losses = yield from portion(state.losses(picks, proving), 0.2, 0.3)
-        if docket.settings.budget_mb or not state.mendable(picks, losses):
+        if not state.mendable(picks, losses):
             losses = yield from portion(state.losses(picks, all_views), 0.3, 1)
         failures = state.mendable(picks, losses)
-        if docket.settings.budget_mb or not failures:
+        if not failures:
             curve = [(cost + state.fixed_bytes, flip) for cost, flip in look_against_bytes(state.forecast())]
-            return Result(state.plan_of(picks), losses, curve, state.menus)
-        yield from portion(state.learn_spots(losses), 0.2, 0.2)
+            return Result(state.plan_of(picks), losses, curve, state.menus, state.failures(picks, losses))
+        yield from portion(state.learn_worst_tiles(losses), 0.2, 0.2)
         picks = state.given_back(picks, failures)
         proving = set(list(dict.fromkeys(failure.view for failure in failures))[:PROVING_VIEWS])

@@ -16,7 +16,7 @@ from .case import Case
 from .docket import Docket
 from .faults import Fault
 from .findings import Finding
-from .losses import Failure, Loss, failures_in
+from .losses import Failure, Loss
 from .measure import TextureStats
 from .reads import GRID, NEVER
 from .search import Result
@@ -52,15 +52,14 @@ class Judge:
 
     @cached_property
     def _gravest_failures(self) -> dict[Texture, Failure]:
-        failures = failures_in(self.docket, self.result.losses)
-        return {texture: failure for failure in reversed(failures) for texture in failure.blamed}
+        return {texture: failure for failure in reversed(self.result.failures) for texture in failure.blamed}
 
     @cached_property
     def _map_losses(self) -> dict[Texture, Loss]:
         return self.result.losses.worst_of_maps()
 
     def _has_fine_detail(self, texture: Texture) -> bool:
-        """If half its size would hardly show, twice its size would not either."""
+        """True if halving it would show, or if that cannot be told. Only then could enlarging it help."""
         menu, half = self.result.menus[texture], texture.width * texture.height / 4
         smaller = [index for index, choice in enumerate(menu.choices) if np.prod(choice.size) <= half]
         if not smaller or self.docket.limits_map(texture):

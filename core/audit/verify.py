@@ -21,7 +21,7 @@ from ..render.shading.visibility import see_versions
 from ..scene.snapshot import Snapshot
 from ..scene.texture import Texture
 from .docket import Docket, Plan
-from .losses import Loss, Losses, Pictures, Spot, view_flip
+from .losses import Loss, Losses, Pictures, WorstTile, view_flip
 from .map_errors import MapErrors
 from .samples import MaterialId, cells_of_tile, take_sample
 from .settings import TILE_GUARD
@@ -29,7 +29,7 @@ from .subject import View
 
 LABEL = "Verifying"
 CROP_WIDTH, CROP_HEIGHT = 320, 200
-NEAR_LIMIT = 0.95  # a tile past this share of its limit is kept as a spot
+NEAR_LIMIT = 0.95  # a tile past this share of its limit is kept for the next plan
 # A tile is judged as at least half full, and a pixel in it counts up to this error. Otherwise the glints along one
 # shiny edge, which any change moves, would outweigh a ruined sign.
 FEWEST_TILE_PIXELS, GLINT = TILE * TILE // 2, 0.3
@@ -98,14 +98,14 @@ def _crop(view: View, error: float, pictures: list[LitPicture], top: int, left: 
     return Pictures(error * (0.7 if looks_up else 1), view, before, after, (x, y))
 
 
-def _spot(
+def _worst_tile(
     docket: Docket, view: View, geometry: FrameGeometry, numbers: list[int], error: float, top: int, left: int
-) -> Spot:
+) -> WorstTile:
     """Of the materials with these numbers, the one that has most of the tile."""
     cells = cells_of_tile(top // TILE * TILE, left // TILE * TILE, view.camera.width)
     by_material = [[patch for patch in geometry.frame.patches if patch.material == number] for number in numbers]
     samples = [take_sample(view.number, geometry, patches, cells, docket.shading) for patches in by_material if patches]
-    return Spot(error, max(samples, key=lambda sample: len(sample.fragments.places)))
+    return WorstTile(error, max(samples, key=lambda sample: len(sample.fragments.places)))
 
 
 def _map_errors(shaded: list[_Shaded]) -> Mapping[Texture, MapErrors]:
@@ -133,13 +133,13 @@ def verify(docket: Docket, plan: Plan, view: View, snapshot: Snapshot) -> Job[Lo
     _sum_by_material(errors.reshape(owners.shape), owners, np.empty(len(sums), np.int32), sums)
 
     materials, crops = {}, {}
-    spots: dict[MaterialId | Texture, Spot] = {}
+    worst_tiles: dict[MaterialId | Texture, WorstTile] = {}
     for number in np.flatnonzero(sums[:, PIXELS]).tolist():
         material, (pixels, total, worst, tile) = MaterialId.of(snapshot.materials[number]), sums[number, :4].tolist()
         materials[material] = Loss(int(pixels), total / pixels, worst)
         crops[material] = _crop(view, worst, pictures, *corners[int(tile)].tolist())
         if worst > NEAR_LIMIT * TILE_GUARD * settings.look_limit:
-            spots[material] = _spot(docket, view, geometry, [number], worst, *corners[int(tile)].tolist())
+            worst_tiles[material] = _worst_tile(docket, view, geometry, [number], worst, *corners[int(tile)].tolist())
     maps = {}
     for texture, found in _map_errors(shaded).items():
         maps[texture] = Loss(found.pixels, found.mean, found.worst_tile)
@@ -147,6 +147,6 @@ def verify(docket: Docket, plan: Plan, view: View, snapshot: Snapshot) -> Job[Lo
             wearers = [
                 index for index, each in enumerate(snapshot.materials) if texture in MaterialId.of(each).textures
             ]
-            spots[texture] = _spot(docket, view, geometry, wearers, found.worst_tile, *found.worst_corner)
+            worst_tiles[texture] = _worst_tile(docket, view, geometry, wearers, found.worst_tile, *found.worst_corner)
     worst_view = Pictures(view_flip(materials), view, before.packed, after.packed) if materials else None
-    return Losses({view.number: view}, {view.number: materials}, {view.number: maps}, spots, crops, worst_view)
+    return Losses({view.number: view}, {view.number: materials}, {view.number: maps}, worst_tiles, crops, worst_view)

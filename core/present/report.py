@@ -117,7 +117,9 @@ def _totals(audit: Audit) -> Markup:
     settings, faulty = audit.settings, sum(bool(each.faults) for each in audit.findings)
     words = [audit.saving_words, counted(len(audit.findings), "texture"), f"{faulty} with faults"]
     if settings.budget_mb:
-        words.append(f"the budget of {settings.budget_mb:g} MB is {'exceeded' if audit.is_over_budget else 'kept'} now")
+        words.append(
+            f"the budget of {settings.budget_mb:g} MB is {'exceeded' if audit.is_over_budget_now else 'kept'} now"
+        )
     state = "unjudged" if audit.losses.flip is None else "pass" if audit.passes else "fail"
     return tag("p", tag("span", audit.look_words, class_=f"tag {state}"), " ", " · ".join(words), class_="totals")
 

@@ -98,7 +98,7 @@ def _print_summary(result: Audit) -> None:
 
 def _failed_checks(result: Audit, kinds: list[str]) -> list[str]:
     failed = []
-    if result.is_over_budget:
+    if result.is_over_budget_now:
         failed.append(
             f"The textures take {byte_count(result.bytes_now)}, over the budget of {result.settings.budget_mb:g} MB"
         )

@@ -92,7 +92,7 @@ def _draw_results(layout: Any, context: Any, audit: Any) -> None:
         paragraph(box, context, warning, "ERROR")
     for note in audit.notes[:3]:
         paragraph(layout, context, note, "INFO")
-    paragraph(layout, context, audit.saving_words, "ERROR" if audit.is_over_budget else "MEMORY")
+    paragraph(layout, context, audit.saving_words, "ERROR" if audit.is_over_budget_now else "MEMORY")
     if audit.losses.flip is not None:
         paragraph(layout, context, audit.look_words, "CHECKMARK" if audit.passes else "CANCEL")
     layout.prop(listing, "sort_by", text="", icon="SORTSIZE")

@@ -1,7 +1,7 @@
 """How a BC7 block is chosen. `bc7_tables.py` says what a block, a mode and a partition are.
 
 Trying every mode and partition is slow, and most blocks gain little from it. So effort goes where the error is.
-Each step replaces a block only with one whose error is smaller, as its `Goal` measures that.
+Up to step 5, a block is replaced only with one whose error is smaller, as its `Goal` measures that.
 
 1. Every block is fitted with one line (`line_fit.py`, or `filtered_fit.py` if a scene says what matters): in mode 6,
    and in mode 5 if its alpha does not vary.
@@ -107,7 +107,7 @@ def _two_lines(goal: Goal, chosen: Array, effort: Effort, fits: Fits) -> None:
 
 
 def _take_better(some: Goal, found: Array, chosen: Array, errors: Array, blocks: Array) -> None:
-    """Take a found block where it is better, and keeps an alpha of 0 or 255 exact."""
+    """Take a found block if its error is lower, and it leaves a constant alpha of 0 or 255 exact."""
     decoded = np.array(Image.frombytes("RGBA", some.rgba.shape[1::-1], found.tobytes(), "bcn", 7))
     alpha = some.rgba[0, ::4, 3]
     must_keep = _has_even_alpha(some.rgba) & ((alpha == 0) | (alpha == 255))

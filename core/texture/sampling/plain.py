@@ -85,7 +85,10 @@ def anisotropic(
 
 
 def even_taps(count: int) -> list[tuple[float, float]]:
-    """Return each tap's offset from the center, as a share of the long side, and its weight."""
+    """Return each tap's offset from the center, as a share of the long side, and its weight.
+
+    The taps lie 1 / (count + 1) apart, a little nearer together than the middles of the parts.
+    """
     return [(i / (count + 1) - 0.5, 1 / count) for i in range(1, count + 1)]
 
 
