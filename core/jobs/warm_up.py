@@ -128,6 +128,7 @@ def _steps() -> Iterator[Callable[[], Any]]:
         yield partial(_export, depth, "blend", "bc7")
     yield partial(_export, np.uint8, "normal", "bc5")
     yield partial(_blocks, "bc3")
+    yield partial(_blocks, "bc7")
     yield partial(_blocks, "uastc")
     yield _etc1s
 
