@@ -17,6 +17,21 @@ from ..core.base.tasks import Job, Progress
 from . import host
 
 LABEL = "Compiling, first use only"
+CHILD_SCRIPT = str(Path(__file__).with_name("child.py"))
+CHILD_PYTHON = sys.executable, "-P", CHILD_SCRIPT, "--", host.PACKAGE
+
+
+def start_child(
+    command: list[str], stdout: IO[bytes], stderr: IO[bytes], **environment: str
+) -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
+        command,
+        stdin=subprocess.DEVNULL,
+        stdout=stdout,
+        stderr=stderr,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "PYTHONIOENCODING": "utf-8"} | environment,
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+    )
 
 
 def _marker() -> Path:
@@ -72,14 +87,7 @@ class Compiler:
 
     def start(self) -> None:
         self._log, self.fraction = tempfile.NamedTemporaryFile(suffix=".log", delete=False), 0.0  # noqa: SIM115
-        self._child = subprocess.Popen(
-            [sys.executable, "-P", str(Path(__file__).with_name("compile_child.py")), host.PACKAGE, str(cache_root())],
-            stdin=subprocess.DEVNULL,
-            stdout=self._log,
-            stderr=subprocess.STDOUT,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "PYTHONIOENCODING": "utf-8"},
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-        )
+        self._child = start_child([*CHILD_PYTHON, "compile", str(cache_root())], self._log, self._log)
 
     def _load(self) -> None:
         host.prepare()

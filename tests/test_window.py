@@ -307,6 +307,16 @@ def test_reading_in_edit_mode_leaves_no_trace_and_no_undo_step(window):
     window.do("bpy.ops.object.mode_set(mode='OBJECT')")
 
 
+def test_a_second_blender_optimizes_the_scene(window):
+    out = window.folder / "shop.glb"
+    window.ask("bpy.context.scene.mipscope.audit.views = 'camera'\nearlier = fingerprint()\nNone")
+    window.ask(f"bpy.ops.mipscope.optimize('INVOKE_DEFAULT', filepath={str(out)!r})")
+    window.wait_for("module('operators.jobs').Running.job is None")
+    assert b"KHR_texture_basisu" in out.read_bytes()
+    assert window.ask("fingerprint() == earlier")
+    window.do("bpy.context.scene.mipscope.audit.property_unset('views')")
+
+
 def test_disabling_and_enabling(window):
     window.do(
         "view.view_perspective, view.view_rotation, view.view_distance = 'ORTHO', (1, 0, 0, 0), 1920 / 512 * 50 / 72"

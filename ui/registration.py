@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 
-from ..operators import audit, bake, cures, export, findings, match_density, render
+from ..operators import audit, bake, cures, export, findings, godot_imports, match_density, optimize, render
 from ..operators.density_target import MIPSCOPE_OT_take_density_target
 from ..operators.host import let_bpy_exit
 from ..operators.lecture import operators as lecture
@@ -57,6 +57,8 @@ CLASSES = (
     audit.MIPSCOPE_OT_export_recommended,
     audit.MIPSCOPE_OT_write_report,
     audit.MIPSCOPE_OT_preview_recommended,
+    optimize.MIPSCOPE_OT_optimize,
+    godot_imports.MIPSCOPE_OT_write_godot_imports,
     findings.MIPSCOPE_OT_select_bleeding,
     *cures.CURES.values(),
     cures.MIPSCOPE_OT_use_advised_sizes,

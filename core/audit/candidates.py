@@ -22,9 +22,10 @@ LOPSIDED = 2.5  # one axis is halved alone if the other has this many times its 
 class Choice(NamedTuple):
     size: Size
     format: Format
+    rate: float = 0.0  # see Source
 
     def applied_to(self, recipe: Recipe) -> Recipe:
-        return recipe.advised(self.format, self.size)
+        return recipe.advised(self.format, self.size, self.rate)
 
 
 def own_size(recipe: Recipe) -> Size:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from ..export.gltf.images import image_file
 from ..export.recipe import Recipe
 from ..export.settings import AUTO
 from ..render.settings import Shading
@@ -17,6 +18,8 @@ from .settings import AuditSettings
 from .texels import exported_texels, source_texels
 
 Plan = Mapping[Texture, Choice]
+MEMORY_SHARE = 0.5  # a Basis file is about half the size of its memory, so the two weigh alike
+HEADER_BYTES = 800  # of a KTX2 file, at most
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +56,17 @@ class Docket:
     def limits_map(self, texture: Texture) -> bool:
         stats = self.stats.textures.get(texture)
         return stats is not None and (self.settings.limits_every_map or stats.is_beyond_light)
+
+    def cost(self, texture: Texture, choice: Choice) -> int:
+        """The bytes that a plan saves on: memory, or for a download its file and a share of its memory."""
+        recipe, settings = choice.applied_to(self.recipes[texture]), self.settings
+        if not recipe.settings.platform.is_downloaded or settings.budget_mb:
+            return recipe.nbytes
+        # Without a rate the file is not made, and counts as if nothing compressed it.
+        download = image_file(recipe).nbytes if choice.rate else recipe.nbytes + HEADER_BYTES
+        if settings.download_mb or recipe.settings.textures == "webp":
+            return download
+        return download + round(MEMORY_SHARE * recipe.nbytes)
 
     def finest(self, texture: Texture) -> int:
         return self.stats.textures[texture].finest if texture in self.stats.textures else 0

@@ -14,11 +14,12 @@ from ..base.tasks import Job, fan_out, portion, spans, thread_count
 from ..scene.texture import Texture
 from .candidates import Choice, own_size
 from .docket import Docket, Plan
+from .download_trials import neighbors
 from .forecast import Forecast, Outcome, forecast
 from .losses import Failure, Losses, failures_in
 from .plan import Picks, foretold_flips, look_against_bytes, plan_within_budget, plan_within_limits
 from .samples import Sample
-from .trials import FLIP, Menu, try_texture, with_samples
+from .trials import FLIP, Menu, try_texture, with_choices, with_samples
 
 PROVING_VIEWS, TUNING_ROUNDS = 3, 2
 TARGET = 0.97  # of each limit, which leaves room for the views that the forecast knows less well
@@ -42,21 +43,23 @@ def _by_texture(docket: Docket, samples: Sequence[Sample]) -> dict[Texture, list
     return found
 
 
-def make_menus(docket: Docket) -> Job[dict[Texture, Menu]]:
+def _run_trials(trials: Mapping[Texture, Iterator[Menu | None]]) -> Job[dict[Texture, Menu]]:
     """A few textures at a time, since each holds its samples' colors while it is tried."""
+    menus: dict[Texture, Menu] = {}
+    for batch in spans(len(trials), 8 * thread_count()):
+        waiting = list(trials)[batch]
+        while waiting:
+            done, running = len(menus) / len(trials), [trials[each] for each in waiting]
+            steps = yield from portion(fan_out("Trying sizes and formats", next, running), done, done)
+            menus |= {texture: menu for texture, menu in zip(waiting, steps, strict=True) if menu}
+            waiting = [texture for texture in waiting if texture not in menus]
+    return {texture: menus[texture] for texture in trials}
+
+
+def make_menus(docket: Docket) -> Job[dict[Texture, Menu]]:
     samples = _by_texture(docket, [sample for own in docket.stats.samples.values() for sample in own])
     textures = sorted(samples, key=lambda each: -each.width * each.height)
-    menus: dict[Texture, Menu] = {}
-    for batch in spans(len(textures), 8 * thread_count()):
-        trials: dict[Texture, Iterator[Menu | None]] = {
-            each: try_texture(docket, each, samples[each]) for each in textures[batch]
-        }
-        while trials:
-            done = len(menus) / len(textures)
-            steps = yield from portion(fan_out("Trying sizes and formats", next, list(trials.values())), done, done)
-            menus |= {texture: menu for texture, menu in zip(trials, steps, strict=True) if menu}
-            trials = {texture: trial for texture, trial in trials.items() if texture not in menus}
-    return {texture: menus[texture] for texture in textures}
+    return (yield from _run_trials({each: try_texture(docket, each, samples[each]) for each in textures}))
 
 
 def _differ(picks: Picks, others: Picks, failure: Failure) -> bool:
@@ -73,13 +76,13 @@ class _Search:
             for texture, recipe in docket.recipes.items()
             if texture not in menus
         }
-        self.fixed_bytes = sum(docket.recipes[texture].nbytes for texture in self.fixed)
+        self.fixed_bytes = sum(docket.cost(texture, choice) for texture, choice in self.fixed.items())
 
     def forecast(self) -> Forecast:
         return forecast(self.docket, self.menus, self.outcomes)
 
     def choose(self, floors: Picks) -> Picks:
-        if budget := self.docket.settings.budget_mb * 1e6:
+        if budget := self.docket.settings.budget_bytes:
             return plan_within_budget(self.forecast(), budget - self.fixed_bytes)
         return plan_within_limits(self.forecast(), floors, TARGET)
 
@@ -130,10 +133,22 @@ class _Search:
             )
         return failures
 
+    def widened(self, picks: Picks) -> Job[Picks]:
+        """For a download, try the choices around these picks, and pick again."""
+        docket, trials = self.docket, {}
+        for texture, pick in picks.items():
+            recipe, menu = docket.recipes[texture], self.menus[texture]
+            if not recipe.settings.platform.is_downloaded or recipe.source.is_kept or docket.is_fixed(texture):
+                continue
+            if choices := neighbors(docket, texture, menu, menu.choices[pick]):
+                trials[texture] = with_choices(docket, texture, menu, choices)
+        self.menus |= yield from _run_trials(trials)
+        return self.choose({}) if trials else picks
+
     def mendable(self, picks: Picks, losses: Losses) -> list[Failure]:
         """The failures for which something can still be given back."""
         failures = self.failures(picks, losses)
-        if self.docket.settings.budget_mb or not failures:
+        if self.docket.settings.budget_bytes or not failures:
             return []
         better = self.choose(picks)
         return [each for each in failures if self._short_of_fullest(picks, each) or _differ(picks, better, each)]
@@ -154,12 +169,12 @@ class _Search:
 
 def search(docket: Docket, menus: Mapping[Texture, Menu], verify: Verify) -> Job[Result]:
     state, all_views = _Search(docket, menus, verify), docket.stats.showings.keys()
-    picks = state.choose({})
+    picks = yield from portion(state.widened(state.choose({})), 0, 0)
     proving = state.worst_views(picks)
     for step in range(TUNING_ROUNDS):
         losses = yield from portion(state.losses(picks, proving), step * 0.1, step * 0.1 + 0.1)
         yield from portion(state.learn_worst_tiles(losses), step * 0.1 + 0.1, step * 0.1 + 0.1)
-        picks = state.choose({})
+        picks = yield from portion(state.widened(state.choose({})), step * 0.1 + 0.1, step * 0.1 + 0.1)
         proving = state.worst_views(picks) | {failure.view for failure in failures_in(docket, losses)[:1]}
     while True:
         losses = yield from portion(state.losses(picks, proving), 0.2, 0.3)

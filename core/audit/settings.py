@@ -45,6 +45,9 @@ class AuditSettings(Settings):
     budget_mb: float = option(
         0.0, "Budget", "Megabytes for all textures; the advice is the best look that fits", low=0, high=1e7
     )
+    download_mb: float = option(
+        0.0, "Download", "Megabytes for the whole file; the result is the best look that fits", low=0, high=1e7
+    )
     mean_limit: float = option(
         1.0, "Mean Limit", "The error allowed over one map's pixels, in 1/255 or degrees", low=0, high=255
     )
@@ -55,6 +58,11 @@ class AuditSettings(Settings):
     floors: tuple[str, ...] = ()  # the objects that a player walks on, by name or pattern
     limits_look: bool = True
     limits_every_map: bool = False  # otherwise the two limits of a map hold only where lighting cannot judge it
+
+    @property
+    def budget_bytes(self) -> float:
+        """Of memory or of download; 0 if the limits decide."""
+        return (self.budget_mb or self.download_mb) * 1e6
 
     @property
     def look_limit(self) -> float:

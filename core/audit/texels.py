@@ -10,6 +10,7 @@ from ..base.arrays import Array
 from ..base.memo import remember
 from ..base.native.jit import kernel
 from ..export.encoding import as_read, level_encoder, levels_for
+from ..export.gltf.images import browser_chain
 from ..export.preview import preview_of
 from ..export.recipe import Recipe
 from ..export.settings import ExportSettings
@@ -71,7 +72,10 @@ def exported_texels(recipe: Recipe, finest: int) -> Texels:
     """Decoded from the very blocks that an export writes."""
 
     def make() -> Texels:
-        chain = preview_of(recipe.source, recipe.settings).chain()
+        if recipe.settings.textures and recipe.format.family == "plain" and not recipe.source.is_kept:
+            chain = browser_chain(recipe)
+        else:
+            chain = preview_of(recipe.source, recipe.settings).chain()
         return _trimmed(chain, _first_level(recipe, finest, len(chain.levels)))
 
     return remember(("exported texels", recipe, finest), make)

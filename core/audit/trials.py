@@ -117,7 +117,7 @@ def _is_past(docket: Docket, errors: Array, times: float) -> bool:
     """Its error is this many times what any plan could allow."""
     settings, (flip, mean, _) = docket.settings, errors.max(axis=0)
     is_far_over = flip > times * MATERIAL_GUARD * settings.look_limit or mean > times * settings.mean_limit + 0.1
-    return bool(is_far_over and not settings.budget_mb)
+    return bool(is_far_over and not settings.budget_bytes)
 
 
 def _scores(docket: Docket, bench: _Bench, choices: Sequence[Choice]) -> Iterator[Array | None]:
@@ -127,16 +127,19 @@ def _scores(docket: Docket, bench: _Bench, choices: Sequence[Choice]) -> Iterato
     chains = {}  # an engine may round a compressed size up
     for choice in choices:
         advised = choice.applied_to(recipe)
-        if advised.size not in chains:
-            chains[advised.size] = uncompressed_chain(advised)
-        texels = trial_texels(advised, chains[advised.size], docket.finest(bench.texture), fetches, bench.sampler)
+        if choice.rate:  # its blocks depend on each other
+            texels = docket.exported_texels(bench.texture, choice)
+        else:
+            if advised.size not in chains:
+                chains[advised.size] = uncompressed_chain(advised)
+            texels = trial_texels(advised, chains[advised.size], docket.finest(bench.texture), fetches, bench.sampler)
         is_needed = choice == fullest_choice(recipe) or not recipe.source.usage.swatches
         yield bench.errors(texels) if is_needed or _keeps_swatches(docket, recipe, texels) else None
 
 
-def _menu(recipe: Recipe, samples: Sequence[Sample], errors: Mapping[Choice, Array]) -> Menu:
-    costs = {choice: choice.applied_to(recipe).nbytes for choice in errors}
-    choices = sorted(errors, key=lambda choice: (costs[choice], choice.size))
+def _menu(docket: Docket, texture: Texture, samples: Sequence[Sample], errors: Mapping[Choice, Array]) -> Menu:
+    costs = {choice: docket.cost(texture, choice) for choice in errors}
+    choices = sorted(errors, key=lambda choice: (costs[choice], choice.size, -choice.rate))
     table = np.array([errors[choice] for choice in choices]).reshape(len(choices), len(samples), 3)
     by_sample = {sample: table[:, index] for index, sample in enumerate(samples)}
     return Menu(tuple(choices), np.array([costs[choice] for choice in choices]), by_sample)
@@ -148,11 +151,13 @@ def try_texture(docket: Docket, texture: Texture, samples: Sequence[Sample]) -> 
     errors: dict[Choice, Array] = {}
     if docket.is_fixed(texture):
         fixed = Choice(fullest_choice(recipe).size, recipe.format)
-        yield _menu(recipe, samples, {fixed: bench.errors(docket.exported_texels(texture, fixed))})
+        yield _menu(docket, texture, samples, {fixed: bench.errors(docket.exported_texels(texture, fixed))})
         return
     sizes = sizes_to_try(recipe, docket.finest(texture), bench.fetches, docket.source_texels(texture), bench.sampler)
     for size in sizes:
         choices = [Choice(size, format) for format in formats_at(recipe, size)]
+        if recipe.settings.platform.is_downloaded:  # the rest are tried where they are wanted: see download_trials.py
+            choices = [Choice(size, fullest_choice(recipe).format)]
         has_hope = False
         for choice, found in zip(choices, _scores(docket, bench, choices), strict=True):
             if found is None:
@@ -170,7 +175,7 @@ def try_texture(docket: Docket, texture: Texture, samples: Sequence[Sample]) -> 
     if fullest not in errors:
         known = next(alike, None)
         errors[fullest] = bench.errors(docket.exported_texels(texture, fullest)) if known is None else known
-    yield _menu(recipe, samples, errors)
+    yield _menu(docket, texture, samples, errors)
 
 
 def with_samples(docket: Docket, texture: Texture, menu: Menu, samples: Sequence[Sample]) -> Menu:
@@ -180,4 +185,15 @@ def with_samples(docket: Docket, texture: Texture, menu: Menu, samples: Sequence
         choices = list(group)
         for choice, found in zip(choices, _scores(docket, bench, choices), strict=True):
             errors[choice] = np.ones((len(samples), 3)) if found is None else found
-    return replace(menu, errors={**menu.errors, **_menu(docket.recipes[texture], samples, errors).errors})
+    return replace(menu, errors={**menu.errors, **_menu(docket, texture, samples, errors).errors})
+
+
+def with_choices(docket: Docket, texture: Texture, menu: Menu, choices: Sequence[Choice]) -> Iterator[Menu | None]:
+    """The menu with some more choices. Yields as `try_texture` does."""
+    samples = list(menu.errors)
+    table = np.stack(list(menu.errors.values()), axis=1)
+    errors = dict(zip(menu.choices, table, strict=True))
+    for choice, found in zip(choices, _scores(docket, _Bench(docket, texture, samples), choices), strict=True):
+        errors[choice] = np.ones((len(samples), 3)) if found is None else found
+        yield None
+    yield _menu(docket, texture, samples, errors)

@@ -88,7 +88,7 @@ class Judge:
         found = [Fault("unmeasurable", f"{why[0].upper()}{why[1:]}", {}) for why in self.docket.obstacles(texture)]
         if failure := self._gravest_failures.get(texture):
             view_name = self.result.losses.views[failure.view].camera.name
-            found.append(faults.over_limit(failure, view_name, bool(self.docket.settings.budget_mb)))
+            found.append(faults.over_limit(failure, view_name, bool(self.docket.settings.budget_bytes)))
         if color := flat_color(texture):
             found.append(faults.flat(color))
         elif stats and verdict in ("too-small", "mixed") and stats.lod < MAGNIFIED:

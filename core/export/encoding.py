@@ -14,7 +14,7 @@ from ..texture.codecs.encode import LevelEncoder, encode_levels
 from ..texture.codecs.trial import round_trip, round_trip_chosen
 from ..texture.mips.chain import MipChain
 from ..texture.mips.normals import lengthened
-from ..texture.mips.transfer import as_rgba, converted
+from ..texture.mips.transfer import as_rgba, color_channels, converted
 from ..texture.mips.transparency import clear_of_cutoff, coverage
 from ..texture.stored import Stored
 from .importance import importance_of, rate_of
@@ -70,6 +70,8 @@ def levels_for(recipe: Recipe, pixels: Array, chain: MipChain | None = None) -> 
 
 def as_filed(recipe: Recipe, level: Array, dtype: str) -> Array:
     """Return a level with the file's channels, top row first. A format without sRGB gets linear values."""
+    if recipe.settings.textures and not recipe.stores_alpha:  # no material of the file reads it
+        level = np.ascontiguousarray(level[..., : color_channels(level.shape[2])])
     return recipe.swizzle.apply(converted(level, recipe.meaning.srgb, np.dtype(dtype), recipe.stores_srgb))[::-1]
 
 

@@ -44,6 +44,7 @@ def fingerprint(source: Source, settings: ExportSettings) -> str:
         source.clue,
         source.size,
         source.has_plain_alpha,
+        source.rate,
         source.used,
         source.bumps if settings.anti_glitter else None,
         replace(settings, overwrite=False),

@@ -44,9 +44,9 @@ def _channel_weights(recipe: Recipe) -> tuple[float, ...]:
     return tuple(weights[origin] / max(weights) for origin in recipe.swizzle.origins)
 
 
-def _grown(mask: Array) -> Array:
-    """Add each texel's eight neighbors, which a bilinear tap reaches. Edges wrap, which errs on the safe side."""
-    for axis in 0, 1:
+def grown(mask: Array, texels: int = 1) -> Array:
+    """A bilinear tap reaches one texel farther. Edges wrap, which errs on the safe side."""
+    for axis in (0, 1) * texels:
         mask = mask | np.roll(mask, 1, axis) | np.roll(mask, -1, axis)
     return mask
 
@@ -54,7 +54,7 @@ def _grown(mask: Array) -> Array:
 def _texel_weights(recipe: Recipe, level: Array) -> Array | None:
     if recipe.source.used is None:
         return None
-    is_read = _grown(recipe.source.used.mask((level.shape[1], level.shape[0])))
+    is_read = grown(recipe.source.used.mask((level.shape[1], level.shape[0])))
     if is_read.all():
         return None
     return np.where(is_read[::-1], np.float32(1), np.float32(UNSEEN_WEIGHT))
@@ -77,6 +77,8 @@ def importance_of(recipe: Recipe, level: Array) -> Importance:
 
 def rate_of(recipe: Recipe, level: Array) -> float:
     """The error that a bit is worth. Small levels hold few of the bytes, and each of their texels covers more."""
+    if recipe.format.family == "basis":
+        return recipe.source.rate
     if _is_exact(recipe) or recipe.format.family != "bc":
         return 0.0
     slots, rate = recipe.meaning.usage.color_slots, RATE

@@ -95,7 +95,7 @@ def _normal(meaning: Meaning, looks: Looks, is_told: bool) -> Meaning:
     return replace(meaning, is_renormalized=True, rebuilds_z=rebuilds_z, needs_blue=is_stretched and not is_told)
 
 
-def meaning_of(source: Source, looks: Looks, role_for_all: str = AUTO) -> Meaning:
+def meaning_of(source: Source, looks: Looks, role_for_all: str = AUTO, knows_every_use: bool = False) -> Meaning:
     usage, reason = guessed_usage(source.clue, looks) if source.clue else (source.usage, _feeds(source.usage))
     role = source.choices.role if source.choices.role != AUTO else role_for_all
     is_told = role != AUTO
@@ -111,7 +111,7 @@ def meaning_of(source: Source, looks: Looks, role_for_all: str = AUTO) -> Meanin
         role,
         reason,
         usage,
-        looks.has_alpha,
+        looks.has_alpha and bool(usage.slots[ALPHA] or not knows_every_use),
         is_color,
         srgb=is_color and (texture.srgb or (not texture.is_color and not is_float)),
         is_weighted=role in ("cutout", "blend") and usage.hides_clear and looks.has_alpha,

@@ -22,6 +22,9 @@ BC_LADDERS = {
 }
 _ASTC = "astc-12x12", "astc-10x10", "astc-8x8", "astc-6x6", "astc-5x5", "astc-4x4"
 ASTC_LADDERS = {**dict.fromkeys(BC_LADDERS, _ASTC), "hdr": ("rgba16f",)}
+BASIS_LADDERS: dict[str, tuple[str, ...]]
+BASIS_LADDERS = dict.fromkeys(("opaque", "normal", "whole-normal", "gray"), ("etc1s", "uastc"))
+BASIS_LADDERS |= dict.fromkeys(("cutout", "alpha"), ("etc1s-alpha", "uastc"))
 # Content that is not compressed takes the first of these that loads.
 PLAIN_FORMATS = {
     "deep-gray": ("r16", "r32f", "rgba16", "rgba32f", "rgba16f"),
@@ -43,6 +46,7 @@ class Preset:
     max_anisotropy: int = 16
     multiple: int = 1  # of a block-compressed texture's sides
     resizes_freely: bool = True  # it keeps mips and compression at sizes between the powers of two
+    is_downloaded: bool = False  # so that the size of its files counts, and not only their memory
     table: str = ""  # the engine's name, if it compresses sources itself and so gets a table of settings
     has_materials: bool = False  # its standard material reads fixed channels, which a format must not lack
     reads: dict[str, int] = field(default_factory=dict)  # the channel of each slot, where users cannot choose it
@@ -123,5 +127,17 @@ PRESETS = {
         reads={"occlusion": RED, "roughness": GREEN, "metallic": BLUE, "alpha": GREEN, "displacement": RED},
         unknown_reads=GREEN,
         srgb_codes={"etc": True},
+    ),
+    "gltf": Preset(
+        "glTF",
+        "For the web: Basis Universal in KTX2, as small to download as the look allows",
+        {"ktx2": (*_family("basis"), "rgba8")},
+        BASIS_LADDERS,
+        max_anisotropy=1,
+        multiple=4,
+        is_downloaded=True,
+        has_materials=True,
+        reads={"occlusion": RED, "roughness": GREEN, "metallic": BLUE},
+        unknown_reads=GREEN,
     ),
 }

@@ -21,7 +21,7 @@ from .settings import ExportSettings
 from .source import Source
 
 
-def _encoded(source: Source, settings: ExportSettings) -> Job[Stored]:
+def encoded(source: Source, settings: ExportSettings) -> Job[Stored]:
     key = "encoded", source, settings
     stored: Stored | None = recall(key)
     if stored is None:
@@ -38,7 +38,7 @@ def _recipe(source: Source, settings: ExportSettings) -> Recipe:
 
 
 def _decoded(source: Source, settings: ExportSettings) -> MipChain:
-    stored, recipe = drain(_encoded(source, settings)), _recipe(source, settings)
+    stored, recipe = drain(encoded(source, settings)), _recipe(source, settings)
     levels = [as_read(recipe, decode_level(stored, level)) for level in range(len(stored.levels))]
     return MipChain.from_levels(levels, recipe.stores_srgb)
 
@@ -75,8 +75,17 @@ def preview_of(source: Source, settings: ExportSettings) -> Texture:
         return _shipped_file(source)
     texture, (width, height) = source.texture, export_size(source, settings)
     count = 1 if source.choices.no_mips else level_count(width, height)
-    shipped = Shipped(texture, count, partial(_encoded, source, settings), partial(_decoded, source, settings))
-    made_with = source.usage, source.choices, source.size, source.has_plain_alpha, source.used, source.bumps, settings
+    shipped = Shipped(texture, count, partial(encoded, source, settings), partial(_decoded, source, settings))
+    made_with = (
+        source.usage,
+        source.choices,
+        source.size,
+        source.rate,
+        source.has_plain_alpha,
+        source.used,
+        source.bumps,
+        settings,
+    )
     key = f"{texture.key}|{digest(made_with)}"
     return replace(texture, key=key, width=width, height=height, shipped=shipped)
 

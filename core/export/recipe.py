@@ -64,8 +64,8 @@ class Recipe:
         """On the GPU."""
         return self.format.chain_bytes(*self.size, self.has_mips)
 
-    def advised(self, format: Format, size: Size) -> "Recipe":
-        return replace(self, source=self.source.advised(format.name, size), format=format)
+    def advised(self, format: Format, size: Size, rate: float = 0.0) -> "Recipe":
+        return replace(self, source=self.source.advised(format.name, size, rate), format=format)
 
 
 def _stores_alpha(meaning: Meaning, swizzle: Swizzle) -> bool:
@@ -174,7 +174,7 @@ def usual_format(recipe: Recipe) -> Format:
 
 
 def make_recipe(source: Source, settings: ExportSettings, looks: Looks) -> Recipe:
-    meaning = meaning_of(source, looks, settings.role)
+    meaning = meaning_of(source, looks, settings.role, knows_every_use=bool(settings.textures))
     swizzle = swizzle_for(meaning, settings, looks)
     content = _content(source, settings, meaning, looks, _stores_alpha(meaning, swizzle))
     recipe = Recipe(source, settings, meaning, content, swizzle)

@@ -1,5 +1,6 @@
 """A TOML file of per-image choices by name pattern. Later rules win over earlier ones, and over the .blend."""
 
+import json
 import tomllib
 from collections.abc import Collection
 from dataclasses import replace
@@ -61,6 +62,15 @@ def read_rules(path: Path | None) -> list[Rule]:
         except InputError as error:
             raise InputError(f'"{path}", rule {number}: {error}') from None
     return rules
+
+
+def rules_as_toml(rules: list[Rule]) -> str:
+    """TOML writes text, numbers and booleans as JSON does."""
+    lines = []
+    for rule in rules:
+        pairs = {"match": rule.pattern} | rule.choices
+        lines += ["[[rule]]", *(f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in pairs.items())]
+    return "\n".join(lines)
 
 
 def idle_rules(rules: list[Rule], textures: Collection[Texture]) -> list[str]:

@@ -39,6 +39,10 @@ MIP_FILTERS = {
     "kaiser": ("Kaiser", "Sharper, with little ringing"),
     "lanczos": ("Lanczos", "Sharpest"),
 }
+GLTF_TEXTURES = {
+    "basis": ("Basis Universal", "Stays compressed on every GPU, with our mips"),
+    "webp": ("WebP", "The smallest download, but several times the GPU memory"),
+}
 _WRAP_CHOICES = {AUTO: ("Automatic", "From the material; a loose image repeats"), **WRAPS}
 
 
@@ -82,6 +86,8 @@ class ExportSettings(Settings):
     legacy_dds: bool = option(False, "Legacy DDS Header", "For old tools; it cannot say sRGB, nor hold BC6H or BC7")
     keep_folders: bool = option(False, "Keep Subfolders", "Give the output the source folder's subfolders")
     overwrite: bool = option(False, "Overwrite", "Also replace files that Mipscope did not write; never a source")
+    textures: str = ""  # one of GLTF_TEXTURES, for a glTF file: it holds every user, so what none reads may go
+    for_godot: bool = False  # its Basis files do not say that they are sRGB, which Godot 4.6 would decode twice
 
     @property
     def platform(self) -> Preset:

@@ -25,6 +25,7 @@ class Source:
     subfolder: str = ""  # within the folder that it was found in
     size: Size | None = None  # that an audit advises
     has_plain_alpha: bool = False  # an audit advises to filter its alpha as a GPU would, which keeps its look
+    rate: float = 0.0  # that it advises for a download: the error that a bit is worth, or 100 less a WebP's quality
     used: UsedTexels | None = None  # None unless we know every face that wears it
     bumps: Bumps | None = None  # if it gives roughness under one and the same normal map in every use
 
@@ -45,8 +46,8 @@ class Source:
             name = texture.name
         return f"{name}.{texture.tile}" if texture.tile else name
 
-    def advised(self, format: str, size: Size | None) -> "Source":
-        return replace(self, choices=replace(self.choices, format=format, shipped=""), size=size)
+    def advised(self, format: str, size: Size | None, rate: float = 0.0) -> "Source":
+        return replace(self, choices=replace(self.choices, format=format, shipped=""), size=size, rate=rate)
 
     def joined(self, other: "Source") -> "Source":
         """The same image, met again: it takes the most careful of the choices, and a material's word over a guess."""

@@ -21,7 +21,7 @@ BOX_FACES = (
     *(((1, 0, 0), (0, -1, 0)), ((0, 0, -1), (0, -1, 0)), ((-1, 0, 0), (0, -1, 0))),
     *(((0, 0, 1), (0, -1, 0)), ((1, 0, 0), (0, 0, 1)), ((1, 0, 0), (0, 0, -1))),
 )
-ATLAS_CELL, GUTTER = 128, 1  # texels; the crate's six faces lie three abreast
+ATLAS_CELL, GUTTER = 384, 2  # texels; the crate's six faces lie three abreast
 EYE, PITCH_DEGREES, FIELD_OF_VIEW = (0, 1.5, 4.2), -13, 0.7
 
 
@@ -65,7 +65,7 @@ def _bleeding_crate() -> Array:
     height, width = 2 * ATLAS_CELL, 3 * ATLAS_CELL
     y, x = np.mgrid[:height, :width] % ATLAS_CELL
     to_edge = np.minimum.reduce([x, y, ATLAS_CELL - 1 - x, ATLAS_CELL - 1 - y])
-    shade = np.select([to_edge < 14, to_edge < 16, y % 24 < 2], [0.8, 0.45, 0.55], 1.0)
+    shade = np.select([to_edge < 42, to_edge < 48, y % 72 < 6], [0.8, 0.45, 0.55], 1.0)
     wood = (shade * _mottle(width, height, 12, 96))[..., None] * (196, 146, 84)
     return np.where((to_edge < GUTTER)[..., None], (255, 0, 255), wood)
 

@@ -18,7 +18,7 @@ SCENE_SUFFIXES = ".blend", ".gltf", ".glb", ".fbx", ".obj"
 
 
 @contextlib.contextmanager
-def _silenced() -> Iterator[None]:
+def silenced() -> Iterator[None]:
     """Importers log every step, and print a traceback beside the error that they raise."""
     sys.stderr.flush()
     saved = os.dup(2)
@@ -75,7 +75,7 @@ def open_scene(path: Path | None) -> Any:
     if path.suffix.lower() not in SCENE_SUFFIXES:
         raise InputError(f'"{path}" is not a scene. Use a {", ".join(SCENE_SUFFIXES)} file')
     try:
-        with _silenced():
+        with silenced():
             _load(str(path.absolute()), path.suffix.lower())
     except (RuntimeError, AttributeError) as error:  # the latter if the importer's add-on is off
         lines = [line for line in str(error).splitlines() if line.strip() and not line.startswith("Location")]

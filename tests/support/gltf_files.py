@@ -43,6 +43,11 @@ def blobs(seed, side=64, channels=3):
     return np.dstack([Image.fromarray(each).resize((side, side), Image.Resampling.BICUBIC) for each in coarse])
 
 
+def tinted(seed, side=64):
+    """Of one hue, as most real textures nearly are, so that codecs hold it well."""
+    return np.uint8(blobs(seed, side, 1) * (1, 0.9, 0.7))
+
+
 def data_uri(data):
     return "data:application/octet-stream;base64," + base64.b64encode(data).decode()
 

@@ -38,6 +38,7 @@ class Eye(NamedTuple):
 class Model(NamedTuple):
     path: Path
     replacements: Mapping[str, Path] = {}  # KTX2 files, by the image's name or the stem of its file
+    eyes: Sequence[Eye] = ()  # of its own, in place of those that all share
 
 
 class Drawn(NamedTuple):
@@ -62,7 +63,11 @@ def _run(models: Sequence[Model], job: dict[str, Any]) -> list[Any]:
             return f"{links[path.parent]}/{quote(path.name)}"
 
         listed = [
-            {"file": address(each.path), "replacements": {key: address(it) for key, it in each.replacements.items()}}
+            {
+                "file": address(each.path),
+                "replacements": {key: address(it) for key, it in each.replacements.items()},
+                "eyes": [eye._asdict() for eye in each.eyes] or None,
+            }
             for each in models
         ]
         (folder / "job.json").write_text(json.dumps(job | {"models": listed}))
@@ -70,20 +75,28 @@ def _run(models: Sequence[Model], job: dict[str, Any]) -> list[Any]:
         return run_page(folder, PAGE.name, posts=len(models))
 
 
-def eyes_around(path: Path, meters: float) -> list[Eye]:
-    """Five eyes that look at the model's middle, each this far from its nearest surface."""
+def eyes_around_each(distances: Mapping[Path, float]) -> dict[Path, list[Eye]]:
+    """For each model, five eyes that look at its middle, each that many meters from its nearest surface."""
     radians = [(math.radians(turn), math.radians(tilt)) for turn, tilt in ANGLES]
     directions = [(math.sin(turn) * math.cos(up), math.sin(up), math.cos(turn) * math.cos(up)) for turn, up in radians]
-    (result,) = _run([Model(path)], {"directions": directions, "meters": meters})
-    return [Eye(**each) for each in result["eyes"]]
+    results = _run([Model(path) for path in distances], {"directions": directions, "meters": [*distances.values()]})
+    return {path: [Eye(**eye) for eye in each["eyes"]] for path, each in zip(distances, results, strict=True)}
+
+
+def eyes_around(path: Path, meters: float) -> list[Eye]:
+    return eyes_around_each({path: meters})[path]
+
+
+def drawn_from(files: Sequence[Path | io.BytesIO], gpu_bytes: int = 0) -> Drawn:
+    rgba = np.stack([np.asarray(Image.open(each).convert("RGBA")) for each in files])
+    alpha = rgba[..., 3:] / np.float32(255)
+    pictures = np.rint(rgba[..., :3] * alpha + BACKGROUND * (1 - alpha)).astype(np.uint8)
+    return Drawn(pictures, rgba[..., 3] > 0, gpu_bytes)
 
 
 def _drawn(result: dict[str, Any]) -> Drawn:
     files = [io.BytesIO(base64.b64decode(each.partition(",")[2])) for each in result["pictures"]]
-    rgba = np.stack([np.asarray(Image.open(each).convert("RGBA")) for each in files])
-    alpha = rgba[..., 3:] / np.float32(255)
-    pictures = np.rint(rgba[..., :3] * alpha + BACKGROUND * (1 - alpha)).astype(np.uint8)
-    return Drawn(pictures, rgba[..., 3] > 0, result["gpu_bytes"])
+    return drawn_from(files, result["gpu_bytes"])
 
 
 def draw_models(

@@ -20,6 +20,7 @@ from ...core.export.rules import Rule, idle_rules, read_rules
 from ...core.export.settings import ExportSettings
 from ...core.jobs.audit import audit
 from ...core.jobs.export import export
+from ...core.jobs.godot_imports import check_is_for_godot, write_imports
 from ...core.present.columns import columns
 from ...core.present.report_files import check_report_folder, write_reports
 from ...core.render.screens import SCREENS
@@ -111,6 +112,8 @@ def _failed_checks(result: Audit, kinds: list[str]) -> list[str]:
 def run(arguments: Namespace) -> int:
     settings, rules, files = audit_settings(arguments), read_rules(arguments.rules), _inputs(arguments.scene)
     size, shading = screen_and_shading(arguments, settings)
+    if arguments.write_imports:
+        check_is_for_godot(settings)
     subjects: list[Subject] = []
     protected, lost = [], []
     problems: list[str] = []
@@ -142,6 +145,8 @@ def run(arguments: Namespace) -> int:
             export([finding.advice for finding in result.findings], result.export, arguments.export, protected)
         )
         is_partial |= report(exported, arguments.export) != DONE
+    if arguments.write_imports:
+        say(*write_imports(result.findings))
     failed = _failed_checks(result, arguments.fail_on)
     say(*failed)
     return CHECK_FAILED if failed or (lost and "missing" in arguments.fail_on) else PARTLY_DONE if is_partial else DONE

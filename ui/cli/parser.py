@@ -6,7 +6,7 @@ from typing import Any
 
 from ...core.audit.settings import FAULTS, AuditSettings
 from ...core.base.version import VERSION
-from ...core.export.settings import FORMAT_CHOICES, ExportSettings
+from ...core.export.settings import FORMAT_CHOICES, GLTF_TEXTURES, ExportSettings
 from ...core.present.catalog import OVERLAYS
 from ...core.render.checker.contract import FilterMap
 from ...core.render.screens import SCREENS
@@ -15,6 +15,7 @@ from ...core.texture.sampling.settings import Sampler
 from .arguments import Parser, add_options, add_sampler, add_view, comma_list
 
 MAX_THREADS = 1024
+SCENE_WORDS = ".blend, .gltf, .glb, .fbx or .obj; under Blender, the open file by default"
 
 
 def _threads(text: str) -> int:
@@ -43,8 +44,7 @@ def _command(commands: Any, name: str, summary: str) -> argparse.ArgumentParser:
 
 
 def _add_scene(parser: argparse.ArgumentParser, count: str = "?") -> None:
-    words = ".blend, .gltf, .glb, .fbx or .obj; under Blender, the open file by default"
-    parser.add_argument("scene", nargs=count, type=Path, metavar="SCENE", help=words)
+    parser.add_argument("scene", nargs=count, type=Path, metavar="SCENE", help=SCENE_WORDS)
     parser.add_argument("--out", required=True, type=Path, metavar="DIR", help="the folder to write to")
 
 
@@ -110,10 +110,35 @@ def _add_audit(commands: Any) -> None:
         "--fail-on", type=_fault_kinds, default=[], metavar="A,B,…", help=f"exit 1 on any of {', '.join(FAULTS)}"
     )
     parser.add_argument("--export", type=Path, metavar="DIR", help="also write the textures as advised")
+    words = "write the advice into the .import files beside the sources; needs --preset godot"
+    parser.add_argument("--write-imports", action="store_true", help=words)
     add_options(parser, ExportSettings, ("quality", "mip_filter", "overwrite"))
     _add_rules(parser)
     add_audit_views(parser)
     add_sampler(parser, "the preset's")
+
+
+def _add_optimize(commands: Any) -> None:
+    parser = _command(commands, "optimize", "write a scene as a glTF file with the smallest textures that look right")
+    parser.add_argument("scene", nargs="?", type=Path, metavar="SCENE", help=SCENE_WORDS)
+    parser.add_argument("--out", required=True, type=Path, metavar="FILE", help="a .glb or .gltf file")
+    words = "basis stays compressed on the GPU; webp is the smallest download (default: basis)"
+    parser.add_argument("--textures", choices=GLTF_TEXTURES, default="basis", metavar="basis|webp", help=words)
+    words = "do not mark Basis colors as sRGB, as the standard asks, since Godot 4.6 then draws them too dark"
+    parser.add_argument("--for-godot", action="store_true", help=words)
+    parser.add_argument("--report", type=Path, metavar="DIR", help="also write the audit's report")
+    goal = parser.add_argument_group("goal").add_mutually_exclusive_group()
+    add_options(goal, AuditSettings, ("max_flip", "budget_mb", "download_mb"), max_flip="X")
+    add_options(parser, ExportSettings, ("quality", "overwrite"))
+    _add_rules(parser)
+    add_audit_views(parser)
+    add_sampler(parser, "1, as three.js has")
+    parser.set_defaults(mean_limit=None, tile_limit=None)
+
+
+def _add_demo(commands: Any) -> None:
+    parser = _command(commands, "demo", "try Mipscope on a small built-in scene: overlays, a report and a GLB")
+    parser.add_argument("--out", required=True, type=Path, metavar="DIR", help="the folder to write to")
 
 
 def _add_export(commands: Any) -> None:
@@ -165,6 +190,8 @@ def build_parser() -> Parser:
     parser = Parser(prog="mipscope", description="See what a GPU will do with a scene's textures.")
     parser.add_argument("--version", action="version", version=f"Mipscope {VERSION}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for add in _add_lesson, _add_render, _add_audit, _add_export, _add_inspect, _add_bake, _add_experiment:
+    for add in _add_demo, _add_lesson, _add_render, _add_audit, _add_optimize, _add_export, _add_inspect:
+        add(commands)
+    for add in _add_bake, _add_experiment:
         add(commands)
     return parser

@@ -79,6 +79,7 @@ class MIPSCOPE_PT_audit(SidebarPanel):
         row = layout.row()
         row.scale_y = 1.3
         row.operator("mipscope.audit", icon="VIEWZOOM")
+        layout.operator("mipscope.optimize", text="Export Optimized GLB…", icon="EXPORT")
         draw_progress(layout, context)
         if Latest.audit is not None:
             _draw_results(self.layout.column(), context, Latest.audit)
@@ -122,6 +123,8 @@ def _draw_results(layout: Any, context: Any, audit: Any) -> None:
     column.operator("mipscope.preview_recommended", icon="HIDE_OFF", depress=is_shown)
     column.operator("mipscope.use_advised_sizes", icon="FULLSCREEN_EXIT")
     column.operator("mipscope.export_recommended", text="Export Recommended…", icon="EXPORT")
+    if audit.settings.preset == "godot":
+        column.operator("mipscope.write_godot_imports", icon="FILE_REFRESH")
     column.operator("mipscope.write_report", text="Write Report…", icon="FILE_TEXT")
 
 

@@ -15,6 +15,7 @@ from .base import SidebarPanel, draw_progress, paragraph
 
 def draw_in_export_menu(self: Any, context: Any) -> None:
     self.layout.operator("mipscope.export", text="Mip Chains (.dds/.ktx2)").scope = "SCENE"
+    self.layout.operator("mipscope.optimize", text="Optimized glTF (.glb/.gltf)")
 
 
 def draw_in_import_menu(self: Any, context: Any) -> None:

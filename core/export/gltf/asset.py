@@ -9,18 +9,19 @@ import json
 from collections.abc import Mapping
 from copy import deepcopy
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 from PIL import Image
 
 from ...base.output import safe_name
-from .document import IMAGE_KINDS, Document, ImageFile, objects_in, sources_of
+from .document import IMAGE_KINDS, Document, ImageFile, Json, objects_in, sources_of
 from .editing import declare_extensions, point_at, prune, replace_image, settle_images
 from .flat import animated_materials, replace_flat_maps
 from .reading import read_gltf
 from .slots import foreign_images, image_of, may_renumber, slots_of
 from .weight import Weight, weight_of
-from .writing import write_gltf
+from .writing import write_gltf, written_bytes
 
 # Without these, nobody can read the meshes.
 GEOMETRY_EXTENSIONS = "KHR_draco_mesh_compression", "EXT_meshopt_compression", "KHR_meshopt_compression"
@@ -43,6 +44,20 @@ def _moving_materials(document: Document) -> set[int]:
     return found
 
 
+def _played_together(animations: list[Json]) -> Json:
+    """One animation that moves all that any of these does; the first to move a thing has its way."""
+    channels: dict[str, Json] = {}
+    samplers: list[Any] = []
+    for animation in animations:
+        for channel in objects_in(animation.get("channels")):
+            if type(channel.get("sampler")) is int:
+                target = json.dumps(channel.get("target"), sort_keys=True)
+                channels.setdefault(target, channel | {"sampler": len(samplers) + channel["sampler"]})
+        if isinstance(animation.get("samplers"), list):
+            samplers += animation["samplers"]
+    return {"channels": list(channels.values()), "samplers": samplers}
+
+
 class Asset:
     def __init__(self, path: Path) -> None:
         self.document = document = read_gltf(path)
@@ -55,11 +70,15 @@ class Asset:
         self.spare = set(range(len(document.images))) - self.foreign - settled  # duplicates and fallbacks
         moving = _moving_materials(document)
         self.read_anywhere = {image_of(document, slot) for slot in slots_of(document.json) if slot.material in moving}
+        self._indices: dict[Path, int] = {}
 
-    def write_copy(self, folder: Path) -> tuple[Path, dict[Path, int]]:
-        """Return the file for Blender to import, and the index of each of its images."""
-        document, content = self.document, deepcopy(self.document.json)
-        indices: dict[Path, int] = {}
+    def index_of(self, file: str) -> int | None:
+        """Which image a file of the copy is."""
+        return self._indices.get(Path(file).resolve())
+
+    def write_copy(self, folder: Path) -> Path:
+        """Return the file for Blender to import."""
+        document, content, indices = self.document, deepcopy(self.document.json), self._indices
         for index, (entry, file) in enumerate(zip(content.get("images", []), document.images, strict=True)):
             path = file.path
             if path is None or path.resolve() in indices:
@@ -77,14 +96,15 @@ class Asset:
             if data is not None:
                 entry["uri"] = f"{index}.bin"
                 (folder / entry["uri"]).write_bytes(data)
+        if content.get("animations"):  # the importer would play only the first
+            content["animations"] = [_played_together(content["animations"])]
         required = content.get("extensionsRequired", [])
         content["extensionsRequired"] = [name for name in required if name in GEOMETRY_EXTENSIONS]
         copy = folder / f"{document.path.stem}.gltf"
         copy.write_text(json.dumps(content))
-        return copy, indices
+        return copy
 
-    def write(self, path: Path, images: Mapping[int, ImageFile]) -> Weight:
-        """Write it with these images in place of its own. It can be written again, with others."""
+    def _with_images(self, images: Mapping[int, ImageFile]) -> Document:
         ours = self.document
         document = Document(ours.path, deepcopy(ours.json), ours.buffers, list(ours.images))
         for index, file in images.items():
@@ -95,4 +115,12 @@ class Asset:
             for index in self.flat | self.spare:
                 replace_image(document, index, _one_texel())
         declare_extensions(document)
+        return document
+
+    def bytes_without_images(self, path: Path) -> int:
+        return written_bytes(self._with_images(dict.fromkeys(self.ours, _one_texel())), path)
+
+    def write(self, path: Path, images: Mapping[int, ImageFile]) -> Weight:
+        """Write it with these images in place of its own."""
+        document = self._with_images(images)
         return weight_of(document, write_gltf(document, path))

@@ -24,6 +24,10 @@ class ImageFile(NamedTuple):
     path: Path | None = None  # if it lies beside the glTF file
 
     @property
+    def nbytes(self) -> int:
+        return len(self.data)
+
+    @property
     def mime_type(self) -> str:
         """Empty for a kind that glTF does not know."""
         start = bytes(self.data[:12])

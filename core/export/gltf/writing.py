@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Iterable
+from contextlib import ExitStack
 from copy import deepcopy
 from pathlib import Path
 from urllib.parse import quote
 
 from ...base.errors import InputError
-from ...base.output import check_folder, refuse_foreign, whole_file, write_bytes
+from ...base.output import check_folder, refuse_foreign, whole_file
 from ...base.version import VERSION
 from .document import Bytes, Document, Json, byte_ranges, objects_in
 from .reading import BINARY_CHUNK, CHUNK_HEADER, GLB_HEADER, GLB_MAGIC, JSON_CHUNK
@@ -123,18 +124,27 @@ def check_output(path: Path, inputs: Iterable[Path], overwrite: bool) -> None:
     check_folder(path.parent)
 
 
-def write_gltf(document: Document, path: Path) -> int:
-    """Return the number of bytes written."""
+def _pieces_by_file(document: Document, path: Path) -> dict[Path, list[Bytes]]:
     content, packer = _packed(document)
-    content = _signed(content)
+    content, binary = _signed(content), path.with_suffix(".bin")
     if path.suffix.lower() == ".glb":
-        write_bytes(path, _glb_pieces(content, packer, path))
-        return path.stat().st_size
-    binary = path.with_suffix(".bin")
-    with whole_file(path) as draft:
-        if packer.length:
-            content["buffers"][0]["uri"] = quote(binary.name)
-        draft.write_text(json.dumps(content, indent=1))
-        if packer.length:
-            write_bytes(binary, packer.pieces)
-    return path.stat().st_size + packer.length
+        return {path: _glb_pieces(content, packer, path)}
+    files: dict[Path, list[Bytes]] = {path: []}
+    if packer.length:
+        content["buffers"][0]["uri"], files[binary] = quote(binary.name), packer.pieces
+    files[path].append(json.dumps(content, indent=1).encode())
+    return files
+
+
+def written_bytes(document: Document, path: Path) -> int:
+    return sum(len(piece) for pieces in _pieces_by_file(document, path).values() for piece in pieces)
+
+
+def write_gltf(document: Document, path: Path) -> int:
+    """No file takes its name until all are whole. Return the number of bytes written."""
+    files = _pieces_by_file(document, path)
+    with ExitStack() as drafts:
+        for name, pieces in files.items():
+            with drafts.enter_context(whole_file(name)).open("wb") as file:
+                file.writelines(pieces)
+    return sum(name.stat().st_size for name in files)

@@ -1,0 +1,244 @@
+"""From a scene to a finished glTF file, by command and by button."""
+
+import io
+import json
+import signal
+import struct
+import subprocess
+import time
+
+import bpy
+import building
+import checkout
+import libktx
+import numpy as np
+import pytest
+from gltf_files import base_color, blobs, data_uri, load, png, quads, saved, tinted, validator_errors
+from mipscope.core.export.godot_import import GodotImport, Mode, import_path, read_import
+from mipscope.ui import registration
+from PIL import Image
+
+SMALL = "--size", "160x120"
+
+
+@pytest.fixture
+def optimize(cli, tmp_path):
+    def run(content, *options, code=0):
+        scene = saved(content, tmp_path / "in.gltf") if isinstance(content, dict) else content
+        found, printed, said = cli("optimize", scene, "--out", tmp_path / "out.glb", *SMALL, *options)
+        assert found == code, said
+        return load(tmp_path / "out.glb"), printed + said
+
+    return run
+
+
+def albedo(file, material=0):
+    return file.texture(file.json["materials"][material]["pbrMetallicRoughness"]["baseColorTexture"])
+
+
+def shape_of(ktx2):
+    """The width, the height and the number of levels."""
+    assert ktx2.startswith(b"\xabKTX 20")
+    width, height, *_, levels = struct.unpack_from("<6I", ktx2, 20)
+    return width, height, levels
+
+
+def test_textures_become_small_basis_files_with_mips(optimize, tmp_path):
+    file, words = optimize(quads([tinted(0, 1024)], [base_color(0)]), "--report", tmp_path / "report")
+    width, height, levels = shape_of(albedo(file))
+    assert max(width, height) <= 128 and width % 4 == height % 4 == 0 and levels == max(width, height).bit_length()
+    assert file.json["extensionsRequired"] == file.json["extensionsUsed"] == ["KHR_texture_basisu"]
+    assert validator_errors(file.path) == [set()]
+    assert "the asset fills a 160×120 screen" in words and "GPU memory 5.6 MB →" in words
+    assert json.loads((tmp_path / "report/report.json").read_text())["look"]["flip"] <= 0.03
+
+
+@libktx.needs_libktx
+def test_each_image_gets_its_own_pixels_whatever_its_name(optimize, tmp_path):
+    pictures = [np.roll(tinted(0), turn, axis=2) for turn in range(3)]
+    content = quads(pictures, [base_color(each) for each in (2, 0, 1)])
+    (tmp_path / "a b%.png").write_bytes(png(pictures[2]))
+    content["images"][2] = {"uri": "a%20b%25.png"}
+    for image in content["images"]:
+        image["name"] = "../same"
+    file, _ = optimize(content)
+    for material, picture in enumerate(pictures[each] for each in (2, 0, 1)):
+        decoded = libktx.decode(albedo(file, material))[0][..., :3]
+        assert decoded.mean(axis=(0, 1)) == pytest.approx(picture.mean(axis=(0, 1)), abs=2)
+
+
+@libktx.needs_libktx
+def test_alpha_is_dropped_only_where_no_material_reads_it(optimize):
+    pictures = [np.dstack([tinted(each), blobs(2, channels=1)]) for each in range(2)]
+    file, _ = optimize(quads(pictures, [base_color(0), base_color(1, alphaMode="BLEND")]), "--max-flip", 0.1)
+    opaque, blended = (libktx.decode(albedo(file, each))[0][..., 3] for each in range(2))
+    assert opaque.min() == 255
+    assert blended.mean() == pytest.approx(pictures[1][..., 3].mean(), abs=2)
+
+
+@pytest.mark.parametrize("textures", ["basis", "webp"])
+def test_texels_that_no_face_uses_cost_little(optimize, textures):
+    plain = np.full((256, 256, 3), 128)
+    plain[:72, :72] = building.detailed(128)[:72, :72]
+    noisy = np.random.default_rng(0).integers(96, 160, plain.shape)
+    noisy[:72, :72] = plain[:72, :72]
+    files = [optimize(quads([each], [base_color(0)], 0.25), "--textures", textures)[0] for each in (plain, noisy)]
+    assert len(albedo(files[1])) < 2 * len(albedo(files[0]))  # the noise itself would take ten times as much
+
+
+def test_what_no_codec_holds_becomes_a_small_png(optimize):
+    file, words = optimize(quads([blobs(0, 1024)], [base_color(0)]), "--max-flip", 0.02)
+    image = Image.open(io.BytesIO(albedo(file)))
+    assert image.format == "PNG" and image.width <= 256 and "Pass" in words
+
+
+def test_webp_is_a_smaller_download(optimize):
+    content, limit = quads([building.detailed(256)], [base_color(0)]), ("--max-flip", 0.08)
+    basis, webp = (optimize(content, *limit, "--textures", each)[0] for each in ("basis", "webp"))
+    assert Image.open(io.BytesIO(albedo(webp))).format == "WEBP"
+    assert len(albedo(webp)) < len(albedo(basis))
+    assert webp.json["extensionsRequired"] == ["EXT_texture_webp"] and validator_errors(webp.path) == [set()]
+
+
+def test_a_download_limit_is_met_and_used(optimize):
+    content = quads([building.detailed(128, seed) for seed in range(2)], [base_color(0), base_color(1)])
+    file, _ = optimize(content, "--download-mb", 0.008)
+    assert 5500 < file.path.stat().st_size <= 8000
+
+
+def test_a_memory_budget_is_met(optimize, tmp_path):
+    optimize(quads([building.detailed(256)], [base_color(0)]), "--budget-mb", 0.006, "--report", tmp_path / "report")
+    assert 3000 < json.loads((tmp_path / "report/report.json").read_text())["recommended_bytes"] <= 6000
+
+
+def test_a_file_of_ours_can_be_optimized_again(optimize, tmp_path):
+    first, _ = optimize(quads([building.detailed(128)], [base_color(0)]))
+    second, _ = optimize(first.path.rename(tmp_path / "first.glb"), "--distance", 8)
+    assert shape_of(albedo(second)) < shape_of(albedo(first))
+
+
+def test_what_cannot_be_judged_or_read_is_kept_and_named(optimize):
+    unknown = {"extensions": {"VENDOR_glow": {"glowTexture": {"index": 1}}}}
+    content = quads([tinted(0), blobs(1), blobs(2)], [base_color(0), base_color(1, **unknown), base_color(2)])
+    content["extensionsUsed"] = content["extensionsRequired"] = ["VENDOR_glow"]
+    content["images"][2] = {"uri": data_uri(png(blobs(2))[:200])}
+    file, words = optimize(content, code=3)
+    assert shape_of(albedo(file)) and file.images()[1:] == [png(blobs(1)), png(blobs(2))[:200]]
+    assert file.json["extensionsRequired"] == ["VENDOR_glow", "KHR_texture_basisu"]
+    assert '"Image 1" stays as it is' in words and "damaged" in words
+
+
+@pytest.mark.parametrize(
+    ("change", "options", "message"),
+    [
+        ({"images": [{"uri": "gone.png"}]}, (), "gone.png"),
+        ({"accessors": []}, (), "in.gltf"),
+        ({}, ("--download-mb", 0.0001), "Allow a larger download"),
+        ({}, ("--out", "in.gltf", "--overwrite"), "never replaced"),
+        ({}, ("--out", "out.fbx"), ".glb or .gltf"),
+        ({}, ("--max-flip", 0.1, "--budget-mb", 1), "not allowed with"),
+    ],
+)
+def test_a_refusal_leaves_no_file(cli, tmp_path, monkeypatch, change, options, message):
+    monkeypatch.chdir(tmp_path)
+    before = saved(quads([blobs(0)], [base_color(0)]) | change, tmp_path / "in.gltf").read_bytes()
+    code, _, said = cli("optimize", "in.gltf", "--out", "out.glb", *SMALL, *options)
+    assert code == 2 and message in said
+    assert [each.read_bytes() for each in tmp_path.iterdir()] == [before]
+
+
+@pytest.mark.standalone
+def test_a_kill_leaves_no_partial_file(assets, tmp_path):
+    out = tmp_path / "out/ship.gltf"
+    with subprocess.Popen([*checkout.command_line(), "optimize", checkout.SHIP, "--out", out]) as process:
+        while not out.parent.exists() and process.poll() is None:
+            time.sleep(0.1)
+        time.sleep(2)
+        process.kill()
+    assert process.returncode == -signal.SIGKILL and list(out.parent.iterdir()) == []
+
+
+@pytest.fixture
+def two_quads(scene, tmp_path):
+    """Far from a camera; the second one's image is locked."""
+    registration.register()
+    images = [building.file_image(tmp_path / f"{each}.png", tinted(each, 256)) for each in range(2)]
+    for index, image in enumerate(images):
+        building.quad(image, at=(1.5 * index, 0, 0))
+    images[1].mipscope.lock = True
+    building.camera(type="PERSP", at=(0, 0, 60), size=(160, 120))
+    settings = scene.mipscope.audit
+    settings.views, settings.screen = "camera", "scene"
+    return scene
+
+
+def assert_is_of_two_quads(file, tmp_path):
+    assert shape_of(albedo(file, 0))[0] <= 32
+    assert albedo(file, 1) == (tmp_path / "1.png").read_bytes()
+
+
+def test_a_blend_file_goes_through_the_exporter(two_quads, optimize, tmp_path):
+    building.save_blend(tmp_path / "scene.blend")
+    file, words = optimize(tmp_path / "scene.blend")
+    assert_is_of_two_quads(file, tmp_path)
+    assert "fills" not in words
+
+
+def test_the_closest_frame_of_a_moving_camera_decides(two_quads, optimize, tmp_path):
+    two_quads.render.fps = 60
+    for each in two_quads.objects:  # the exporter makes an animation of each, and the importer plays one
+        each.keyframe_insert("location", frame=1)
+        each.location.z = 2 if each.type == "CAMERA" else 0.01
+        each.keyframe_insert("location", frame=120)
+    building.save_blend(tmp_path / "scene.blend")
+    far, near = (shape_of(albedo(optimize(tmp_path / "scene.blend", "--frames", each)[0])) for each in ("48", "120"))
+    assert near[0] >= 3 * far[0]
+
+
+def test_the_button_writes_the_file_and_leaves_the_scene_alone(two_quads, tmp_path):
+    def names():
+        return [sorted(each.keys()) for each in (bpy.data.objects, bpy.data.images, bpy.data.scenes)]
+
+    before = names()
+    assert bpy.ops.mipscope.optimize(filepath=str(tmp_path / "shop")) == {"FINISHED"}
+    assert_is_of_two_quads(load(tmp_path / "shop.glb"), tmp_path)
+    assert names() == before
+
+
+def test_the_advice_goes_into_godots_import_files(two_quads, cli, tmp_path):
+    def start_again():
+        for image in tmp_path.glob("*.png"):
+            import_path(image).write_text('[remap]\nimporter="texture"\n[params]\ncompress/mode=0\nother="kept"\n')
+
+    def assert_is_advised():
+        shrunk = read_import(tmp_path / "0.png")
+        assert 0 < shrunk.size_limit <= 32 and shrunk.has_mips
+        assert read_import(tmp_path / "1.png") in (GodotImport(), GodotImport(Mode.LOSSLESS, has_mips=True))
+        assert 'other="kept"' in import_path(tmp_path / "0.png").read_text()
+
+    start_again()
+    two_quads.mipscope.audit.preset = "godot"
+    bpy.ops.mipscope.audit()
+    assert read_import(tmp_path / "0.png") == GodotImport()
+    assert bpy.ops.mipscope.write_godot_imports() == {"FINISHED"}
+    assert_is_advised()
+
+    start_again()
+    building.save_blend(tmp_path / "scene.blend")
+    command = "audit", tmp_path / "scene.blend", "--out", tmp_path / "report", *SMALL, "--write-imports"
+    assert cli(*command)[0] == 2
+    assert cli(*command, "--preset", "godot")[0] == 0
+    assert_is_advised()
+
+
+def test_the_demo_shows_its_three_faults(cli, tmp_path):
+    code, _, said = cli("demo", "--out", tmp_path)
+    assert code == 0, said
+    report = json.loads((tmp_path / "report/report.json").read_text())
+    textures = {each["name"]: each for each in report["textures"]}
+    assert textures["wasteful sign"]["recommended_size"][0] <= 256
+    assert "bleed" in [fault["kind"] for fault in textures["bleeding crate"]["faults"]]
+    assert "dissolve" in [fault["kind"] for fault in textures["cut-out fence"]["faults"]]
+    assert len(list((tmp_path / "overlays").rglob("*.png"))) >= 2
+    assert (tmp_path / "optimized.glb").stat().st_size < (tmp_path / "demo.glb").stat().st_size / 3
+    assert validator_errors(tmp_path / "demo.glb", tmp_path / "optimized.glb") == [set(), set()]
