@@ -48,7 +48,7 @@ class Session:
             snapshot = view.drawn[0].frame.snapshot
             view.problems = view.kept("problems", snapshot, snapshot.all_problems)
             if not view.problems and any(each.picture.has_hatching for each in view.drawn):
-                view.problems = [HATCHED_FACES]
+                view.problems.append(HATCHED_FACES)  # kept with the snapshot, so the sidebar holds still in an orbit
 
     def draw_hud(self, context: Any) -> None:
         if view := self.view_of(context.region):
