@@ -10,7 +10,7 @@ from .stage import Size
 def card_sizes(names: Iterable[str], overlay: str, is_compressed: bool) -> tuple[tuple[str, Size], ...]:
     """At a scale of 1. A card that turns out larger, as for a long mip chain, is drawn smaller."""
     sizes = {
-        "probe": (probe_card.WIDTH, 334 if is_compressed else 268),
+        "probe": (probe_card.WIDTH, 334 if is_compressed else 280),
         "chain": (cards.WIDTH, 238),
         "table": (cards.TABLE_WIDTH, 190),
         "legend": (cards.WIDTH, 112 if OVERLAYS[overlay].ramp else 38),
