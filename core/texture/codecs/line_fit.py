@@ -247,8 +247,8 @@ def _assign(
     """Write each texel's nearest step. Return the error, and for `refit` Σt, Σt² and Σt · (color − start)."""
     span = end - start
     to_steps = span * each_channel(grid.steps / (dot(span, span) + TINY_SUM))
-    error = pull = simd.repeat(np.float32(0), WIDE)
-    shares = squares = simd.splat(0)
+    error = sum_t_offset = simd.repeat(np.float32(0), WIDE)
+    sum_t = sum_tt = simd.splat(0)
     for texel in range(TEXELS):
         offset = (color_of(texels, texel) - start) * each_channel(weight_of(weights, texel))
         index = simd.rint(simd.clamp(dot(offset, to_steps), 0, grid.steps))
@@ -256,22 +256,22 @@ def _assign(
         share = index * (1 / grid.steps)
         miss = simd.rint(offset - span * each_channel(share))  # a decoder rounds to whole values too
         error += miss * miss
-        pull += offset * each_channel(share)
-        shares += share
-        squares += share * share
-    return total_of(error), shares, squares, pull
+        sum_t_offset += offset * each_channel(share)
+        sum_t += share
+        sum_tt += share * share
+    return total_of(error), sum_t, sum_tt, sum_t_offset
 
 
 @inline
 def refit(
-    count: Vector, mean: Vector, start: Vector, shares: Vector, squares: Vector, pull: Vector
+    count: Vector, mean: Vector, start: Vector, sum_t: Vector, sum_tt: Vector, sum_t_offset: Vector
 ) -> tuple[Vector, Vector, ShareSums]:
     """Linear regression of color on t. Its slope is their covariance over t's variance, and it meets both means."""
-    variance, mean_share = squares - shares * shares / count, shares / count
-    covariance = pull - (mean - start) * each_channel(shares)
+    variance, mean_share = sum_tt - sum_t * sum_t / count, sum_t / count
+    covariance = sum_t_offset - (mean - start) * each_channel(sum_t)
     slope = covariance * each_channel(1 / simd.maximum(variance, TINY_VARIANCE))
     new_start = mean - slope * each_channel(mean_share)
-    return new_start, new_start + slope, (count - 2 * shares + squares, shares - squares, squares)
+    return new_start, new_start + slope, (count - 2 * sum_t + sum_tt, sum_t - sum_tt, sum_tt)
 
 
 @inline
@@ -344,9 +344,9 @@ def _fit(
                 start = end = mean
                 sums = count * (1 - t) ** 2, count * t * (1 - t), count * t**2
             start, end = quantize(start, end, sums, grid)
-            error, shares, squares, pull = _assign(texels, weights, start, end, grid, scratch)
+            error, sum_t, sum_tt, sum_t_offset = _assign(texels, weights, start, end, grid, scratch)
             best = better_lines(best, lines_of(start, end, scratch, error))
-            start, end, sums = refit(count, mean, start, shares, squares, pull)
+            start, end, sums = refit(count, mean, start, sum_t, sum_tt, sum_t_offset)
         write_lanes(out, first, best, scratch)
 
 
