@@ -4,9 +4,12 @@ from typing import Any
 
 import bpy
 
+from ..core.render.screens import SCREENS
 from ..core.scene.slots import SLOTS
+from .latest_audit import Latest
 
-SWITCHED = "preview", "overlay", "split_with", "show", "use_split", "opacity", "slot"
+SWITCHED = "preview", "overlay", "split_with", "show", "use_split", "opacity", "slot", "target"
+SAMPLED = "max_anisotropy", "bias"  # which a change of screen sets too
 _before: dict[str, dict[str, Any]] = {}  # by scene name
 _had_outlines: set[int] = set()
 
@@ -35,14 +38,18 @@ def toggle_preview(scene: Any, preview: str, source: Any) -> None:
     settings = scene.mipscope
     if settings.preview == preview:
         for name, value in _before.pop(scene.name, {"preview": "source", "use_split": False}).items():
-            setattr(settings, name, value)
+            setattr(settings.sampler if name in SAMPLED else settings, name, value)
         _restore_outlines()
         return
     if settings.preview == "source":
         _before[scene.name] = {name: getattr(settings, name) for name in SWITCHED}
+        _before[scene.name] |= {name: getattr(settings.sampler, name) for name in SAMPLED}
     settings.preview, settings.overlay, settings.split_with = preview, "filtered" if source else "lit", "source"
     settings.show = settings.use_split = True
     settings.opacity = 1
     _hide_outlines()
+    if preview == "recommended" and Latest.audit:  # the advice holds for its own screen only
+        settings.target = next((name for name, each in SCREENS.items() if each.size == Latest.audit.size), "scene")
+        settings.sampler.max_anisotropy = Latest.audit.sampler.max_anisotropy
     if source:
         settings.slot = next((slot for slot in SLOTS if slot in source.usage.all_slots), "auto")

@@ -289,25 +289,23 @@ def test_the_turntable_comes_as_close_as_stated(wood, audit):
 
 
 @pytest.mark.parametrize("distance", [15, 60, 240])
-def test_a_driver_sees_what_the_report_predicts_on_the_ship(assets, audit, cli, tmp_path, distance):
+def test_a_driver_sees_what_the_report_predicts_on_the_ship(assets, audit, tmp_path, distance):
     ship = assets / "scenes/ship/dutch_ship_medium_1k.gltf"
     report = audit("--distance", distance, "--export", tmp_path / "out", scenes=[ship], size="640x360")
     assert report["recommended_bytes"] < report["bytes"]
     assert not any("bleed" in kinds(each) for each in report["textures"] if "rigging" in each["name"])
-    # The advice is held against the full chain, less the bleed that any export cures.
-    assert cli("export", ship, "--out", tmp_path / "full", "--format", "rgba8")[0] == 0
     open_scene(ship)
     snapshot = building.shot().snapshot
     views = [(each, 16) for each in turntable(snapshot, distance, (640, 360))[::6]]
 
-    def exported(texture, folder="out"):
-        levels = driver.decode(next((tmp_path / folder).glob(texture.file.rpartition("/")[2].replace(".jpg", ".dds"))))
+    def exported(texture):
+        levels = driver.decode(next((tmp_path / "out").glob(texture.file.rpartition("/")[2].replace(".jpg", ".dds"))))
         return [np.rint(level[::-1]).astype(np.uint8) for level in levels]
 
     for slot in "base-color", "roughness":
         predicted = max(each["errors"]["mean"] for each in report["textures"] if slot in each["slots"])
         before, after = (
-            render_with_opengl(snapshot, views, slot=slot, levels_of=lambda texture: exported(texture, "full")),
+            render_with_opengl(snapshot, views, slot=slot),
             render_with_opengl(snapshot, views, slot=slot, levels_of=exported),
         )
         for one, other in zip(before, after, strict=True):

@@ -179,7 +179,8 @@ def test_compress_samples_the_blocks_that_export_writes(scene, cli, tmp_path):
     source = save_png(tmp_path / "wood.png", noise(64))
     quad(bpy.data.images.load(str(source)))
     building.camera()
-    blend, shipped = save_blend(tmp_path / "s.blend"), export_file(source, format="bc1")
+    blend, shipped = save_blend(tmp_path / "s.blend"), tmp_path / "out/wood.dds"
+    assert cli("export", blend, "--format", "bc1", "--out", shipped.parent)[0] == 0
     (tmp_path / "rules.toml").write_text('[[rule]]\nmatch = "wood"\nshipped = "out/wood.dds"')
     for options in ("--compress", "bc1"), ("--rules", tmp_path / "rules.toml"):
         assert cli("render", blend, "--out", tmp_path, "--overlay", "filtered,compression", "--raw", *options)[0] == 0

@@ -72,13 +72,9 @@ def test_a_row_shows_its_worst_place_lit_and_split_with_no_outline(window):
     click_row(window, "hull_diff")
     assert window.ask("[each.picture.name for each in views()[0].drawn]") == ["lit", "lit"]
     assert not window.ask("space.overlay.show_outline_selected") and window.ask("len(bpy.context.selected_objects)")
-    is_drawn = "views()[0].drawn[0].picture.rgba[..., 3] > 0"
-    assert (
-        window.ask(
-            f"shown = {is_drawn}\nh, w = shown.shape\nfloat(shown[h // 2 - 16 : h // 2 + 16, w // 2 - 16 : w // 2 + 16].mean())"
-        )
-        > 0.2
-    )
+    window.do("shown = views()[0].drawn[0].picture.rgba[..., 3] > 0\ny, x = (side // 2 for side in shown.shape)")
+    assert window.ask("float(shown[y - 16 : y + 16, x - 16 : x + 16].mean())") > 0.2
+    assert window.ask("shown.shape[1]") == 1560
     left = window.screenshot("row")[100:800, 50:1000]
     assert not (np.abs(left - (255, 160, 40)).max(axis=2) < 20).any()
 

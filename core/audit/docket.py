@@ -34,16 +34,13 @@ class Docket:
         return {texture: self._faithful(case.recipe) for texture, case in self.cases.items() if case.recipe}
 
     def _faithful(self, recipe: Recipe) -> Recipe:
-        """Mips that are made for transparency look unlike the source's, so they are advised only where they are due."""
+        """Mips that are made for alpha or for islands look unlike the source's, so they must be due to be advised."""
         source, stats = recipe.source, self.stats.textures.get(recipe.source.texture)
-        if (
-            stats is None
-            or not recipe.cures_alpha
-            or source.choices.role != AUTO
-            or find_dissolve(recipe, stats.coarsest)
-        ):
+        if stats is None:
             return recipe
-        return replace(recipe, source=replace(source, has_plain_alpha=True))
+        is_due = recipe.cures_alpha and (source.choices.role != AUTO or find_dissolve(recipe, stats.coarsest))
+        closest_level = max(stats.finest, int(min(stats.lod + 0.5, source.texture.level_count)))
+        return replace(recipe, source=replace(source, has_plain_mips=not is_due, closest_level=closest_level))
 
     def obstacles(self, texture: Texture) -> tuple[str, ...]:
         found = self.stats.obstacles.get(texture)

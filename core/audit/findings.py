@@ -150,7 +150,7 @@ class Audit:
             known = advice.get(source.texture)
             if known and not source.choices.lock:
                 format = known.choices.format if source.choices.format == AUTO else source.choices.format
-                source = replace(source.advised(format, known.size, known.rate), has_plain_alpha=known.has_plain_alpha)
+                source = source.advised_like(known, format)
             advised.append(source)
         return advised
 

@@ -46,11 +46,11 @@ def uncompressed_chain(recipe: Recipe) -> MipChain:
 def source_texels(recipe: Recipe, finest: int) -> Texels:
     """What the advice is held against: the image as it is, with the mips that a GPU would make.
 
-    Where that picture is itself the fault, it is the cured one at full size: a cut-out that keeps its coverage,
-    islands that do not bleed, or data that is not decoded as sRGB.
+    Where that picture is itself the fault, it is the cured one at full size: a cut-out that keeps its coverage, or
+    data that is not decoded as sRGB.
     """
     texture = recipe.source.texture
-    is_cured = recipe.cures_alpha or recipe.meaning.srgb != texture.srgb or recipe.source.used is not None
+    is_cured = recipe.cures_alpha or recipe.meaning.srgb != texture.srgb
 
     def make() -> Texels:
         chain = uncompressed_chain(replace(recipe, settings=ExportSettings())) if is_cured else texture.chain()

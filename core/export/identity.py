@@ -38,17 +38,7 @@ def fingerprint(source: Source, settings: ExportSettings) -> str:
     """All that decides an exported file. It reads the source, whose size and time may stay through an edit."""
     texture, path = source.texture, Path(source.texture.file)
     content = file_digest(path) if path.is_file() else ""
-    choices = (
-        source.usage,
-        source.choices,
-        source.clue,
-        source.size,
-        source.has_plain_alpha,
-        source.rate,
-        source.used,
-        source.bumps if settings.anti_glitter else None,
-        replace(settings, overwrite=False),
-    )
+    choices = source.facts, source.bumps if settings.anti_glitter else None, replace(settings, overwrite=False)
     return digest((VERSION, texture.key, content, texture.srgb, choices))
 
 

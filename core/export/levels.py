@@ -29,7 +29,7 @@ def mask_channels(recipe: Recipe, level: Array) -> list[int]:
 def _islands(recipe: Recipe) -> UsedTexels | None:
     """A palette's faces are points, and its texels are no islands."""
     source = recipe.source
-    return None if source.is_kept or source.usage.swatches else source.used
+    return None if source.is_kept or source.usage.swatches or source.has_plain_mips else source.used
 
 
 def _bumps(recipe: Recipe) -> Bumps | None:
@@ -40,10 +40,10 @@ def _is_fitted(recipe: Recipe) -> bool:
     """A shrunken top level gets magnified. Fitting it overshoots at edges, which a height or HDR must not."""
     source, meaning = recipe.source, recipe.meaning
     full, wanted = (source.texture.width, source.texture.height), wanted_size(source, recipe.settings)
-    # An audit drops levels that no view reads, which costs nothing as long as the rest stay as they are.
-    is_shrunk = wanted != full and not (wanted == source.size and wanted in level_sizes(*full))
+    # Levels that an audit's views hardly read can go for nothing, as long as the rest stay as they are.
+    is_shrunk = wanted not in level_sizes(*full)[: source.closest_level + 1]
     is_looked_at = source.clue is None and bool(source.usage.all_slots) and not meaning.usage.all_slots & EXACTING_SLOTS
-    is_see_through = meaning.is_weighted or bool(meaning.mask_channels)  # on leaves, it measured worse than a box
+    is_see_through = meaning.usage.mask_channel is not None  # on leaves, it measured worse than a box
     can_overshoot = meaning.role != "hdr" and not source.usage.swatches and not is_see_through
     return is_shrunk and is_looked_at and can_overshoot and recipe.settings.mip_filter == "box"
 

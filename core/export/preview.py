@@ -76,17 +76,7 @@ def preview_of(source: Source, settings: ExportSettings) -> Texture:
     texture, (width, height) = source.texture, export_size(source, settings)
     count = 1 if source.choices.no_mips else level_count(width, height)
     shipped = Shipped(texture, count, partial(encoded, source, settings), partial(_decoded, source, settings))
-    made_with = (
-        source.usage,
-        source.choices,
-        source.size,
-        source.rate,
-        source.has_plain_alpha,
-        source.used,
-        source.bumps,
-        settings,
-    )
-    key = f"{texture.key}|{digest(made_with)}"
+    key = f"{texture.key}|{digest((source.facts, source.bumps, settings))}"
     return replace(texture, key=key, width=width, height=height, shipped=shipped)
 
 

@@ -40,7 +40,7 @@ class Recipe:
     @property
     def cures_alpha(self) -> bool:
         """Its mips keep their coverage, or keep hidden color out."""
-        return bool(self.meaning.is_weighted or self.meaning.mask_channels) and not self.source.has_plain_alpha
+        return bool(self.meaning.is_weighted or self.meaning.mask_channels) and not self.source.has_plain_mips
 
     @property
     def wraps(self) -> tuple[str, str]:

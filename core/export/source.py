@@ -24,7 +24,8 @@ class Source:
     clue: Clue | None = None  # set if no material uses it, so that its usage must be guessed
     subfolder: str = ""  # within the folder that it was found in
     size: Size | None = None  # that an audit advises
-    has_plain_alpha: bool = False  # an audit advises to filter its alpha as a GPU would, which keeps its look
+    has_plain_mips: bool = False  # it advises to leave alpha and islands to plain filtering, which keeps the look
+    closest_level: int = 0  # about the finest that its views read much of
     rate: float = 0.0  # that it advises for a download: the error that a bit is worth, or 100 less a WebP's quality
     used: UsedTexels | None = None  # None unless we know every face that wears it
     bumps: Bumps | None = None  # if it gives roughness under one and the same normal map in every use
@@ -45,6 +46,15 @@ class Source:
         if dot + suffix.lower() not in IMAGE_SUFFIXES:
             name = texture.name
         return f"{name}.{texture.tile}" if texture.tile else name
+
+    @property
+    def facts(self) -> tuple[object, ...]:
+        """All that shapes its export, beyond its pixels."""
+        return self.usage, self.choices, self.clue, self.used, self.size, self.rate, self.has_plain_mips, self.closest_level
+
+    def advised_like(self, other: "Source", format: str) -> "Source":
+        advised = self.advised(format, other.size, other.rate)
+        return replace(advised, has_plain_mips=other.has_plain_mips, closest_level=other.closest_level)
 
     def advised(self, format: str, size: Size | None, rate: float = 0.0) -> "Source":
         return replace(self, choices=replace(self.choices, format=format, shipped=""), size=size, rate=rate)

@@ -48,6 +48,11 @@ class MIPSCOPE_UL_findings(bpy.types.UIList):
         figure.alignment = "RIGHT"
         figure.label(text=f"{'−' if saved > 0 else '+'}{byte_count(abs(saved))}" if saved else "")
 
+    def draw_filter(self, context: Any, layout: Any) -> None:
+        row = layout.row()
+        row.prop(self, "filter_name", text="")
+        row.prop(context.window_manager.mipscope, "sort_by", text="", icon="SORTSIZE")
+
     def filter_items(self, context: Any, data: Any, name: str) -> tuple[list[int], list[int]]:
         helper, findings = bpy.types.UI_UL_list, Latest.audit.findings if Latest.audit else []
         shown = helper.filter_items_by_name(self.filter_name, self.bitflag_filter_item, data.rows)
@@ -63,19 +68,13 @@ class MIPSCOPE_PT_audit(SidebarPanel):
 
     def draw(self, context: Any) -> None:
         settings, layout = context.scene.mipscope.audit, self.form()
-        column = layout.column()
-        column.prop(settings, "preset")
-        column.prop(settings, "screen")
-        column.prop(settings, "views")
-        if settings.views == "turntable":
-            column.prop(settings, "distance", text="Closest (m)")
-        if settings.views == "walk":
-            column.prop(settings, "eye_height", text="Eye (m)")
-            column.operator("mipscope.pick_floors", icon="RESTRICT_SELECT_OFF")
-            names = [each.name for each in settings.floors]
-            column.label(text=f"{counted(len(names), 'floor')}: {', '.join(names[:3])}" if names else "No floors yet")
-        column.prop(settings, "level")
-        column.prop(settings, "max_flip")
+        if Latest.audit is None:
+            _draw_question(layout.column(), settings)
+        else:  # folded away, to leave room for the list
+            header, body = layout.panel("mipscope_question", default_closed=True)
+            header.label(text="Platform, Views and Look")
+            if body:
+                _draw_question(body.column(), settings)
         row = layout.row()
         row.scale_y = 1.3
         row.operator("mipscope.audit", icon="VIEWZOOM")
@@ -83,6 +82,21 @@ class MIPSCOPE_PT_audit(SidebarPanel):
         draw_progress(layout, context)
         if Latest.audit is not None:
             _draw_results(self.layout.column(), context, Latest.audit)
+
+
+def _draw_question(column: Any, settings: Any) -> None:
+    column.prop(settings, "preset")
+    column.prop(settings, "screen")
+    column.prop(settings, "views")
+    if settings.views == "turntable":
+        column.prop(settings, "distance", text="Closest (m)")
+    if settings.views == "walk":
+        column.prop(settings, "eye_height", text="Eye (m)")
+        column.operator("mipscope.pick_floors", icon="RESTRICT_SELECT_OFF")
+        names = [each.name for each in settings.floors]
+        column.label(text=f"{counted(len(names), 'floor')}: {', '.join(names[:3])}" if names else "No floors yet")
+    column.prop(settings, "level")
+    column.prop(settings, "max_flip")
 
 
 def _draw_results(layout: Any, context: Any, audit: Any) -> None:
@@ -96,7 +110,6 @@ def _draw_results(layout: Any, context: Any, audit: Any) -> None:
     paragraph(layout, context, audit.saving_words, "ERROR" if audit.is_over_budget_now else "MEMORY")
     if audit.losses.flip is not None:
         paragraph(layout, context, audit.look_words, "CHECKMARK" if audit.passes else "CANCEL")
-    layout.prop(listing, "sort_by", text="", icon="SORTSIZE")
     layout.template_list(
         "MIPSCOPE_UL_findings", "", listing, "rows", listing, "active_row", rows=min(max(len(audit.findings), 3), 9)
     )
