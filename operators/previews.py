@@ -31,5 +31,5 @@ def previewed_sides(scene: Any, snapshot: Snapshot, finder: SourceFinder | None 
     else:
         swaps, title = (), "No audit yet"
     if settings.use_split and settings.split_with == "source":
-        return replace(sides[0], stand_ins=swaps, title=title), sides[1]
-    return tuple(replace(side, stand_ins=swaps) for side in sides)
+        return replace(sides[0], previews=swaps, title=title), sides[1]
+    return tuple(replace(side, previews=swaps) for side in sides)

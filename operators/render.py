@@ -12,7 +12,7 @@ from .settings import camera_size, scene_frames, shading_of
 
 
 def camera_shots(operator: JobOperator, scene: Any, frames: range | None = None, overlay: str = "") -> Any:
-    """The active camera at the target's size, read for `overlay` or for the one that is shown."""
+    """The active camera at the screen's size, read for `overlay` or for the one that is shown."""
     from ..core.jobs.needs import extras_for
     from .scene.shots import Shots
 

@@ -67,8 +67,8 @@ def render_size(scene: Any) -> tuple[int, int]:
     return scene.render.resolution_x, scene.render.resolution_y
 
 
-def target_size(scene: Any, width: float, height: float) -> tuple[int, int]:
-    """The pixels to simulate for a view of this shape: its long side gets the target's."""
+def screen_size(scene: Any, width: float, height: float) -> tuple[int, int]:
+    """The pixels to simulate for a view of this shape: its long side gets the screen's."""
     settings = scene.mipscope
     if settings.use_big_pixels:
         return fitted(width, height, settings.big_pixel_count)
@@ -78,7 +78,7 @@ def target_size(scene: Any, width: float, height: float) -> tuple[int, int]:
 
 
 def camera_size(scene: Any) -> tuple[int, int]:
-    return target_size(scene, *render_size(scene))
+    return screen_size(scene, *render_size(scene))
 
 
 def chosen_image(context: Any) -> Any:

@@ -16,9 +16,9 @@ from mipscope.core.texture.containers.basis_lz.alphabets import MAX_CODEBOOK
 from mipscope.core.texture.containers.basis_lz.huffman import code_lengths
 from mipscope.core.texture.containers.headers import FileBytes
 from mipscope.core.texture.containers.ktx2 import ktx2_pieces, read_ktx2
+from mipscope.core.texture.encoded_chain import EncodedChain
 from mipscope.core.texture.formats import FORMATS
 from mipscope.core.texture.importance import Importance
-from mipscope.core.texture.stored import Stored
 from PIL import Image
 from waves import picture
 
@@ -31,7 +31,7 @@ def encoders(levels, rate=0.0, quality="balanced", importance=None):
 def encoded(levels, *arguments, **keywords):
     """Return the blocks and their file."""
     chain = encoders(levels, *arguments, **keywords)
-    stored = Stored(chain[0].format, False, *levels[0].shape[1::-1], tuple(drain(encode_levels(chain, ""))))
+    stored = EncodedChain(chain[0].format, False, *levels[0].shape[1::-1], tuple(drain(encode_levels(chain, ""))))
     return stored, b"".join(ktx2_pieces(stored))
 
 

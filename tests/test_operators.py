@@ -14,7 +14,7 @@ from mipscope.core.render.raster.frame import next_quad
 from mipscope.operators.export import COMPARISONS
 from mipscope.operators.latest_audit import Latest
 from mipscope.operators.previews import previewed_sides
-from mipscope.operators.settings import target_size
+from mipscope.operators.settings import screen_size
 from PIL import Image
 from pytest import approx
 
@@ -74,12 +74,12 @@ def test_next_quad_visits_every_covered_quad_once(settings):
 
 def test_targets_do_not_depend_on_the_window(settings, scene):
     settings.target = "phone"
-    assert {target_size(scene, *window) for window in ((800, 400), (3000, 1500))} == {(1560, 780)}
+    assert {screen_size(scene, *window) for window in ((800, 400), (3000, 1500))} == {(1560, 780)}
     assert settings.sampler.max_anisotropy == 4
     settings.target = "eevee"
     assert (settings.sampler.max_anisotropy, settings.sampler.bias) == approx((2, -0.585))
     settings.use_big_pixels = True
-    assert target_size(scene, 1600, 1000) == (96, 60)
+    assert screen_size(scene, 1600, 1000) == (96, 60)
 
 
 def test_rendering_to_an_image_and_a_sequence(ops, settings, scene, tmp_path):
@@ -110,7 +110,7 @@ def test_formats_are_compared_and_a_shipped_file_is_previewed(ops, settings, sce
     settings.export.max_size = 0
     assert ops.import_shipped(filepath=str(tmp_path / "out/wood.dds")) == DONE
     shipped, source = previewed_sides(scene, building.shot().snapshot)
-    assert not source.stand_ins and drain(shipped.stand_ins[0][1].shipped.blocks()).width == 32
+    assert not source.previews and drain(shipped.previews[0][1].preview.blocks()).width == 32
 
 
 def test_a_preview_shows_the_chosen_images_slot_and_a_second_click_goes_back(ops, settings, tmp_path):
@@ -127,7 +127,7 @@ def test_a_preview_shows_the_chosen_images_slot_and_a_second_click_goes_back(ops
 def test_acting_on_an_audit(ops, settings, scene, tmp_path):
     assert not ops.export_recommended.poll()
     assert ops.audit() == ops.preview_recommended() == DONE
-    assert previewed_sides(scene, building.shot().snapshot)[0].stand_ins[0][1].width == 64
+    assert previewed_sides(scene, building.shot().snapshot)[0].previews[0][1].width == 64
     assert ops.export_recommended(directory=str(tmp_path / "out")) == ops.write_report(directory=str(tmp_path)) == DONE
     assert manifest(tmp_path / "out")["wood.png"]["size"] == [64, 64] and (tmp_path / "report.html").exists()
     bpy.data.images["wood.png"].mipscope.lock = True

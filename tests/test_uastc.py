@@ -11,9 +11,9 @@ from mipscope.core.texture.codecs.encode import LevelEncoder, encode_levels
 from mipscope.core.texture.codecs.uastc.decode import AS_GPU, decode_uastc
 from mipscope.core.texture.codecs.uastc.modes import MODE_OF_BYTE, MODES
 from mipscope.core.texture.containers.ktx2 import ktx2_pieces
+from mipscope.core.texture.encoded_chain import EncodedChain
 from mipscope.core.texture.formats import FORMATS
 from mipscope.core.texture.importance import Importance
-from mipscope.core.texture.stored import Stored
 from PIL import Image
 from waves import picture
 
@@ -37,7 +37,7 @@ def decode(blocks):
 
 def file_of(blocks):
     side = 4 * int(len(blocks) ** 0.5)
-    return b"".join(ktx2_pieces(Stored(UASTC, True, side, side, (blocks,))))
+    return b"".join(ktx2_pieces(EncodedChain(UASTC, True, side, side, (blocks,))))
 
 
 def bits_per_texel(blocks):

@@ -11,10 +11,10 @@ from mipscope.core.texture.codecs.encode import LevelEncoder, encode_levels
 from mipscope.core.texture.containers.dds import dds_pieces
 from mipscope.core.texture.containers.ktx2 import ktx2_pieces
 from mipscope.core.texture.containers.reading import read_container
+from mipscope.core.texture.encoded_chain import EncodedChain
 from mipscope.core.texture.formats import FORMATS
 from mipscope.core.texture.mips.chain import MipChain
 from mipscope.core.texture.mips.transfer import full_scale
-from mipscope.core.texture.stored import Stored
 from pytest import approx
 
 WIDE = {"r16": "uint16", "rgba16": "uint16", "r32f": "float32", "rgba32f": "float32"}
@@ -29,7 +29,7 @@ def random_levels(name):
 
 def encoded(name, levels, srgb=False):
     blocks = drain(encode_levels([LevelEncoder(level, FORMATS[name], srgb, "fast") for level in levels], ""))
-    return Stored(FORMATS[name], srgb, levels[0].shape[1], levels[0].shape[0], tuple(blocks))
+    return EncodedChain(FORMATS[name], srgb, levels[0].shape[1], levels[0].shape[0], tuple(blocks))
 
 
 def saved(path, pieces):

@@ -81,7 +81,7 @@ def _eevee_anisotropy(context: Any) -> int:
     return max(1, int(owner.anisotropic_filter.removeprefix("FILTER_")))
 
 
-def _apply_target(settings: Any, context: Any) -> None:
+def _apply_screen(settings: Any, context: Any) -> None:
     screen = SCREENS[settings.target]
     settings.sampler.max_anisotropy = (
         _eevee_anisotropy(context) if settings.target == "eevee" else screen.max_anisotropy
@@ -208,12 +208,12 @@ class MipscopeSettings(bpy.types.PropertyGroup):
         "overlay": choice("Overlay", "What to show", {n: (o.label, o.description) for n, o in OVERLAYS.items()}, "fit"),
         "slot": choice("Texture", "Which of each material's images to look at", _SLOT_CHOICES, "auto"),
         "image": text("Image", "The image to look at"),
-        "target": choice(
-            "Target",
+        "target": choice(  # saved files know the screen by this name
+            "Screen",
             "The screen to judge for; sets resolution, anisotropy and bias",
             {name: (screen.label, screen.description) for name, screen in SCREENS.items()},
             "1080p",
-            _apply_target,
+            _apply_screen,
         ),
         "opacity": factor("Opacity", "How much the overlay hides of the viewport", 0.9),
         "show_legend": switch("Legend", "Show the legend and the value under the cursor", True),
@@ -234,7 +234,7 @@ class MipscopeSettings(bpy.types.PropertyGroup):
         "show_table": switch("Filter Table", "Show each filter's reads and error for this view"),
         "show_chain": switch("Mip Chain", "Show the levels of the probed texture, or of the most visible one"),
         "use_large_text": switch("Large Text", "Enlarge cards for a projector, and keep them off a camera's picture"),
-        "use_loupe": switch("Loupe", "Magnify the target's pixels under the mouse, without changing their mip level"),
+        "use_loupe": switch("Loupe", "Magnify the screen's pixels under the mouse, without changing their mip level"),
         "loupe_zoom": IntProperty(name="Zoom", description="How many times", default=4, min=2, max=32, update=_redraw),
         "lecture_step": IntProperty(name="Step", description="Of the lecture; 0 in other scenes", min=0, options=set()),
         "preview": choice("Images", "Which form of the textures is sampled", _PREVIEW_CHOICES, "source"),

@@ -1,7 +1,7 @@
 """An audit's results: for each texture one message and its faults, and for the whole the look and the bytes."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any
 

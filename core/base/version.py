@@ -1,3 +1,3 @@
 """The version, which a test holds equal to the manifest's."""
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"

@@ -12,11 +12,11 @@ from ..texture.codecs.blocks import whole_blocks
 from ..texture.codecs.decode import as_shaders_read
 from ..texture.codecs.encode import LevelEncoder, encode_levels
 from ..texture.codecs.trial import round_trip, round_trip_chosen
+from ..texture.encoded_chain import EncodedChain
 from ..texture.mips.chain import MipChain
 from ..texture.mips.normals import lengthened
 from ..texture.mips.transfer import as_rgba, color_channels, converted
 from ..texture.mips.transparency import clear_of_cutoff, coverage
-from ..texture.stored import Stored
 from .importance import importance_of, rate_of
 from .levels import build_levels, is_plain_chain, mask_channels
 from .looks import Looks
@@ -132,11 +132,11 @@ def level_encoders(recipe: Recipe, chain: MipChain) -> list[LevelEncoder]:
     return [level_encoder(recipe, level, index) for index, level in enumerate(chain.levels)]
 
 
-def stored_as(recipe: Recipe, blocks: list[Array]) -> Stored:
+def encoded_chain_of(recipe: Recipe, blocks: list[Array]) -> EncodedChain:
     is_opaque = recipe.format.name == "uastc" and not recipe.stores_alpha  # no other file can say so
-    return Stored(recipe.format, recipe.stores_srgb, *recipe.size, tuple(blocks), is_opaque=is_opaque)
+    return EncodedChain(recipe.format, recipe.stores_srgb, *recipe.size, tuple(blocks), is_opaque=is_opaque)
 
 
-def encode(recipe: Recipe, chain: MipChain) -> Job[Stored]:
+def encode(recipe: Recipe, chain: MipChain) -> Job[EncodedChain]:
     label = f"Encoding {recipe.source.texture.title}"
-    return stored_as(recipe, (yield from encode_levels(level_encoders(recipe, chain), label)))
+    return encoded_chain_of(recipe, (yield from encode_levels(level_encoders(recipe, chain), label)))

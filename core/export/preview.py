@@ -8,12 +8,12 @@ from pathlib import Path
 from ..base.errors import InputError
 from ..base.memo import recall, remember
 from ..base.tasks import Job, Progress, drain
-from ..scene.texture import Shipped, Texture, file_key
+from ..scene.texture import Preview, Texture, file_key
 from ..texture.codecs.decode import decode_chain, decode_level
 from ..texture.containers.reading import read_container
+from ..texture.encoded_chain import EncodedChain
 from ..texture.mips.chain import MipChain
 from ..texture.mips.sizes import level_count
-from ..texture.stored import Stored
 from .encoding import as_read, encode, levels_for, read_looks, recipe_for
 from .identity import digest
 from .recipe import Recipe, export_size
@@ -21,9 +21,9 @@ from .settings import ExportSettings
 from .source import Source
 
 
-def encoded(source: Source, settings: ExportSettings) -> Job[Stored]:
+def encoded(source: Source, settings: ExportSettings) -> Job[EncodedChain]:
     key = "encoded", source, settings
-    stored: Stored | None = recall(key)
+    stored: EncodedChain | None = recall(key)
     if stored is None:
         yield Progress(f"Reading {source.texture.title}", 0.0)
         chain = source.texture.chain()
@@ -43,11 +43,11 @@ def _decoded(source: Source, settings: ExportSettings) -> MipChain:
     return MipChain.from_levels(levels, recipe.stores_srgb)
 
 
-def _read(path: Path) -> Stored:
+def _read(path: Path) -> EncodedChain:
     return remember(file_key(path), lambda: read_container(path)) if path.is_file() else read_container(path)
 
 
-def _from_file(path: Path) -> Job[Stored]:
+def _from_file(path: Path) -> Job[EncodedChain]:
     yield Progress(f"Reading {path.name}", 0.0)
     return _read(path)
 
@@ -59,14 +59,14 @@ def _shipped_file(source: Source) -> Texture:
     except InputError as error:
         return replace(texture, key=str(path), fault=str(error))
     is_normal = source.usage.is_normal or source.choices.role == "normal"
-    shipped = Shipped(
+    preview = Preview(
         texture,
         len(stored.levels),
         partial(_from_file, path),
         lambda: decode_chain(_read(path), is_normal, texture.srgb),
     )
     key = f"{texture.key}|{file_key(path)}"
-    return replace(texture, key=key, width=stored.width, height=stored.height, shipped=shipped)
+    return replace(texture, key=key, width=stored.width, height=stored.height, preview=preview)
 
 
 def preview_of(source: Source, settings: ExportSettings) -> Texture:
@@ -75,9 +75,9 @@ def preview_of(source: Source, settings: ExportSettings) -> Texture:
         return _shipped_file(source)
     texture, (width, height) = source.texture, export_size(source, settings)
     count = 1 if source.choices.no_mips else level_count(width, height)
-    shipped = Shipped(texture, count, partial(encoded, source, settings), partial(_decoded, source, settings))
+    preview = Preview(texture, count, partial(encoded, source, settings), partial(_decoded, source, settings))
     key = f"{texture.key}|{digest((source.facts, source.bumps, settings))}"
-    return replace(texture, key=key, width=width, height=height, shipped=shipped)
+    return replace(texture, key=key, width=width, height=height, preview=preview)
 
 
 def previews_of(sources: Iterable[Source], settings: ExportSettings) -> tuple[tuple[Texture, Texture], ...]:

@@ -105,7 +105,7 @@ class ExportSettings(Settings):
         return list(self.platform.containers) if self.container == AUTO else [self.container]
 
     def container_for(self, format: str) -> str:
-        """Raises InputError, naming an alternative, for a pair that the target cannot load."""
+        """Raises InputError, naming an alternative, for a pair that the engine cannot load."""
         preset, label = self.platform, FORMATS[format].label
         options = self.containers[:1] if self.legacy_dds else self.containers
         options = sorted(options, key=lambda each: self.zstd and each != "ktx2")

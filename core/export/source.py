@@ -50,7 +50,16 @@ class Source:
     @property
     def facts(self) -> tuple[object, ...]:
         """All that shapes its export, beyond its pixels."""
-        return self.usage, self.choices, self.clue, self.used, self.size, self.rate, self.has_plain_mips, self.closest_level
+        return (
+            self.usage,
+            self.choices,
+            self.clue,
+            self.used,
+            self.size,
+            self.rate,
+            self.has_plain_mips,
+            self.closest_level,
+        )
 
     def advised_like(self, other: "Source", format: str) -> "Source":
         advised = self.advised(format, other.size, other.rate)

@@ -10,18 +10,18 @@ from ..base.output import write_bytes
 from ..scene.slots import CHANNEL_NAMES
 from ..texture.containers.dds import dds_pieces
 from ..texture.containers.ktx2 import ktx2_pieces
+from ..texture.encoded_chain import EncodedChain
 from ..texture.image_files import write_exr, write_png
 from ..texture.mips.chain import MipChain
 from ..texture.mips.transfer import as_rgba
 from ..texture.mips.transparency import weighted
-from ..texture.stored import Stored
 from .encoding import as_filed
 from .folder import OutputFolder
 from .manifest import Entry
 from .recipe import Recipe
 
 
-def write_container(folder: OutputFolder, stem: str, recipe: Recipe, stored: Stored) -> list[str]:
+def write_container(folder: OutputFolder, stem: str, recipe: Recipe, stored: EncodedChain) -> list[str]:
     settings = recipe.settings
     container = settings.container_for(stored.format.name)
     if container == "dds":

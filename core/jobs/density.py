@@ -4,22 +4,22 @@ import numpy as np
 
 from ..base.errors import InputError
 from ..base.tasks import Job
-from ..present.gpu_scene import MAX_TRIANGLES, MEASURED, unroll
+from ..present.gpu_scene import MAX_TRIANGLES, MEASURED, gpu_scene_of
 from ..render.shading.choice import wanted_node
 from ..scene.snapshot import Snapshot
 
 
 def median_density(snapshot: Snapshot, texture: str) -> Job[float | None]:
     """Texels per meter that half of the textured area stays below. An object's instances count as its first."""
-    unrolled = yield from unroll(snapshot, [wanted_node(material, texture) for material in snapshot.materials])
-    if unrolled is None:
+    gpu_scene = yield from gpu_scene_of(snapshot, [wanted_node(material, texture) for material in snapshot.materials])
+    if gpu_scene is None:
         raise InputError(f"That is more than {MAX_TRIANGLES:,} triangles. Select a few typical objects")
-    matrices = snapshot.instance_matrices[unrolled.order, :3, :3]
+    matrices = snapshot.instance_matrices[gpu_scene.order, :3, :3]
     found = [np.empty((2, 0))]
-    for batch in unrolled.batches:
+    for batch in gpu_scene.batches:
         corners, extras = batch.positions.reshape(-1, 3, 3), batch.extras.reshape(-1, 3, 4)
         instances, rows = extras[:, 0, 2:].astype(int).T
-        width, height, _, kind = unrolled.table[rows, 0].T
+        width, height, _, kind = gpu_scene.table[rows, 0].T
         with np.errstate(invalid="ignore"):  # broken vertices and UVs drop out below
             edges = (corners[:, 1:] - corners[:, :1]) @ matrices[instances] * snapshot.meters_per_unit
             areas = np.linalg.norm(np.cross(edges[:, 0], edges[:, 1]), axis=1)

@@ -10,7 +10,7 @@ from ..base.arrays import Array
 from ..base.errors import InputError, explain
 from ..base.output import check_folder
 from ..base.tasks import Job, fan_out, nth, portion
-from ..export.encoding import level_encoders, levels_for, read_looks, recipe_for, stored_as
+from ..export.encoding import encoded_chain_of, level_encoders, levels_for, read_looks, recipe_for
 from ..export.engine_tables import write_engine_table
 from ..export.folder import OutputFolder, lock_folder
 from ..export.identity import digest, fingerprint, identities, output_stems
@@ -83,7 +83,7 @@ class _Exporter:
     def write(self, image: _Filtered, blocks: list[Array], source: Source) -> None:
         recipe, stem, identity = image.recipe, self.stems[source.texture], self.identities[source.texture]
         if blocks:
-            names = write_container(self.folder, stem, recipe, stored_as(recipe, blocks))
+            names = write_container(self.folder, stem, recipe, encoded_chain_of(recipe, blocks))
         else:
             names = write_pictures(self.folder, stem, recipe, image.chain)
         marks = {

@@ -6,11 +6,11 @@ from typing import Any
 from ..base.output import safe_name
 from ..base.tasks import Job, Progress
 from ..texture.codecs.decode import decode_level
+from ..texture.encoded_chain import EncodedChain
 from ..texture.image_files import write_exr, write_png
-from ..texture.stored import Stored
 
 
-def describe(stored: Stored) -> dict[str, Any]:
+def describe(stored: EncodedChain) -> dict[str, Any]:
     return {
         "format": stored.format.name,
         "srgb": stored.srgb,
@@ -22,7 +22,7 @@ def describe(stored: Stored) -> dict[str, Any]:
     }
 
 
-def extract(stored: Stored, stem: str, folder: Path) -> Job[None]:
+def extract(stored: EncodedChain, stem: str, folder: Path) -> Job[None]:
     for level in range(len(stored.levels)):
         pixels, name = decode_level(stored, level), f"{safe_name(stem)}.mip{level}"
         if stored.format.is_float:

@@ -47,11 +47,11 @@ def probe_pixel(drawn: Drawn, x: int, y: int) -> Job[Probe | str]:
     covered[: quad.shape[0], : quad.shape[1]] = quad
     name = frame.snapshot.parts[frame.parts_of(patch.runs["triangle"])[0]].name
     taps, block = read_log(log), None
-    if use.texture.shipped:
+    if use.texture.preview:
         spot = surface.lookups[U : V + 1][:, 0].tolist()
         u, v = map(_wrapped, spot, use.wraps)
         level = max(taps, key=lambda tap: tap.weight).level
-        block = block_at((yield from use.texture.shipped.blocks()), level, u, v)
+        block = block_at((yield from use.texture.preview.blocks()), level, u, v)
     return Probe(x, y, name, covered, surface, taps, block)
 
 

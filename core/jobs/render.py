@@ -44,7 +44,7 @@ def render_shot(shot: Shot, names: Sequence[str], shading: Shading, folder: Path
 def render_plate(shot: Shot, side: Side) -> Job[Array]:
     """Return one overlay with its legend, as RGB rows from the top."""
     (drawn,) = yield from draw_sides(shot.snapshot, shot.camera, [side])
-    return np.asarray(plate(drawn.picture, side.shading, bool(side.stand_ins)))
+    return np.asarray(plate(drawn.picture, side.shading, bool(side.previews)))
 
 
 def render_sequence(shots: Iterable[Shot], count: int, side_of: Callable[[Shot], Side], folder: Path) -> Job[int]:

@@ -20,7 +20,7 @@ def write_slide(slide: Slide, folder: Path) -> Job[Path]:
     snapshot, camera, _ = slide.shot
     drawn = yield from draw_sides(snapshot, camera, slide.sides)
     first = drawn[0]
-    sizes = card_sizes(slide.cards, first.side.overlay, bool(first.side.stand_ins))
+    sizes = card_sizes(slide.cards, first.side.overlay, bool(first.side.previews))
     layout = stage(SIZE, (camera.width, camera.height), sizes, True, SCALE)
     cards = {"legend": legend_card(first.picture, first.side.shading, layout.scale)}
     if slide.probe:

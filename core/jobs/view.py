@@ -23,7 +23,7 @@ def draw_sides(
     source = snapshot
     frames: list[Frame] = []
     for side in sides:
-        snapshot = source.with_textures(dict(side.stand_ins))
+        snapshot = source.with_textures(dict(side.previews))
         # Only an alpha test makes what is visible depend on the sampler.
         if frames and not any(material.opacity.uses for material in snapshot.materials):
             frames.append(replace(frames[0], snapshot=snapshot))

@@ -15,7 +15,7 @@ from ..export.encoding import encode, levels_for, read_looks, recipe_for
 from ..export.settings import ExportSettings
 from ..export.source import Source
 from ..present.catalog import OVERLAYS
-from ..present.gpu_scene import unroll
+from ..present.gpu_scene import gpu_scene_of
 from ..render.settings import Shading
 from ..render.shading.visibility import see
 from ..render.used_texels import UsedTexels
@@ -30,11 +30,11 @@ from ..texture.codecs.encode import LevelEncoder, encode_levels
 from ..texture.codecs.trial import round_trip
 from ..texture.containers.headers import FileBytes
 from ..texture.containers.ktx2 import ktx2_pieces, read_ktx2
+from ..texture.encoded_chain import EncodedChain
 from ..texture.formats import FORMATS
 from ..texture.importance import Importance
 from ..texture.mips.padding import padded
 from ..texture.sampling.settings import Sampler
-from ..texture.stored import Stored
 from .audit import audit
 from .overlay import draw_overlays
 
@@ -91,7 +91,7 @@ def _islands() -> None:
 def _etc1s() -> None:
     pixels, format = np.random.default_rng(0).integers(0, 256, (64, 64, 3), np.uint8), FORMATS["etc1s"]
     blocks = drain(encode_levels([LevelEncoder(pixels, format, True, "fast")], ""))
-    read_ktx2(FileBytes(b"".join(ktx2_pieces(Stored(format, True, 64, 64, tuple(blocks)))), ""))
+    read_ktx2(FileBytes(b"".join(ktx2_pieces(EncodedChain(format, True, 64, 64, tuple(blocks)))), ""))
 
 
 class _TinySubject:
@@ -112,7 +112,7 @@ def _audit() -> None:
 
 def _steps() -> Iterator[Callable[[], Any]]:
     yield partial(_draw, np.uint8, [])
-    yield lambda: drain(unroll(_tiny_scene(np.uint8), [()]))
+    yield lambda: drain(gpu_scene_of(_tiny_scene(np.uint8), [()]))
     for name in OVERLAYS:
         yield partial(_draw, np.uint8, [name])
     yield partial(_draw, np.uint8, [], is_cut_out=True)

@@ -29,7 +29,7 @@ class Batch(NamedTuple):
     copies: int
 
 
-class Unrolled(NamedTuple):
+class GpuScene(NamedTuple):
     batches: list[Batch]
     order: Array  # the instances whose matrices the batches refer to
     table: Array  # (rows, 2, 4): width, height, last level, kind; culls back, mask or -1, closest, 0
@@ -37,7 +37,9 @@ class Unrolled(NamedTuple):
 
 
 @kernel
-def _unroll(draws: Draws, uv_input: UvInput, wanted: Array, first: int, positions: Array, extras: Array) -> None:
+def _write_triangles(
+    draws: Draws, uv_input: UvInput, wanted: Array, first: int, positions: Array, extras: Array
+) -> None:
     draw = 0
     for index in range(len(positions)):
         draw = find_draw(draws.first_ids, first + index, draw)
@@ -82,7 +84,7 @@ def depends_on_placement(nodes: Sequence[Node]) -> bool:
     return any(node[0].coordinates.source == "world" for node in nodes if node)
 
 
-def unroll(snapshot: Snapshot, nodes: Sequence[Node]) -> Job[Unrolled | None]:
+def gpu_scene_of(snapshot: Snapshot, nodes: Sequence[Node]) -> Job[GpuScene | None]:
     """`nodes` has the image node to show for each material. None if the scene is too large."""
     # Instances share a mesh's corners only if their coordinates do not depend on where they stand.
     placed = np.array(
@@ -117,7 +119,7 @@ def unroll(snapshot: Snapshot, nodes: Sequence[Node]) -> Job[Unrolled | None]:
         ids, count = chunk
         positions, extras = (np.empty((ids.stop - ids.start, 3, width), np.float32) for width in (3, 4))
         for uv_input, wanted in passes:
-            _unroll(draws, uv_input, wanted, ids.start, positions, extras)
+            _write_triangles(draws, uv_input, wanted, ids.start, positions, extras)
         extras[..., 2] = first_matrices[extras[:, :1, 2].astype(np.int64)]
         numbers = 1001 + np.floor(extras[..., :2].mean(axis=1)) @ (1, 10) if tile_rows else None
         for (material, tile), row in tile_rows.items():
@@ -132,4 +134,4 @@ def unroll(snapshot: Snapshot, nodes: Sequence[Node]) -> Job[Unrolled | None]:
         ]
     batches = yield from fan_out("Preparing the viewport", lay_out, chunks)
     order = np.argsort(np.argsort(by_copies)[groups], kind="stable")
-    return Unrolled(batches, order, np.array(table, np.float32).reshape(-1, 2, 4), np.concatenate(masks))
+    return GpuScene(batches, order, np.array(table, np.float32).reshape(-1, 2, 4), np.concatenate(masks))

@@ -73,4 +73,4 @@ class Side:
     overlay: str
     shading: Shading
     title: str = ""
-    stand_ins: tuple[tuple[Any, Any], ...] = ()  # (source, shipped) textures
+    previews: tuple[tuple[Any, Any], ...] = ()  # pairs of a source texture and its preview

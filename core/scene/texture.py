@@ -9,18 +9,18 @@ from ..base.arrays import Array
 from ..base.errors import InputError
 from ..base.memo import recall, remember
 from ..base.tasks import Job
+from ..texture.encoded_chain import EncodedChain
 from ..texture.mips.chain import MipChain
 from ..texture.mips.sizes import level_count
 from ..texture.sampling.texels import Texels, widen
-from ..texture.stored import Stored
 
 
-class Shipped(NamedTuple):
+class Preview(NamedTuple):
     """The blocks that an engine would hold in place of a source texture."""
 
     source: "Texture"
     level_count: int
-    blocks: Callable[[], Job[Stored]]  # may have to encode
+    blocks: Callable[[], Job[EncodedChain]]  # may have to encode
     decode: Callable[[], MipChain]
 
 
@@ -38,16 +38,16 @@ class Texture:
     tile: int = 0  # its UDIM number, if it is a tile
     fault: str = ""  # why its pixels are not to be had, if so
     holder: str = field(default="", compare=False)  # the scene file that it came with
-    shipped: "Shipped | None" = field(default=None, compare=False)  # set if it stands in for another
+    preview: "Preview | None" = field(default=None, compare=False)  # set if it is sampled in another's place
     part: str = field(default="", compare=False, kw_only=True)  # which frame of a sequence or pass of an EXR it is
 
     @property
     def level_count(self) -> int:
-        return self.shipped.level_count if self.shipped else level_count(self.width, self.height)
+        return self.preview.level_count if self.preview else level_count(self.width, self.height)
 
     @property
     def original(self) -> "Texture":
-        return self.shipped.source if self.shipped else self
+        return self.preview.source if self.preview else self
 
     @property
     def title(self) -> str:
@@ -59,7 +59,7 @@ class Texture:
         return f"{self.title}, {self.width}×{self.height}"
 
     def chain(self) -> MipChain:
-        make = self.shipped.decode if self.shipped else lambda: MipChain.build(self.read(), self.srgb)
+        make = self.preview.decode if self.preview else lambda: MipChain.build(self.read(), self.srgb)
         chain = remember(("chain", self), make)
         # Kernels go by our size, and would read past the end of a smaller image.
         if (chain.width, chain.height, len(chain.levels)) != (self.width, self.height, self.level_count):

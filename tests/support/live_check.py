@@ -16,7 +16,7 @@ from mipscope.operators.host import prepare
 prepare()
 import building
 from mipscope.core.base.tasks import drain
-from mipscope.core.present.gpu_scene import unroll
+from mipscope.core.present.gpu_scene import gpu_scene_of
 from mipscope.core.render.settings import Shading, Side
 from mipscope.core.render.shading.choice import wanted_node
 from mipscope.core.texture.sampling.settings import Sampler
@@ -50,7 +50,7 @@ def pixels(texture):
 def main():
     build()
     snapshot, camera, _ = building.shot()
-    live, found = LiveScene(drain(unroll(snapshot, [wanted_node(each, "") for each in snapshot.materials]))), {}
+    live, found = LiveScene(drain(gpu_scene_of(snapshot, [wanted_node(each, "") for each in snapshot.materials]))), {}
     samplers = (
         Sampler(),
         Sampler("trilinear", bias=1),

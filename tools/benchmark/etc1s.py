@@ -16,8 +16,8 @@ from mipscope.core.texture.codecs.decode import decode_level
 from mipscope.core.texture.codecs.encode import LevelEncoder, encode_levels
 from mipscope.core.texture.containers.headers import FileBytes
 from mipscope.core.texture.containers.ktx2 import ktx2_pieces, read_ktx2
+from mipscope.core.texture.encoded_chain import EncodedChain
 from mipscope.core.texture.formats import FORMATS
-from mipscope.core.texture.stored import Stored
 from PIL import Image
 from timing import heading, race_heading, race_row, row
 
@@ -36,7 +36,7 @@ def _levels(path: Path) -> list[Array]:
 def _encode(levels: list[Array], rate: float, quality: str = "balanced") -> bytes:
     format = FORMATS["etc1s-alpha" if levels[0].shape[2] == 4 else "etc1s"]
     blocks = drain(encode_levels([LevelEncoder(level, format, False, quality, rate=rate) for level in levels], ""))
-    return b"".join(ktx2_pieces(Stored(format, False, levels[0].shape[1], levels[0].shape[0], tuple(blocks))))
+    return b"".join(ktx2_pieces(EncodedChain(format, False, levels[0].shape[1], levels[0].shape[0], tuple(blocks))))
 
 
 def _psnr(levels: list[Array], file: bytes) -> float:

@@ -20,9 +20,9 @@ from mipscope.core.texture.codecs.blocks import as_rows, ispc_surface, whole_blo
 from mipscope.core.texture.codecs.decode import decode_level
 from mipscope.core.texture.codecs.encode import LevelEncoder, encode_levels
 from mipscope.core.texture.containers.reading import read_container
+from mipscope.core.texture.encoded_chain import EncodedChain
 from mipscope.core.texture.formats import FORMATS
 from mipscope.core.texture.importance import Importance
-from mipscope.core.texture.stored import Stored
 from PIL import Image
 from timing import best_time, race_heading, race_row, row
 
@@ -52,7 +52,7 @@ def _encode(levels: Any, name: str, quality: str, importance: Importance | None 
 
 
 def _psnr(level: Array, name: str, blocks: Array) -> float:
-    decoded = decode_level(Stored(FORMATS[name], True, level.shape[1], level.shape[0], (blocks,)), 0)
+    decoded = decode_level(EncodedChain(FORMATS[name], True, level.shape[1], level.shape[0], (blocks,)), 0)
     return psnr(decoded[..., :3], level[..., :3])
 
 

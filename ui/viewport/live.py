@@ -7,7 +7,7 @@ import gpu
 from gpu_extras.batch import batch_for_shader
 
 from ...core.present.catalog import overlay_for
-from ...core.present.gpu_scene import Unrolled
+from ...core.present.gpu_scene import GpuScene
 from ...core.present.paint import light_direction, ramp_table
 from ...core.render.settings import Side
 from ...core.scene.camera import Camera
@@ -19,13 +19,16 @@ from .shaders import LIVE_OVERLAYS, bind_parameters, float_texture, list_texture
 class LiveScene:
     """A snapshot's triangles on the GPU. Moving objects costs only their matrices."""
 
-    def __init__(self, unrolled: Unrolled) -> None:
+    def __init__(self, gpu_scene: GpuScene) -> None:
         self._batches = [
             (batch_for_shader(live_shader(), "TRIS", {"position": each.positions, "extras": each.extras}), each.copies)
-            for each in unrolled.batches
+            for each in gpu_scene.batches
         ]
-        self._order = unrolled.order
-        self._textures = {"table": list_texture(unrolled.table.reshape(-1, 4)), "masks": float_texture(unrolled.masks)}
+        self._order = gpu_scene.order
+        self._textures = {
+            "table": list_texture(gpu_scene.table.reshape(-1, 4)),
+            "masks": float_texture(gpu_scene.masks),
+        }
         self._placed: Snapshot | None = None
         self._offscreen: Any = None
 

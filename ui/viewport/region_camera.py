@@ -1,4 +1,4 @@
-"""The camera that a 3D View stands for, at the target's resolution."""
+"""The camera that a 3D View stands for, at the screen's resolution."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ from bpy_extras.view3d_utils import location_3d_to_region_2d
 
 from ...core.scene.camera import Camera
 from ...operators.scene.cameras import read_camera
-from ...operators.settings import camera_size, target_size
+from ...operators.settings import camera_size, screen_size
 from .blit import Rect
 
 
@@ -25,9 +25,9 @@ def region_camera(context: Any) -> tuple[Camera, Rect]:
         if None not in corners:
             rect = Rect(*np.min(corners, axis=0).tolist(), *np.max(corners, axis=0).tolist())
             is_own_size = scene.mipscope.target == "viewport"
-            size = target_size(scene, rect.width, rect.height) if is_own_size else camera_size(scene)
+            size = screen_size(scene, rect.width, rect.height) if is_own_size else camera_size(scene)
             return read_camera(lens, depsgraph, size), rect
-    size = target_size(scene, region.width, region.height)
+    size = screen_size(scene, region.width, region.height)
     camera = Camera("Viewport", *size, np.array(view.view_matrix, np.float64), np.array(view.window_matrix, np.float64))
     if view.view_perspective == "PERSP":
         camera = camera.clipped(space.clip_start, max(space.clip_end, space.clip_start * 1.001))

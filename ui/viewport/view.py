@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ...core.jobs.view import draw_sides
-from ...core.present.gpu_scene import depends_on_placement, unroll
+from ...core.present.gpu_scene import depends_on_placement, gpu_scene_of
 from ...core.present.picture import Drawn
 from ...core.render.settings import Side
 from ...core.render.shading.choice import Node, wanted_node
@@ -92,9 +92,9 @@ class View:
             self.last_drawn = self.drawn
             self._remember_fit(self.drawn[0])
         if sides[0].overlay in LIVE_OVERLAYS:
-            swaps = sides[0].stand_ins
+            swaps = sides[0].previews
             self._want_geometry(
-                self.kept("shipped", (snapshot, swaps), lambda: snapshot.with_textures(dict(swaps))), sides[0]
+                self.kept("previewed", (snapshot, swaps), lambda: snapshot.with_textures(dict(swaps))), sides[0]
             )
 
     def _show_draft(self, drawn: list[Drawn]) -> None:
@@ -123,14 +123,14 @@ class View:
             return (snapshot.pool, snapshot.parts, snapshot.materials, placement, nodes), nodes
 
         key, nodes = self.kept("choice", (snapshot, side.shading.texture, dict(choices)), identify)
-        if self.geometry.want(key, lambda: unroll(snapshot, nodes)) and not self.drawn:
+        if self.geometry.want(key, lambda: gpu_scene_of(snapshot, nodes)) and not self.drawn:
             self.geometry.step()
 
     def clip_of(self, index: int, split: float) -> tuple[float, float]:
         return (0.0, 2.0) if len(self.sides) == 1 else (split, 2.0) if index else (0.0, split)
 
     def _is_live(self, side: Side) -> bool:
-        return side.overlay in LIVE_OVERLAYS and side.stand_ins == self.sides[0].stand_ins
+        return side.overlay in LIVE_OVERLAYS and side.previews == self.sides[0].previews
 
     def hide_solids(self, context: Any) -> None:
         """Blender's Solid mode draws a leaf as a whole gray card, which would show through the holes of ours."""

@@ -8,6 +8,7 @@ from ...base.arrays import Array
 from ...base.memo import remember
 from ...texture.codecs.decode import decode_blocks
 from ...texture.codecs.encode import LevelEncoder
+from ...texture.encoded_chain import EncodedChain
 from ...texture.formats import FORMATS
 from ...texture.mips.chain import MipChain
 from ...texture.mips.sizes import level_sizes
@@ -17,21 +18,20 @@ from ...texture.sampling.rows import Lookups
 from ...texture.sampling.settings import Sampler
 from ...texture.sampling.state import sampler_state
 from ...texture.sampling.texels import Texels, widen
-from ...texture.stored import Stored
 from .contract import DECODE_SCALE, TOP_LEVEL, FilterMap
 
 
-def stored_map(size: int, format_name: str) -> Stored:
+def stored_map(size: int, format_name: str) -> EncodedChain:
     """Every block of a level is the same, so one is encoded and repeated."""
     format, levels = FORMATS[format_name], []
     for value, sides in zip(FilterMap(size).level_values, level_sizes(size, size), strict=True):
         encoder = LevelEncoder(np.full((*format.block, 1), value, np.uint8), format, False, "best")
         block = encoder.encode_rows(slice(None))
         levels.append(np.tile(block, (format.level_bytes(*sides) // format.block_bytes, 1)))
-    return Stored(format, False, size, size, tuple(levels))
+    return EncodedChain(format, False, size, size, tuple(levels))
 
 
-def decoded_values(stored: Stored) -> list[int]:
+def decoded_values(stored: EncodedChain) -> list[int]:
     """Each level's one value, or -1 where its texels differ."""
     values = []
     for level in stored.levels:

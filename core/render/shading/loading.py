@@ -19,12 +19,12 @@ def _fault_of(texture: Texture) -> str:
 
 
 def load_textures(textures: Iterable[Texture]) -> Job[dict[Texture, Texture]]:
-    """Return a stand-in that names the fault for each texture that turns out to be damaged."""
+    """Return a copy that names the fault for each texture that turns out to be damaged."""
     waiting = [texture for texture in dict.fromkeys(textures) if not texture.fault and not texture.is_loaded]
     for index, texture in enumerate(waiting):
-        if texture.shipped:  # here, where encoding can be done in slices
+        if texture.preview:  # here, where encoding can be done in slices
             with suppress(InputError):
-                yield from nth(texture.shipped.blocks(), index, len(waiting))
+                yield from nth(texture.preview.blocks(), index, len(waiting))
     faults = yield from fan_out("Reading images", _fault_of, waiting)
     return {texture: replace(texture, fault=fault) for texture, fault in zip(waiting, faults, strict=True) if fault}
 

@@ -99,13 +99,13 @@ class Surface:
 
     @cached_property
     def original(self) -> "Surface":
-        """The same pixels with the source image, where this one shows its compressed stand-in."""
+        """The same pixels with the source image, where this one shows its preview."""
         return replace(self, use=replace(self.use, texture=self.use.texture.original))
 
     @cached_property
     def reference(self) -> Array:
         """(n, 4) linear RGBA."""
-        if self.use.texture.shipped:
+        if self.use.texture.preview:
             return self.original.reference
         nearest = self.use.closest or self.shading.nearest_reference
         state = self.state_of(sampler_for(Sampler(filter="bilinear"), self.use.wraps, nearest))

@@ -6,11 +6,11 @@ from PIL import Image
 
 from ...base.arrays import Array
 from ...base.tasks import parallel, spans
+from ..encoded_chain import EncodedChain
 from ..formats import Format
 from ..mips.chain import MipChain
 from ..mips.normals import rebuilt_z
 from ..mips.transfer import full_scale, unpremultiply
-from ..stored import Stored
 from .astc import decode_astc
 from .bc1_decode import decode_bc
 from .bc6h import decode_bc6h
@@ -58,7 +58,7 @@ def decode_blocks(blocks: Array, format: Format, srgb: bool, across: int) -> Arr
     return rgba
 
 
-def decode_level(stored: Stored, level: int) -> Array:
+def decode_level(stored: EncodedChain, level: int) -> Array:
     """Return straight RGBA with the top row first."""
     (width, height), format = stored.size_of(level), stored.format
     across, down = format.block_counts(width, height)
@@ -91,7 +91,7 @@ def as_shaders_read(rgba: Array, format: Format, is_normal: bool) -> Array:
     return rgba
 
 
-def decode_chain(stored: Stored, is_normal: bool, srgb_if_unsaid: bool) -> MipChain:
+def decode_chain(stored: EncodedChain, is_normal: bool, srgb_if_unsaid: bool) -> MipChain:
     levels = [
         as_shaders_read(decode_level(stored, k), stored.format, is_normal)[::-1] for k in range(len(stored.levels))
     ]

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...base.arrays import Array
+from ..encoded_chain import EncodedChain
 from ..formats import Format
-from ..stored import Stored
 from .decode import decode_blocks
 
 
@@ -20,7 +20,7 @@ class Block(NamedTuple):
     indices: Array | None  # (4, 4) into the palette
 
 
-def block_at(stored: Stored, level: int, u: float, v: float) -> Block:
+def block_at(stored: EncodedChain, level: int, u: float, v: float) -> Block:
     """`u` and `v` lie within 0 to 1."""
     format, (width, height) = stored.format, stored.size_of(level)
     x, y = min(int(u * width), width - 1), min(int(v * height), height - 1)

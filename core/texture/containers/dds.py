@@ -3,8 +3,8 @@
 import struct
 from typing import Any
 
+from ..encoded_chain import EncodedChain
 from ..formats import FORMATS, Format
-from ..stored import Stored
 from .headers import FileBytes, as_level
 
 MAGIC = b"DDS "
@@ -27,7 +27,7 @@ _BY_DXGI = {code: (each, index > 0) for each in FORMATS.values() for index, code
 _BY_FOUR_CC = {code: each for each in FORMATS.values() for code in each.four_cc}
 
 
-def dds_pieces(stored: Stored, legacy: bool = False) -> list[Any]:
+def dds_pieces(stored: EncodedChain, legacy: bool = False) -> list[Any]:
     format, count = stored.format, len(stored.levels)
     is_plain = format.family == "plain"
     flags = BASIC_FLAGS | (HAS_PITCH if is_plain else HAS_LINEAR_SIZE)
@@ -53,7 +53,7 @@ def _legacy_format(file: FileBytes, kind: int, code: bytes, masks: list[int]) ->
     raise file.unsupported(f"has uncompressed {masks[0]}-bit texels")
 
 
-def read_dds(file: FileBytes) -> Stored:
+def read_dds(file: FileBytes) -> EncodedChain:
     _, _, _, height, width, _, _, count, _, kind, code, *masks, _, shape = file.fields(HEADER, 0)
     offset, srgb, dimensions, flags, layers = struct.calcsize(HEADER), None, TEXTURE_2D, 0, 1
     if kind & FOUR_CC and code == b"DX10":
@@ -75,4 +75,4 @@ def read_dds(file: FileBytes) -> Stored:
     for level, length in enumerate(file.level_lengths(format, width, height, count)):
         levels.append(as_level(file.take(offset, length, f"level {level}"), format))
         offset += length
-    return Stored(format, srgb, width, height, tuple(levels), True, alpha == PREMULTIPLIED, alpha == OPAQUE)
+    return EncodedChain(format, srgb, width, height, tuple(levels), True, alpha == PREMULTIPLIED, alpha == OPAQUE)

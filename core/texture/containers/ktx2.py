@@ -9,9 +9,9 @@ from typing import Any
 import zstandard
 
 from ...base.version import VERSION
+from ..encoded_chain import EncodedChain
 from ..formats import FORMATS
 from ..mips.sizes import level_size
-from ..stored import Stored
 from .basis_lz.reading import Decompressor
 from .basis_lz.writing import compress
 from .descriptor import BT709, UNSPECIFIED, descriptor, read_descriptor
@@ -32,7 +32,7 @@ def _key_values(**pairs: str) -> bytes:
     return b"".join(struct.pack("<I", len(entry)) + entry + bytes(-len(entry) % 4) for entry in entries)
 
 
-def _supercompressed(stored: Stored, zstd: bool) -> tuple[int, bytes, Sequence[Any]]:
+def _supercompressed(stored: EncodedChain, zstd: bool) -> tuple[int, bytes, Sequence[Any]]:
     """Return the scheme, the data that all levels share, and each level's own."""
     if stored.format.is_etc1s:
         return BASIS_LZ, *compress(stored)
@@ -41,7 +41,7 @@ def _supercompressed(stored: Stored, zstd: bool) -> tuple[int, bytes, Sequence[A
     return NO_SCHEME, b"", [level.data.cast("B") for level in stored.levels]
 
 
-def ktx2_pieces(stored: Stored, zstd: bool = False, srgb_code: bool | None = None) -> list[Any]:
+def ktx2_pieces(stored: EncodedChain, zstd: bool = False, srgb_code: bool | None = None) -> list[Any]:
     """`srgb_code` picks the sRGB or the UNORM vkFormat, for an engine that loads only one of a format's two.
 
     The descriptor must agree with the code, or Godot refuses the file, so a key of ours keeps the truth. Data under
@@ -94,7 +94,7 @@ def _inflated(file: FileBytes, payload: bytes, scheme: int, length: int, level: 
     return payload
 
 
-def read_ktx2(file: FileBytes) -> Stored:
+def read_ktx2(file: FileBytes) -> EncodedChain:
     _, code, _, width, height, depth, layers, faces, count, scheme, *places = file.fields(HEADER, 0)
     described_at, _, keys_at, key_bytes, global_at, global_bytes = places
     described = read_descriptor(file, described_at)
@@ -130,6 +130,6 @@ def read_ktx2(file: FileBytes) -> Stored:
     is_top_first, srgb = b"KTXorientation\0ru" not in keys, code != format.vulkan[0] if code else described.srgb
     if format.has_srgb and TRANSFER_KEY.encode() in keys:
         srgb = f"{TRANSFER_KEY}\0sRGB".encode() in keys
-    return Stored(
+    return EncodedChain(
         format, srgb, width, height, tuple(levels), is_top_first, described.is_premultiplied, described.is_opaque
     )

@@ -4,12 +4,12 @@ import mmap
 from pathlib import Path
 
 from ...base.errors import InputError
-from ..stored import Stored
+from ..encoded_chain import EncodedChain
 from . import dds, ktx2
 from .headers import FileBytes
 
 
-def read_container(path: Path) -> Stored:
+def read_container(path: Path) -> EncodedChain:
     if not path.is_file():
         raise InputError(f'There is no file "{path}". Check the path')
     with path.open("rb") as file:

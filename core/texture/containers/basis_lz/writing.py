@@ -4,7 +4,7 @@ import struct
 
 import numpy as np
 
-from ...stored import Stored
+from ...encoded_chain import EncodedChain
 from .alphabets import HISTORY_SIZE_BITS, HISTORY_SLOTS, MAX_CODEBOOK, SELECTOR_RUN_BITS, SOURCE_RUN_BITS
 from .blocks import ENDPOINT_VALUES, unpack_blocks
 from .codebooks import endpoint_bytes, endpoint_order, selector_bytes, selector_order
@@ -13,7 +13,7 @@ from .reading import GLOBAL_HEADER, IMAGE_ENTRY
 from .tokens import ALPHABET, SOURCE_CHUNKS, slice_tokens
 
 
-def compress(stored: Stored) -> tuple[bytes, list[bytes]]:
+def compress(stored: EncodedChain) -> tuple[bytes, list[bytes]]:
     """The blocks must have few enough distinct parts, as those of a chain that was encoded as a whole do."""
     slices_a_level = stored.format.block_bytes // 8
     slices = [part for level in stored.levels for part in np.hsplit(level, slices_a_level)]

@@ -8,7 +8,7 @@ from .mips.sizes import level_size
 
 
 @dataclass(frozen=True, eq=False)
-class Stored:
+class EncodedChain:
     format: Format
     srgb: bool | None  # None if the file does not say
     width: int
