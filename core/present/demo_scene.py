@@ -21,7 +21,7 @@ BOX_FACES = (
     *(((1, 0, 0), (0, -1, 0)), ((0, 0, -1), (0, -1, 0)), ((-1, 0, 0), (0, -1, 0))),
     *(((0, 0, 1), (0, -1, 0)), ((1, 0, 0), (0, 0, 1)), ((1, 0, 0), (0, 0, -1))),
 )
-ATLAS_CELL, GUTTER = 384, 2  # texels; the crate's six faces lie three abreast
+ATLAS_CELL, GUTTER = 128, 2  # texels; the crate's six faces lie three abreast
 EYE, PITCH_DEGREES, FIELD_OF_VIEW = (0, 1.5, 4.2), -13, 0.7
 
 
@@ -30,6 +30,7 @@ class Prop(NamedTuple):
     quads: list[Array]  # each (6, 8): position, normal and UV
     image: Array
     material: Json = {}
+    places: tuple[Json, ...] = ({},)  # a node for each
 
 
 def _grid(width: int, height: int) -> tuple[Array, Array]:
@@ -65,7 +66,7 @@ def _bleeding_crate() -> Array:
     height, width = 2 * ATLAS_CELL, 3 * ATLAS_CELL
     y, x = np.mgrid[:height, :width] % ATLAS_CELL
     to_edge = np.minimum.reduce([x, y, ATLAS_CELL - 1 - x, ATLAS_CELL - 1 - y])
-    shade = np.select([to_edge < 42, to_edge < 48, y % 72 < 6], [0.8, 0.45, 0.55], 1.0)
+    shade = np.select([to_edge < 14, to_edge < 16, y % 24 < 2], [0.8, 0.45, 0.55], 1.0)
     wood = (shade * _mottle(width, height, 12, 96))[..., None] * (196, 146, 84)
     return np.where((to_edge < GUTTER)[..., None], (255, 0, 255), wood)
 
@@ -88,23 +89,27 @@ def _panel(*vectors: tuple[float, float, float], repeats: tuple[float, float] = 
     return [_quad(middle, right, down, np.zeros(2), np.array(repeats))]
 
 
-def _crate(x: float, z: float, side: float, degrees: float) -> list[Array]:
-    cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
-    turn, atlas, quads = np.array([(cos, 0, -sin), (0, 1, 0), (sin, 0, cos)]), np.array([3, 2]) * ATLAS_CELL, []
-    for index, (right, down) in enumerate(np.array(BOX_FACES) @ turn):
-        middle = np.array([x, side / 2, z]) + np.cross(down, right) * side / 2
+def _crate() -> list[Array]:
+    atlas, quads = np.array([3, 2]) * ATLAS_CELL, []
+    for index, (right, down) in enumerate(np.array(BOX_FACES, float)):
         corner = np.array([index % 3, index // 3]) * ATLAS_CELL + GUTTER
-        quads.append(_quad(middle, right * side, down * side, corner / atlas, (ATLAS_CELL - 2 * GUTTER) / atlas))
+        quads.append(_quad(np.cross(down, right) / 2, right, down, corner / atlas, (ATLAS_CELL - 2 * GUTTER) / atlas))
     return quads
 
 
+def _standing(x: float, z: float, side: float, degrees: float) -> Json:
+    half_turn = math.radians(degrees) / 2
+    rotation = [0, math.sin(half_turn), 0, math.cos(half_turn)]
+    return {"translation": [x, side / 2, z], "rotation": rotation, "scale": [side] * 3}
+
+
 def _props() -> list[Prop]:
-    crates = _crate(-1.1, 0.2, 0.9, 30) + _crate(0.1, -3.5, 0.7, -15) + _crate(-2.2, -8, 0.7, 50)
+    crates = _standing(-1.1, 0.2, 0.9, 30), _standing(0.1, -3.5, 0.7, -15), _standing(-2.2, -8, 0.7, 50)
     fence = _panel((2, 0.8, -5), (0, 0, 16), (0, -1.6, 0), repeats=(20, 2))
     return [
         Prop("paving", _panel((0, 0, -10), (40, 0, 0), (0, 0, 30), repeats=(20, 15)), _paving()),
         Prop("wasteful sign", _panel((0.9, 0.35, 0), (0.7, 0, 0.15), (0, -0.7, 0.1)), _wasteful_sign()),
-        Prop("bleeding crate", crates, _bleeding_crate()),
+        Prop("bleeding crate", _crate(), _bleeding_crate(), places=crates),
         Prop("cut-out fence", fence, _wire_fence(), {"alphaMode": "MASK", "doubleSided": True}),
     ]
 
@@ -129,7 +134,7 @@ def _add_prop(document: Document, prop: Prop) -> None:
         "textures": [{"source": index}],
         "materials": [{"name": prop.name, "pbrMetallicRoughness": surface} | prop.material],
         "meshes": [{"primitives": [{"attributes": attributes, "material": index}]}],
-        "nodes": [{"name": prop.name, "mesh": index}],
+        "nodes": [{"name": prop.name, "mesh": index} | place for place in prop.places],
     }
     for name, own in entries.items():
         document.json.setdefault(name, []).extend(own)
