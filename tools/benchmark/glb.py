@@ -90,14 +90,15 @@ def uniform_points(scene: str) -> list[Point]:
 
 
 def least_bytes(points: list[Point], flip: float, kind: str) -> tuple[float, float]:
-    """The smallest file that looks as good; and the least on any line between two files, in logarithms."""
+    """The smallest file that looks as good; and what lies between it and the best smaller one, in logarithms."""
     better = [each for each in points if each.flip <= flip] or [min(points, key=lambda each: each.flip)]
-    real = between = min(getattr(each, kind) for each in better)
-    for good in better:
-        for poor in (each for each in points if each.flip > flip >= good.flip):
-            share = math.log(flip / good.flip) / math.log(poor.flip / good.flip)
-            between = min(between, getattr(good, kind) ** (1 - share) * getattr(poor, kind) ** share)
-    return real, between
+    good = min(better, key=lambda each: (getattr(each, kind), each.flip))
+    real = getattr(good, kind)
+    poor = min((each for each in points if getattr(each, kind) < real), key=lambda each: each.flip, default=None)
+    if poor is None or flip < good.flip:
+        return real, real
+    share = math.log(flip / good.flip) / math.log(poor.flip / good.flip)
+    return real, real ** (1 - share) * getattr(poor, kind) ** share
 
 
 def _optimized(scene: str, limit: float, out: Path) -> float:
