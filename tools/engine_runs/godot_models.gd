@@ -24,6 +24,11 @@ func _initialize() -> void:
 		if document.append_from_file(job.models[index].file, state) != OK:
 			push_error("%s does not load" % job.models[index].file)
 			break
+		for texture in state.get_images():  # the editor gives a PNG mips, and a game that loads one must do so itself
+			var image: Image = texture.get_image()
+			if not image.has_mipmaps() and not image.is_compressed():
+				image.generate_mipmaps()
+				texture.set_image(image)
 		var model := document.generate_scene(state)
 		view.add_child(model)
 		var eyes: Array = job.models[index].eyes
