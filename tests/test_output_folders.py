@@ -16,6 +16,7 @@ import pytest
 from building import flat, noise, save_png
 from driver import decode
 from exporting import manifest
+from mipscope.operators.latest_audit import question_of
 from PIL import Image
 
 RED, BLUE = (255, 0, 0), (0, 0, 255)
@@ -219,3 +220,46 @@ def test_a_folder_that_the_first_release_wrote_goes_on_under_the_same_names(rele
     assert [cli(*command)[0] for command in commands] == [0] * 4 and sorted(out.rglob("*")) == names
     assert not manifest(out / "dds")["rock_metal.png"]["srgb"]
     assert decode(out / "dds/albedo.dds")[0][0, 0, :3].round().tolist() == list(BLUE)
+
+
+@pytest.mark.standalone
+def test_settings_that_the_first_release_saved_open_whole(release, scene, tmp_path):
+    """Every property is moved off its default there, and read back here."""
+    script = """
+import json, sys
+sys.path.insert(0, sys.argv[1])
+import checkout
+checkout.load_package()
+import bpy, mipscope
+mipscope.register()
+
+def changed(group, path):
+    for each in group.bl_rna.properties:
+        name = each.identifier
+        if name in ("rna_type", "name"):
+            continue
+        if each.type == "POINTER":
+            yield from changed(getattr(group, name), f"{path}.{name}")
+            continue
+        if each.type == "ENUM":
+            setattr(group, name, each.enum_items[-1].identifier)
+        elif each.type in ("INT", "FLOAT") and not each.array_length:
+            setattr(group, name, each.default + 1 if each.default + 1 <= each.hard_max else each.hard_min)
+        elif each.type in ("BOOLEAN", "STRING"):
+            setattr(group, name, not each.default if each.type == "BOOLEAN" else "text")
+        yield f"{path}.{name}"
+
+image = bpy.data.images.new("Kept", 4, 4)
+image.use_fake_user = True
+paths = [*changed(bpy.context.scene.mipscope, "context.scene.mipscope")]
+paths += changed(image.mipscope, "data.images['Kept'].mipscope")
+with open(sys.argv[2] + "/saved.json", "w") as file:
+    json.dump({path: eval("bpy." + path) for path in paths if not path.endswith(".probe")}, file)
+bpy.ops.wm.save_as_mainfile(filepath=sys.argv[2] + "/old.blend")
+"""
+    subprocess.run([release[0], "-c", script, release[1].parent, tmp_path], check=True, timeout=300)
+    mipscope.register()
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "old.blend"))
+    saved = json.loads((tmp_path / "saved.json").read_text())
+    assert len(saved) > 70 and {path: eval("bpy." + path) for path in saved} == saved
+    assert question_of(bpy.context.scene).settings.limits_every_map

@@ -5,7 +5,20 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-TABLES = "frames", "reference", "textures", "look", "etc1s", "glb", "uastc", "latency", "large", "interfaces", "scaling"
+TABLES = (
+    "frames",
+    "reference",
+    "textures",
+    "look",
+    "etc1s",
+    "glb",
+    "uastc",
+    "audits",
+    "latency",
+    "large",
+    "interfaces",
+    "scaling",
+)
 
 
 def main(wanted: list[str]) -> None:
