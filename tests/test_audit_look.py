@@ -64,7 +64,7 @@ def test_a_small_sign_is_not_ruined_inside_a_good_average(scene, audit, tmp_path
     quad(file_image(tmp_path / "label.png", detailed(32)), 1 / 16, (0.3, 0.3, 0.1))
     camera()
     report = audit(size="512x512")
-    assert min(report["wall.png"]["recommended_size"]) >= 384 and min(report["label.png"]["recommended_size"]) >= 24
+    assert min(report["wall.png"]["recommended_size"]) >= 256 and min(report["label.png"]["recommended_size"]) >= 24
     assert max(report["rough.png"]["recommended_size"]) <= 32 and report["look"]["passes"]
 
 

@@ -428,7 +428,7 @@ def test_godot_gets_no_bc1_holes_and_no_srgb_code_that_it_refuses(scene, cli, tm
 
 
 def test_the_panel_says_what_export_does(assets, cli, tmp_path):
-    from mipscope.ui.panels import roles
+    from mipscope.operators import roles
 
     assert cli("export", assets / "scenes/tree/scene.gltf", "--out", tmp_path, "--max-size", 8)[0] == 0
     open_scene(assets / "scenes/tree/scene.gltf")

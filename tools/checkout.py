@@ -10,6 +10,7 @@ ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"
 ASSETS = Path(os.environ.get("MIPSCOPE_ASSETS") or SHARED / "assets")
 SHIP = ASSETS / "scenes/ship/dutch_ship_medium_1k.gltf"
+HELMET = ASSETS / "scenes/helmet/FlightHelmet.gltf"
 TREE = ASSETS / "scenes/tree/scene.gltf"
 ALBEDO = ASSETS / "images/ldr-rgb-diffuse.png"
 

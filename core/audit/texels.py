@@ -108,6 +108,9 @@ def _blocks_read(recipe: Recipe, level_count: int, fetches: Sequence[Fetch], sam
 
 def trial_texels(recipe: Recipe, chain: MipChain, finest: int, fetches: Sequence[Fetch], sampler: Sampler) -> Texels:
     """As exported where these pixels read; elsewhere the chain is left uncompressed."""
+    recipe = replace(
+        recipe, source=replace(recipe.source, used=None)
+    )  # its map at every size is slow, and matters little
     if recipe.format.family == "astc":  # it is slow, and has many formats to try; verifying makes up for this
         recipe = replace(recipe, settings=replace(recipe.settings, quality="fast"))
     first = _first_level(recipe, finest, len(chain.levels))

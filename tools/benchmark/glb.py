@@ -33,7 +33,7 @@ import libktx
 FOLDER = checkout.ROOT / "build/benchmark"
 SCENES = {
     "ship": (checkout.SHIP, 12),
-    "helmet": (checkout.ASSETS / "scenes/helmet/FlightHelmet.gltf", 0.5),
+    "helmet": (checkout.HELMET, 0.5),
     "tree": (checkout.TREE, 1000),  # its centimeters are read as meters
 }
 SIZE, LIMITS, HALVINGS = (1280, 720), (0.03, 0.05), range(4)

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from checkout import ASSETS, ROOT, SHIP, TREE
+from checkout import HELMET, ROOT, SHIP, TREE
 from mipscope.core.base.arrays import Array
 from mipscope.core.base.memo import forget_all
 from mipscope.core.base.tasks import drain
@@ -57,7 +57,7 @@ class Asset(NamedTuple):
 
 ASSET_LIST = (
     Asset("ship", SHIP, 12, 1024),
-    Asset("helmet", ASSETS / "scenes/helmet/FlightHelmet.gltf", 0.5, 512),
+    Asset("helmet", HELMET, 0.5, 512),
     Asset("tree", TREE, 300, 1024),  # it stands 2470 high
 )
 
