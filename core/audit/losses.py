@@ -68,6 +68,7 @@ class Losses:
     worst_tiles: Mapping[MaterialId | Texture, WorstTile] = field(default_factory=dict)  # only those near their limit
     crops: Mapping[MaterialId, Pictures] = field(default_factory=dict)  # around each material's worst tile
     worst: Pictures | None = None  # the whole of the worst view
+    first: Pictures | None = None  # and of the first, which shows an asset best
 
     def joined(self, other: "Losses") -> "Losses":
         return Losses(
@@ -77,6 +78,7 @@ class Losses:
             _worse(self.worst_tiles, other.worst_tiles),
             _worse(self.crops, other.crops),
             max(filter(None, (self.worst, other.worst)), key=lambda each: each.rank, default=None),
+            min(filter(None, (self.first, other.first)), key=lambda each: each.view.number, default=None),
         )
 
     @property

@@ -100,7 +100,7 @@ class _Search:
         losses = known.joined((yield from self.verify(plan, set(views) - known.materials.keys())))
         if self.outcomes:  # only the last one's pictures are wanted
             earlier = self.outcomes[-1].losses
-            self.outcomes[-1] = self.outcomes[-1]._replace(losses=replace(earlier, crops={}, worst=None))
+            self.outcomes[-1] = self.outcomes[-1]._replace(losses=replace(earlier, crops={}, worst=None, first=None))
         self.outcomes.append(Outcome(plan, losses))
         return losses
 

@@ -148,5 +148,5 @@ def verify(docket: Docket, plan: Plan, view: View, snapshot: Snapshot) -> Job[Lo
                 index for index, each in enumerate(snapshot.materials) if texture in MaterialId.of(each).textures
             ]
             worst_tiles[texture] = _worst_tile(docket, view, geometry, wearers, found.worst_tile, *found.worst_corner)
-    worst_view = Pictures(view_flip(materials), view, before.packed, after.packed) if materials else None
-    return Losses({view.number: view}, {view.number: materials}, {view.number: maps}, worst_tiles, crops, worst_view)
+    whole = Pictures(view_flip(materials), view, before.packed, after.packed) if materials else None
+    return Losses({view.number: view}, {view.number: materials}, {view.number: maps}, worst_tiles, crops, whole, whole)

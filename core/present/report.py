@@ -170,9 +170,15 @@ def report_html(audit: Audit) -> str:
     body = tag(
         "body",
         tag("h1", "Texture audit ", tag("span", " · ".join([scenes, *setup]), class_="faint")),
-        slider(worst) if worst else "",
+        slider(audit.losses.first) if audit.losses.first else "",
         _totals(audit),
-        tag("p", audit.baseline_words, ".", class_="faint"),
+        tag(
+            "p",
+            f"The worst view is {view_words(worst.view)}. " if worst else "",
+            audit.baseline_words,
+            ".",
+            class_="faint",
+        ),
         *(tag("p", note, ".", class_="note") for note in audit.notes),
         tag("h2", "Materials, the largest saving first"),
         *_materials(audit),

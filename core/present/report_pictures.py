@@ -40,7 +40,7 @@ def slider(pictures: Pictures) -> Markup:
         tag("input", type="range", min=0, max=100, step=0.1, value=50, oninput=move, aria_label="Where the two meet"),
         class_="compare",
     )
-    caption = f"The view that changes most: {view_words(pictures.view)}. Drag across it to compare."
+    caption = f"{view_words(pictures.view)}: FLIP {pictures.error:.3f}. Drag across it to compare."
     return tag("figure", compare, tag("figcaption", caption), class_="opening")
 
 
