@@ -235,6 +235,15 @@ def test_advice_for_the_helmet_is_within_its_limit_or_says_so(assets, audit, pre
     assert all(each["recommended_size"] == each["size"] for each in over)
 
 
+def test_a_budget_is_no_worse_spent_than_on_bc1_for_all(assets, audit, tmp_path):
+    (tmp_path / "rules.toml").write_text('[[rule]]\nmatch = "*"\nformat = "bc1"\nlock = true')
+    views = {"scenes": [assets / "scenes/town/ground/town_model.gltf"], "size": "480x270"}
+    forced = audit("--distance", 20, "--rules", tmp_path / "rules.toml", **views)
+    planned = audit("--distance", 20, "--budget-mb", forced["recommended_bytes"] / 1e6 + 1e-6, **views)
+    assert planned["recommended_bytes"] <= forced["recommended_bytes"]
+    assert planned["look"]["flip"] <= forced["look"]["flip"]
+
+
 def test_no_padding_is_asked_for_that_would_not_fit(assets, audit):
     report = audit("--distance", 1.5, scenes=[assets / "scenes" / TREE], size="320x180")
     for texture in report["textures"]:

@@ -114,13 +114,15 @@ def test_under_b_an_interrupt_and_a_bug_have_their_own_exit_codes(profile, tmp_p
 
 
 def test_the_gpu_draws_while_the_view_moves(window):
+    window.do()  # a scene that is slow to read waits until the view rests
     window.ask(
         "pace = module('ui.viewport.view')\n"
         "pace.REST_SECONDS, pace.INSTANT_SECONDS = 999, 0\nview.view_distance *= 2\n0"
     )
     window.ask("bpy.ops.wm.redraw_timer(type='DRAW_WIN_SWAP', iterations=2)")
-    assert window.ask("views()[0].drawn") == [] and level_at(window) == 3
+    while_moving = window.ask("views()[0].drawn, views()[0].geometry.failure"), level_at(window)
     window.do("pace.REST_SECONDS, pace.INSTANT_SECONDS = 0.06, 0.02")
+    assert while_moving == ([[], ""], 3)
     assert window.ask("len(views()[0].drawn)") == 1 and level_at(window) == 3
 
 

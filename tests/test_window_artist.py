@@ -1,5 +1,6 @@
 """An artist's way through the audit in a real window. The steps build on each other."""
 
+import building
 import checkout
 import numpy as np
 import pytest
@@ -19,6 +20,19 @@ sizes = lambda: sorted(
     if node.type == "TEX_IMAGE"
 )
 latest = lambda: module("operators.latest_audit").Latest
+"""
+ISLAND = """
+bpy.data.batch_remove([each for each in bpy.data.objects if each.type == "MESH"])
+bpy.ops.mesh.primitive_plane_add()
+material = bpy.data.materials.new("Island")
+material.use_nodes = True
+texture = material.node_tree.nodes.new("ShaderNodeTexImage")
+texture.image = bpy.data.images.load({path!r})
+material.node_tree.links.new(texture.outputs[0], material.node_tree.nodes["Principled BSDF"].inputs[0])
+bpy.context.object.data.materials.append(material)
+bpy.context.object.data.uv_layers[0].data.foreach_set("uv", [0.25, 0.25, 0.75, 0.25, 0.75, 0.75, 0.25, 0.75])
+settings.audit.distance = 40
+bpy.ops.ed.undo_push()
 """
 
 
@@ -58,6 +72,7 @@ def undo(window):
 def click_row(window, name):
     rows = "[each.texture.name for each in latest().audit.findings]"
     window.do(f"bpy.context.window_manager.mipscope.active_row = [{name!r} in each for each in {rows}].index(True)")
+    window.do("bpy.ops.ed.undo_push()")  # as a real click does
 
 
 def test_rows_are_grouped_by_material_and_name_what_differs(window):
@@ -95,3 +110,26 @@ def test_a_cure_is_one_step_of_undo(window):
     assert window.ask("bpy.data.images[rough].colorspace_settings.name") == "Non-Color"
     undo(window)
     assert window.ask("bpy.data.images[rough].colorspace_settings.name") == "sRGB"
+
+
+def test_matching_density_is_one_step_of_undo(window):
+    first_uv = "list(bpy.context.object.data.uv_layers[0].uv[0].vector)"
+    before = window.ask(first_uv)
+    run(window, "match_density")
+    assert window.ask(first_uv) != before
+    undo(window)
+    assert window.ask(first_uv) == before
+
+
+def test_padding_is_one_step_of_undo(window):
+    pixels = building.flat((255, 0, 0), 256)
+    pixels[64:192, 64:192] = 0, 255, 0
+    window.do(ISLAND.format(path=str(building.save_png(window.folder / "island.png", pixels))))
+    run(window, "audit")
+    click_row(window, "island")
+    window.screenshot("bleeding")
+    run(window, "pad_islands")
+    shown = "bpy.data.materials['Island'].node_tree.nodes['Image Texture'].image.name"
+    assert window.ask(shown) == "island_padded.png"
+    undo(window)
+    assert window.ask(shown) == "island.png"
