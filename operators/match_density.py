@@ -52,7 +52,8 @@ def _match(target: Any, wanted: str, density: float, only_selected: bool, meters
         if chosen.any():
             corners, own = triangles[chosen], vertices[chosen]
             uv[corners] = matched_uvs(uv[corners], positions[own], own, per_triangle[chosen], density)
-            layer.uv.foreach_set("vector", uv.ravel())
+            # In Blender 4.3, writing to `layer.uv` would also change the copy that undo keeps.
+            mesh.attributes[layer.name].data.foreach_set("vector", uv.ravel())
             count += len(np.unique(faces[chosen]))
     mesh.update()
     return count
