@@ -1,7 +1,7 @@
 """Keeps edits to animated properties that have no key yet: evaluating any frame overwrites them."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import Any
 
 import bpy
@@ -54,16 +54,6 @@ def _restore(saved: list[tuple[Any, str, Any]]) -> None:
             owner[bpy.utils.unescape_identifier(name[2:-2])] = value
         else:
             setattr(owner, name, value)
-
-
-@contextmanager
-def keeping_unkeyed_edits() -> Iterator[None]:
-    """For work that visits other frames, and leaves the scene on its own."""
-    saved = _saved_values()
-    try:
-        yield
-    finally:
-        _restore(saved)
 
 
 def go_to_frame(scene: Any, frame: int) -> None:
