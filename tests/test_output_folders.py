@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import threading
 import unicodedata
 
 import bpy
@@ -263,3 +264,19 @@ bpy.ops.wm.save_as_mainfile(filepath=sys.argv[2] + "/old.blend")
     saved = json.loads((tmp_path / "saved.json").read_text())
     assert len(saved) > 70 and {path: eval("bpy." + path) for path in saved} == saved
     assert question_of(bpy.context.scene).settings.limits_every_map
+
+
+@pytest.mark.only_if(sys.platform == "win32", reason="Other systems replace a file that is open")
+def test_a_file_that_another_program_has_open_is_waited_for_or_named(cli, tmp_path):
+    def export(seed):
+        return cli("export", save_png(tmp_path / "wood.png", noise(8, seed=seed)), "--out", tmp_path / "out")
+
+    export(0)
+    path = tmp_path / "out/wood.dds"
+    with path.open("rb") as held:
+        before = held.read()
+        code, _, said = export(1)
+        assert code == 2 and "wood.dds" in said and "open in another program" in said
+        assert path.read_bytes() == before and not list(path.parent.glob("*.part"))
+        threading.Timer(0.5, held.close).start()
+        assert export(1)[0] == 0 and path.read_bytes() != before

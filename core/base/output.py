@@ -6,6 +6,8 @@ import json
 import os
 import re
 import secrets
+import sys
+import time
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -19,10 +21,25 @@ _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECA
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 LONGEST_NAME_BYTES = 200
 SIGNATURE_BYTES = 4096
+HELD_FILE_SECONDS = 2.0
 
 
 def _draft_in(folder: Path) -> Path:
     return folder / f".mipscope-{secrets.token_hex(6)}.part"
+
+
+def _replace(draft: Path, path: Path) -> None:
+    """Windows replaces no file that is open, and virus scanners and engines open each new one for a moment."""
+    deadline = time.monotonic() + HELD_FILE_SECONDS
+    while True:
+        try:
+            return os.replace(draft, path)
+        except PermissionError as error:
+            if sys.platform != "win32":
+                raise
+            if time.monotonic() > deadline:
+                raise PermissionError(error.errno, "it is open in another program, or read-only") from error
+            time.sleep(0.02)
 
 
 @contextmanager
@@ -33,7 +50,7 @@ def whole_file(path: Path) -> Iterator[Path]:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield draft
-            os.replace(draft, path)
+            _replace(draft, path)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:

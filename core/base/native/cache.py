@@ -1,8 +1,8 @@
 """Where compiled kernels are kept.
 
-numba notices edits to a kernel's own file only, and its cache is tied to the package's name. So each kernel module
-gets a folder named after the package and the text of all that it is allowed to import: its own tier and the earlier
-ones. No import is parsed, so none can be missed.
+A kernel is compiled with all that it calls, and records the package's name. So it is kept in a folder named after the
+package and the text of all that it is allowed to import: its own tier and the earlier ones. No import is parsed, so
+none can be missed. Names are short hashes, since Windows refuses paths of 260 characters.
 """
 
 import hashlib
@@ -12,15 +12,16 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
+from ..errors import explain
 from ..output import check_folder
 from ..tiers import TIERS
 
 CORE = Path(__file__).resolve().parents[2]
 _chosen_root: Path | None = None
+complaints: list[str] = []  # why kernels could not be saved
 
 
 def set_cache_root(folder: Path) -> None:
-    """Choose the folder, before the first kernel module is imported."""
     global _chosen_root
     _chosen_root = folder
 
@@ -37,16 +38,22 @@ def _user_cache() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 
 
+def complain(reason: str) -> None:
+    if not complaints:
+        print(
+            f"Mipscope cannot save its compiled code, so it compiles on every start. {reason}, "
+            "or choose another folder with --cache-dir",
+            file=sys.stderr,
+        )
+    complaints.append(reason)
+
+
 @cache
 def _writable(folder: Path) -> Path:
     try:
         check_folder(folder)
-    except OSError:
-        print(
-            f'Mipscope cannot write to "{folder}", so it compiles on every start. '
-            "Make that folder writable, or choose another with --cache-dir",
-            file=sys.stderr,
-        )
+    except OSError as error:
+        complain(explain(error))
         return Path(_session_folder().name)
     return folder
 
@@ -54,6 +61,10 @@ def _writable(folder: Path) -> Path:
 @cache
 def _session_folder() -> tempfile.TemporaryDirectory[str]:
     return tempfile.TemporaryDirectory(prefix="mipscope-", ignore_cleanup_errors=True)
+
+
+def short_hash(*facts: object) -> str:
+    return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
 
 
 @cache
@@ -70,7 +81,4 @@ def fingerprint(module: Path) -> str:
     """Hash all that the kernels of a module in `core` can depend on."""
     own_tier = module.resolve().relative_to(CORE).parts[0]
     flags = [os.environ.get(name, "") for name in ("NUMBA_BOUNDSCHECK", "NUMBA_CPU_NAME")]
-    digest = hashlib.sha256(repr((__name__, sys.version, flags)).encode())
-    for tier in TIERS[: TIERS.index(own_tier) + 1]:
-        digest.update(_tier_digest(tier))
-    return digest.hexdigest()[:16]
+    return short_hash(__name__, sys.version, flags, *map(_tier_digest, TIERS[: TIERS.index(own_tier) + 1]))
