@@ -56,11 +56,11 @@ def audit(cli, tmp_path):
 
 @pytest.fixture(scope="session")
 def archive(tmp_path_factory):
-    """The zip that is released, or one for this Blender's Python if that zip does not serve it."""
+    """The zip for the real Blender's Python."""
     folder = tmp_path_factory.mktemp("dist")
     asking = "import sys; print('Python {}.{}'.format(*sys.version_info))"
     python = re.search(r"^Python (\S+)$", blender(folder, "-b", "--python-expr", asking).stdout, re.MULTILINE)[1]
-    return build_zip.build("linux-x64", folder, None if python in build_zip.PYTHONS else python)
+    return build_zip.build("linux-x64", python, folder)
 
 
 @pytest.fixture(scope="session")
