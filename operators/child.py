@@ -1,16 +1,21 @@
 """Run as a script, by Python or by Blender. After `-- PACKAGE` comes its task:
 
-- `compile CACHE` compiles the kernels, and prints its progress as fractions;
+- `compile CACHE` compiles the kernel that each line of its input requests, and answers each with DONE;
+- `warm-up CACHE PART` compiles that part of all kernels, and prints its progress as fractions;
 - `command ARGUMENTS` runs the command line.
 
-numba's cache records module names, so the add-on is loaded under the name that it has in Blender.
+A compiled kernel records module names, so the add-on is loaded under the name that it has in Blender.
 """
 
 import importlib
 import importlib.machinery
 import importlib.util
 import sys
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+
+DONE = "done"
+UNSAVED = 74  # the exit code if the cache cannot be written: EX_IOERR of sysexits.h
 
 
 def _load(package: str) -> None:
@@ -21,16 +26,35 @@ def _load(package: str) -> None:
         sys.modules.setdefault(spec.name, importlib.util.module_from_spec(spec))
 
 
-def _compile(package: str, cache: str) -> None:
-    importlib.import_module(f"{package}.core.base.native.cache").set_cache_root(Path(cache))
-    for progress in importlib.import_module(f"{package}.core.jobs.warm_up").warm_up():
-        print(progress.fraction, flush=True)
+def _serve(package: str) -> Iterator[str]:
+    importlib.import_module(f"{package}.core.base.native.jit")
+    for line in sys.stdin:
+        if request := bytes.fromhex(line):
+            importlib.import_module(f"{package}.core.base.native.deferral").compile_request(request)
+        yield DONE
+
+
+def _warm_up(package: str, part: str) -> Iterator[float]:
+    for progress in importlib.import_module(f"{package}.core.jobs.warm_up").warm_up([part]):
+        yield progress.fraction
+
+
+def _compile(package: str, folder: str, steps: Iterable[object]) -> None:
+    cache = importlib.import_module(f"{package}.core.base.native.cache")
+    cache.set_cache_root(Path(folder))
+    for step in steps:
+        if cache.complaints:
+            print(cache.complaints[0])
+            sys.exit(UNSAVED)
+        print(step, flush=True)
 
 
 def main(package: str, task: str, *arguments: str) -> None:
     _load(package)
     if task == "compile":
-        _compile(package, *arguments)
+        _compile(package, arguments[0], _serve(package))
+    elif task == "warm-up":
+        _compile(package, arguments[0], _warm_up(package, arguments[1]))
     else:
         sys.exit(importlib.import_module(f"{package}.ui.cli.main").as_process(arguments))
 

@@ -1,114 +1,190 @@
-"""Compiles the kernels in a child process, so that Blender's window neither freezes nor dies with it."""
+"""Compiles the kernels in child processes, so that Blender's window neither freezes nor dies with it.
+
+The viewport's work can start again at no harm, so it has each kernel compiled when it first calls it. An operator's
+cannot, so the first one waits for all the rest.
+"""
 
 import importlib.util
 import os
-import subprocess
-import sys
-import tempfile
+import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import IO
+from typing import TypeVar
 
 import bpy
 
-from ..core.base.errors import InputError, explain
+from ..core.base.errors import EXPECTED, InputError, explain
 from ..core.base.native.cache import CORE, cache_root, fingerprint
+from ..core.base.native.deferral import NotCompiled, deferring_compiles
+from ..core.base.output import write_text
 from ..core.base.tasks import Job, Progress
 from . import host
+from .child import DONE
+from .children import CompilingChild
 
+Result = TypeVar("Result")
 LABEL = "Compiling, first use only"
-CHILD_SCRIPT = str(Path(__file__).with_name("child.py"))
-CHILD_PYTHON = sys.executable, "-P", CHILD_SCRIPT, "--", host.PACKAGE
+POLL_SECONDS = 0.03
+IDLE_SECONDS = 20  # after which the child gives its memory back
+TRIAL = ""  # a request for no kernel, which shows that numba loads before Blender risks it
+HALFWAY_KERNELS = 5  # how many an overlay will need is not known, so its progress only approaches the end
 
 
-def start_child(
-    command: list[str], stdout: IO[bytes], stderr: IO[bytes], **environment: str
-) -> subprocess.Popen[bytes]:
-    return subprocess.Popen(
-        command,
-        stdin=subprocess.DEVNULL,
-        stdout=stdout,
-        stderr=stderr,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "PYTHONIOENCODING": "utf-8"} | environment,
-        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-    )
+def _marker(name: str) -> Path:
+    """An empty file, whose presence says that something was done with this code."""
+    return cache_root() / fingerprint(CORE / "jobs/warm_up.py") / name
 
 
-def _marker() -> Path:
-    """A file whose presence says that this code, with this numba, is in the cache."""
+def _tried_marker() -> Path:
     numba = importlib.util.find_spec("numba")
-    stamp = os.stat(numba.origin).st_mtime_ns if numba and numba.origin else 0
-    return cache_root() / f"ready-{fingerprint(CORE / 'jobs' / 'warm_up.py')}-{stamp:x}"
+    return _marker(f"tried-{os.stat(numba.origin).st_mtime_ns if numba and numba.origin else 0:x}")
+
+
+def _warm_marker() -> Path:
+    from ..core.base.native.jit import machine
+
+    return _marker(f"warm-{machine()}")
 
 
 class Compiler:
     def __init__(self) -> None:
-        self.is_ready = False
+        self.is_ready = False  # numba is loaded
         self.failure = ""
         self.fraction = 0.0
-        self._child: subprocess.Popen[bytes] | None = None
-        self._log: IO[bytes] | None = None
+        self.on_change: Callable[[], None] = lambda: None
+        self._requests: dict[str, bytes] = {}  # by kernel, in the order of asking
+        self._blocker: str | None = None  # the kernel that the last attempt lacked
+        self._server: CompilingChild | None = None  # compiles what is requested
+        self._sent: list[str] = []  # to the server
+        self._busy_at = 0.0
+        self._warmers: list[CompilingChild] = []  # compile everything
+        self._announced: object = None
+        self._timer = self._tick  # Blender knows a timer by the identity of its function
 
     @property
     def is_running(self) -> bool:
-        return self._child is not None
+        return bool(self._requests or self._warmers)
+
+    def is_compiling(self, kernel: str | None) -> bool:
+        return kernel in self._requests
 
     def poll(self) -> bool:
-        """Start or check on the compile, and return whether the kernels can be used."""
-        if not self.is_ready and not self.failure:
+        """Start or check on the children, and return whether numba is loaded."""
+        if not self.failure:
             try:
-                self._poll()
-            except (ImportError, OSError) as error:
+                self._load()
+                self._serve()
+                self._check_warmers()
+            except EXPECTED as error:
+                self.stop()
                 self.failure = explain(error)
+            if (self._server or self._warmers) and not bpy.app.timers.is_registered(self._timer):
+                bpy.app.timers.register(self._timer, first_interval=POLL_SECONDS, persistent=True)
         return self.is_ready
 
-    def _poll(self) -> None:
-        if self._child is None or self._log is None:
-            host.choose_cache()
-            if bpy.app.background or _marker().exists():
-                self._load()
-            else:
-                self.start()
-            return
-        code = self._child.poll()
-        lines = Path(self._log.name).read_text("utf-8", "replace").strip().splitlines() or [""]
-        with suppress(ValueError):
-            self.fraction = float(lines[-1])
-        if code is None:
-            return
-        self.stop()
-        if code:
-            reason = lines[-1] if "Error" in lines[-1] else f"it ended with code {code}"
-            self.failure = f"The compiler failed: {reason}. Try again; if it fails again, reinstall Mipscope"
+    def attempt(self, work: Callable[[], Result]) -> Result | None:
+        """Do the work, or return None and have what it lacks compiled. `on_change` says when to try again."""
+        if not self.is_ready or self.failure or self.is_compiling(self._blocker):
+            return None
+        try:
+            with deferring_compiles():
+                return work()
+        except NotCompiled as missing:
+            self._blocker = self.request(missing)
+            return None
+
+    def request(self, missing: NotCompiled) -> str:
+        """Have a kernel compiled, and return its name for `is_compiling`."""
+        kernel = str(missing)
+        if kernel in self._sent and not self.is_compiling(kernel):
+            self.stop()
+            self.failure = f'Compiled code has vanished from "{cache_root()}". Try again'
         else:
-            with suppress(OSError):
-                _marker().touch()
-            self._load()
-
-    def start(self) -> None:
-        self._log, self.fraction = tempfile.NamedTemporaryFile(suffix=".log", delete=False), 0.0  # noqa: SIM115
-        self._child = start_child([*CHILD_PYTHON, "compile", str(cache_root())], self._log, self._log)
-
-    def _load(self) -> None:
-        host.prepare()
-        importlib.import_module("numba")
-        self.is_ready = True
-
-    def stop(self) -> None:
-        if self._child is not None:
-            self._child.kill()
-            self._child.wait()
-        if self._log is not None:
-            self._log.close()
-            Path(self._log.name).unlink(missing_ok=True)
-        self._child = self._log = None
+            self._requests[kernel] = missing.request
+            self.poll()
+        return kernel
 
     def wait(self) -> Job[None]:
+        """Until every kernel can be called. Without a window, each simply compiles when it is."""
         self.failure = ""
-        while not self.poll():
+        yield from self._until(lambda: self.is_ready)
+        if not (bpy.app.background or self._warmers or _warm_marker().exists()):
+            self.warm_up()
+        yield from self._until(lambda: not self._warmers)
+
+    def warm_up(self) -> None:
+        from ..core.jobs.warm_up import PARTS
+
+        self._warmers, self.fraction = [CompilingChild("warm-up", part) for part in PARTS], 0.0
+
+    def stop(self) -> None:
+        for child in filter(None, [self._server, *self._warmers]):
+            child.stop()
+        self._server, self._warmers, self._requests, self._sent = None, [], {}, []
+
+    def close(self) -> None:
+        self.stop()
+        if bpy.app.timers.is_registered(self._timer):
+            bpy.app.timers.unregister(self._timer)
+
+    def _until(self, is_over: Callable[[], bool]) -> Job[None]:
+        while True:
+            self.poll()
             if self.failure:
                 raise InputError(self.failure)
+            if is_over():
+                return
             yield Progress(LABEL, self.fraction, is_waiting=True)
+
+    def _tick(self) -> float | None:
+        self.poll()
+        state = self.is_ready, self.is_running, self.failure, self.fraction, list(self._requests)
+        if state != self._announced:
+            self._announced = state
+            self.on_change()
+        return POLL_SECONDS if self._server or self._warmers else None
+
+    def _load(self) -> None:
+        if self.is_ready or self._requests:
+            return
+        host.choose_cache()
+        if bpy.app.background or _tried_marker().exists():
+            host.prepare()
+            importlib.import_module("numba")
+            self.is_ready = True
+        else:
+            self._requests[TRIAL] = b""
+
+    def _serve(self) -> None:
+        """Send one request at a time, since writing to a busy child's pipe could block."""
+        if not self._requests:
+            if self._server and time.monotonic() > self._busy_at + IDLE_SECONDS:
+                self._server.stop()
+                self._server, self._sent = None, []
+            return
+        self._server, self._busy_at = self._server or CompilingChild("compile"), time.monotonic()
+        if self._server.printed().count(DONE) < len(self._sent):
+            return
+        if self._sent and self._requests.pop(self._sent[-1], None) == b"":
+            write_text(_tried_marker(), "")
+        if not self._warmers:
+            self.fraction = len(self._sent) / (len(self._sent) + HALFWAY_KERNELS)
+        if self._requests:
+            kernel, request = next(iter(self._requests.items()))
+            self._sent.append(kernel)
+            self._server.send(request.hex())
+
+    def _check_warmers(self) -> None:
+        if not self._warmers:
+            return
+        last_lines = [child.printed()[-1] for child in self._warmers]
+        with suppress(ValueError):  # one has not printed a fraction yet
+            self.fraction = sum(map(float, last_lines)) / len(last_lines)
+        if all(child.has_ended for child in self._warmers):
+            while self._warmers:
+                self._warmers.pop().stop()
+            write_text(_warm_marker(), "")
 
 
 COMPILER = Compiler()

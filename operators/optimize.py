@@ -16,7 +16,7 @@ from ..core.base.native.cache import cache_root
 from ..core.base.tasks import Job, Progress
 from ..core.export.settings import GLTF_TEXTURES
 from . import host
-from .compiler import CHILD_PYTHON, CHILD_SCRIPT, start_child
+from .children import CHILD_PYTHON, CHILD_SCRIPT, start_child
 from .jobs import PATH_OPTIONS, JobOperator
 from .latest_audit import Question, question_of
 
@@ -52,7 +52,7 @@ def _run(arguments: list[str], folder: Path) -> Job[tuple[int, list[str], list[s
     """Return the exit code, the printed lines and the messages. Closing the job ends the process."""
     program, environment = _program(folder)
     with (folder / "printed").open("wb") as printed, (folder / "said").open("wb") as said:
-        child = start_child([*program, *arguments, f"--cache-dir={cache_root()}"], printed, said, **environment)
+        child = start_child([*program, *arguments, f"--cache-dir={cache_root()}"], printed, said, environment)
     try:
         while child.poll() is None:
             yield Progress("Optimizing textures", 0.5, is_waiting=True)

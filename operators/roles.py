@@ -33,14 +33,16 @@ def _role_in_words(name: str) -> str:
 
 
 def _find(name: str) -> float | None:
-    if not COMPILER.poll():
-        redraw(["UI"])
-        return None if COMPILER.failure else 0.25
     known = _roles.get(name)
     try:
-        _roles[name] = _role_in_words(name) if name in bpy.data.images else ""
+        COMPILER.poll()
+        role = COMPILER.attempt(partial(_role_in_words, name)) if name in bpy.data.images else ""
     except EXPECTED as error:
-        _roles[name], _sources[name] = explain(error), None
+        role, _sources[name] = explain(error), None
+    if role is None:
+        redraw(["UI"])
+        return None if COMPILER.failure else 0.25
+    _roles[name] = role
     if _roles[name] != known:
         redraw(["UI"])
     return None

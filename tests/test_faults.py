@@ -78,12 +78,12 @@ def test_a_cache_that_is_read_only_raced_for_or_corrupt(tmp_path):
     code, said = finish(export("a", "/proc/cache"))
     assert code == 0 and "--cache-dir" in said
     assert [finish(each)[0] for each in (export("b", tmp_path / "cache"), export("c", tmp_path / "cache"))] == [0, 0]
-    for name, suffix in ("d", "nbc"), ("e", "nbi"):
-        files = list((tmp_path / "cache").rglob(f"*.{suffix}"))
-        for path in files:
-            path.write_bytes(path.read_bytes()[:99])
-        assert files and finish(export(name, tmp_path / "cache"))[0] == 0
-    assert len({(tmp_path / name / "a.dds").read_bytes() for name in "abcde"}) == 1
+    files = list((tmp_path / "cache").rglob("*.nbc"))
+    for path in files:
+        path.write_bytes(path.read_bytes()[:99])
+    assert files and finish(export("d", tmp_path / "cache"))[0] == 0
+    assert all(path.stat().st_size > 99 for path in files)
+    assert len({(tmp_path / name / "a.dds").read_bytes() for name in "abcd"}) == 1
 
 
 def test_a_broken_numba_is_named(tmp_path):
@@ -99,7 +99,7 @@ def test_a_compiler_that_dies_is_survived_and_explained(tmp_path, monkeypatch, m
     (tmp_path / "numba.py").write_text(module)
     monkeypatch.syspath_prepend(tmp_path)
     child = compiler.Compiler()
-    child.start()
+    child.warm_up()
     with pytest.raises(InputError, match=words):
         drain(child.wait())
 

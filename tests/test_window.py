@@ -48,6 +48,7 @@ def clean_console(request):
     yield
     if "window" in request.fixturenames:
         assert "Traceback" not in request.getfixturevalue("window").log.read_text()
+        assert request.getfixturevalue("window").ask("kernels_compiled_here()") == []
 
 
 def level_at(window, across=0.45, down=0.4):
@@ -68,13 +69,12 @@ def test_the_zip_is_valid_and_has_no_numpy(archive, profile):
     assert not any("numpy" in name for name in wheels) and any("numba" in name for name in wheels)
 
 
-def test_the_first_overlay_compiles_in_a_child(window):
+def test_the_first_overlay_compiles_in_a_child(window, profile):
     assert level_at(window) is None and not window.ask("'numba' in sys.modules")
     window.ask("before = fingerprint()\nsettings.show = True\nNone")
-    window.wait_for("module('operators.compiler').COMPILER.fraction > 0")
-    assert not window.ask("'numba' in sys.modules")
     window.do()
     assert level_at(window) == 2
+    assert 5 < len(list(profile.rglob("*.nbc"))) < 30  # the rest waits until it is needed
 
 
 def test_under_b_it_is_the_same_program(profile, window, cli, tmp_path):

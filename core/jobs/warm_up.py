@@ -1,6 +1,6 @@
 """Compiles every kernel into the cache, by doing each kind of work once on a tiny scene."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -110,7 +110,7 @@ def _audit() -> None:
     drain(audit([_TinySubject()], AuditSettings(), ExportSettings(), Shading(rays_per_side=2), (128, 128)))
 
 
-def _steps() -> Iterator[Callable[[], Any]]:
+def _scene_steps() -> Iterator[Callable[[], Any]]:
     yield partial(_draw, np.uint8, [])
     yield lambda: drain(gpu_scene_of(_tiny_scene(np.uint8), [()]))
     for name in OVERLAYS:
@@ -124,6 +124,9 @@ def _steps() -> Iterator[Callable[[], Any]]:
     yield partial(padded, np.zeros((2, 2, 1), np.uint8), np.eye(2, dtype=bool), 1, ("repeat", "repeat"))
     yield _islands
     yield lambda: turntable(_tiny_scene(np.uint8), 1.0, (16, 16))
+
+
+def _codec_steps() -> Iterator[Callable[[], Any]]:
     for depth in np.uint8, np.uint16:
         yield partial(_export, depth, "blend", "bc7")
     yield partial(_export, np.uint8, "normal", "bc5")
@@ -133,8 +136,11 @@ def _steps() -> Iterator[Callable[[], Any]]:
     yield _etc1s
 
 
-def warm_up() -> Job[None]:
-    steps = list(_steps())
+PARTS = {"scenes": _scene_steps, "codecs": _codec_steps}  # about equal, and with few kernels in common
+
+
+def warm_up(parts: Iterable[str] = PARTS) -> Job[None]:
+    steps = [step for part in parts for step in PARTS[part]()]
     for done, step in enumerate(steps, 1):
         step()
         yield Progress("Compiling", done / len(steps))

@@ -24,8 +24,16 @@ def views():
     return list(session.views.values()) if session else []
 
 
+def kernels_compiled_here():
+    """Each of these has frozen the window."""
+    ours = [vars(each) for name, each in list(sys.modules.items()) if ".mipscope.core." in name]
+    kernels = {each for names in ours for each in names.values() if type(each).__name__ == "CPUDispatcher"}
+    return [f"{each.__module__}.{each.__name__}{types}" for each in kernels for types in each.stats.cache_misses]
+
+
 def is_settled():
     busy = module("operators.jobs").Running.job or any(view.pending or view.is_moving for view in views())
+    busy = busy or module("operators.compiler").COMPILER.is_running
     return not busy and (bool(views()) or not bpy.context.scene.mipscope.show)
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import bpy
 
+from ...core.base.native.cache import complaints
 from ...operators.compiler import COMPILER, LABEL
 from ...operators.jobs import Running
 
@@ -35,6 +36,8 @@ def paragraph(layout: Any, context: Any, text: str, icon: str = "NONE") -> None:
 
 
 def draw_progress(layout: Any, context: Any) -> None:
+    if complaints:
+        paragraph(layout.box(), context, f"Mipscope compiles on every start. {complaints[0]}", "ERROR")
     if COMPILER.failure:
         box = layout.box()
         paragraph(box, context, COMPILER.failure, "ERROR")

@@ -1,5 +1,6 @@
 """Ties the viewport to Blender's drawing, timer and handlers. Nothing heavy loads until an overlay is on."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import bpy
@@ -15,7 +16,7 @@ from ...operators.roles import forget_roles
 if TYPE_CHECKING:
     from .session import Session
 
-BUSY_SECONDS, COMPILE_POLL_SECONDS = 0.002, 0.25
+BUSY_SECONDS = 0.002
 _session: "Session | None" = None
 _draw_handles: list[Any] = []
 
@@ -36,22 +37,22 @@ def _draw_picture() -> None:
         from .session import Session
 
         _session = _session or Session()
-        _session.draw_picture(bpy.context)
+        COMPILER.attempt(partial(_session.draw_picture, bpy.context))
     if not COMPILER.failure and not bpy.app.timers.is_registered(_work):
         bpy.app.timers.register(_work)
 
 
 def _draw_hud() -> None:
     if _session and is_showing(bpy.context):
-        _session.draw_hud(bpy.context)
+        COMPILER.attempt(partial(_session.draw_hud, bpy.context))
 
 
 def _work() -> float | None:
     if COMPILER.is_ready:
-        return BUSY_SECONDS if _session and _session.work() else None
-    COMPILER.poll()
-    redraw(["UI"] if COMPILER.is_running else ["UI", "WINDOW"])
-    return COMPILE_POLL_SECONDS if COMPILER.is_running else None
+        return BUSY_SECONDS if _session and COMPILER.attempt(_session.work) else None
+    if COMPILER.poll() or COMPILER.failure:  # otherwise a child is at work, and the compiler redraws by itself
+        redraw()
+    return None
 
 
 @persistent  # type: ignore[untyped-decorator]
@@ -104,6 +105,7 @@ _HANDLERS = (
 
 
 def register() -> None:
+    COMPILER.on_change = redraw
     for name, handler in _HANDLERS:
         getattr(bpy.app.handlers, name).append(handler)
     for draw, stage in (_draw_picture, "POST_VIEW"), (_draw_hud, "POST_PIXEL"):
@@ -119,4 +121,4 @@ def unregister() -> None:
         bpy.app.timers.unregister(_work)
     _start_afresh()
     _forget_file()
-    COMPILER.stop()
+    COMPILER.close()

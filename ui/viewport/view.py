@@ -60,7 +60,8 @@ class View:
 
     @property
     def pending(self) -> Task | None:
-        return next((task for task in self.tasks if task.is_pending), None)
+        """The most urgent task, unless it waits for the compiler and another does not."""
+        return min((task for task in self.tasks if task.is_pending), key=lambda task: task.is_waiting, default=None)
 
     def kept(self, name: str, key: Any, make: Callable[[], Any]) -> Any:
         """Keep one thing, such as a GPU texture, under each name, made anew when its key changes."""
