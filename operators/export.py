@@ -43,6 +43,7 @@ class MIPSCOPE_OT_export(FolderJobOperator):
 
     def start(self, context: Any) -> Job[Any]:
         from ..core.export.loose import folder_sources
+        from ..core.export.rules import with_rules
         from ..core.jobs.export import export
         from .scene import sources
 
@@ -52,9 +53,7 @@ class MIPSCOPE_OT_export(FolderJobOperator):
         elif self.scope == "FOLDER":
             if not settings.source_folder:
                 raise InputError("No source folder is set. Choose one under Export > Options")
-            found = sources.with_rules(
-                folder_sources(Path(bpy.path.abspath(settings.source_folder)), self.folder()), rules
-            )
+            found = with_rules(folder_sources(Path(bpy.path.abspath(settings.source_folder)), self.folder()), rules)
         elif self.scope == "SELECTED":
             found = sources.SourceFinder().of_objects(context.view_layer.objects.selected, rules)
         else:

@@ -14,11 +14,9 @@ PACKAGE = __name__.removesuffix(".operators.host")
 IS_EXTENSION = PACKAGE.startswith("bl_ext.")
 
 
-def choose_cache(folder: Path | None = None) -> None:
-    if folder is None and IS_EXTENSION:
-        folder = Path(bpy.utils.extension_path_user(PACKAGE)) / "kernels"
-    if folder is not None:
-        set_cache_root(folder)
+def choose_cache() -> None:
+    if IS_EXTENSION:
+        set_cache_root(Path(bpy.utils.extension_path_user(PACKAGE)) / "kernels")
 
 
 def _color_config() -> str:
@@ -44,11 +42,11 @@ def let_bpy_exit() -> None:
         atexit.register(hold_modules)
 
 
-def prepare(cache_folder: Path | None = None) -> None:
+def prepare() -> None:
     from ..core.present.text import set_font_folder
     from ..core.texture.color_spaces import set_color_config
 
-    choose_cache(cache_folder)
+    choose_cache()
     if not bpy.app.binary_path:  # the bpy module keeps Blender's libraries to itself until asked
         bpy.utils.expose_bundled_modules()
     let_bpy_exit()

@@ -32,7 +32,7 @@ def real_blender() -> list[str]:
     beside = SHARED / "real-blender"
     if chosen := os.environ.get("BLENDER"):
         return [chosen] if Path(chosen).exists() else shlex.split(chosen)
-    return [str(beside)] if beside.exists() and os.geteuid() == 0 else []
+    return [str(beside)] if sys.platform == "linux" and beside.exists() and os.geteuid() == 0 else []
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 import json
 import tomllib
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePath
@@ -12,6 +12,7 @@ from ..base.errors import InputError
 from ..base.output import folded
 from ..scene.texture import Texture
 from .settings import ImageChoices
+from .source import Source
 
 EXAMPLE = 'Write each rule as [[rule]], then match = "*_normal*", then choices such as role = "normal"'
 
@@ -83,3 +84,7 @@ def ruled(choices: ImageChoices, texture: Texture, rules: list[Rule]) -> ImageCh
     for rule in rules:
         choices = replace(choices, **rule.choices) if rule.matches(texture) else choices
     return choices
+
+
+def with_rules(sources: Iterable[Source], rules: list[Rule]) -> list[Source]:
+    return [replace(source, choices=ruled(source.choices, source.texture, rules)) for source in sources]

@@ -7,11 +7,10 @@ from typing import Any
 import bpy
 import numpy as np
 
-SIZE = 96, 60
-TEXTURE_SIDE, SQUARE_SIDE, LIGHT, DARK = 64, 8, 0.92, 0.12
-FLOOR_CORNERS = (-800, -1.5, 0), (800, -1.5, 0), (800, 400, 0), (-800, 400, 0)
-METERS_PER_TILE = 4
-EYE, SLOPE = (0, -1.5, 0.8), 0.4
+from ...core.scene import lesson_floor as lesson
+from ...core.scene.lesson_floor import DARK, EYE, FLOOR_CORNERS, LIGHT, SQUARE_SIDE, TEXTURE_SIDE
+
+SIZE, METERS_PER_TILE = lesson.SIZE, lesson.METERS_PER_TILE
 WALL_DISTANCE, WALL_TILES = 1.0, 1.5
 MOVE_METERS = 2.0
 SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
@@ -20,11 +19,8 @@ POSTER_SIZE = 24, 32
 
 
 def checker_image() -> Any:
-    image = bpy.data.images.new("Lesson Checker", TEXTURE_SIDE, TEXTURE_SIDE, float_buffer=True, is_data=True)
-    squares = np.arange(TEXTURE_SIDE) // SQUARE_SIDE
-    pixels = np.ones((TEXTURE_SIDE, TEXTURE_SIDE, 4), np.float32)
-    pixels[..., :3] = np.where((squares[:, None] + squares) % 2, DARK, LIGHT)[..., None]
-    image.pixels.foreach_set(pixels.ravel())
+    image = bpy.data.images.new(lesson.TEXTURE_NAME, TEXTURE_SIDE, TEXTURE_SIDE, float_buffer=True, is_data=True)
+    image.pixels.foreach_set(lesson.checker_pixels().ravel())
     return image
 
 
@@ -88,15 +84,16 @@ def add_quad(scene: Any, name: str, corners: Sequence[Sequence[float]], uvs: Any
     return quad
 
 
-def add_floor(scene: Any, material: Any, tile: tuple[float, float] = (METERS_PER_TILE, -METERS_PER_TILE)) -> Any:
+def add_floor(scene: Any, material: Any, tile: tuple[float, float] = lesson.TILE) -> Any:
     return add_quad(scene, "Floor", FLOOR_CORNERS, np.array(FLOOR_CORNERS)[:, :2] / tile, material)
 
 
 def add_camera(scene: Any) -> Any:
     lens = bpy.data.cameras.new("Lesson Camera")
-    lens.lens, lens.sensor_width, lens.clip_start, lens.clip_end = 15.75, 36, 0.1, 500
+    lens.lens, lens.sensor_width = lesson.LENS_MM, lesson.SENSOR_WIDTH_MM
+    lens.clip_start, lens.clip_end = lesson.NEAR, lesson.FAR
     camera = scene.camera = bpy.data.objects.new(lens.name, lens)
-    camera.location, camera.rotation_euler = EYE, (math.pi / 2 - math.atan(SLOPE), 0, 0)
+    camera.location, camera.rotation_euler = EYE, (math.pi / 2 - math.atan(lesson.SLOPE), 0, 0)
     scene.collection.objects.link(camera)
     return camera
 

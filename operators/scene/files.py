@@ -11,10 +11,9 @@ from typing import Any
 import bpy
 
 from ...core.base.errors import InputError
+from ...core.scene.scene_files import SCENE_SUFFIXES
 from .basis_gltf import importable
 from .images import HOLDER
-
-SCENE_SUFFIXES = ".blend", ".gltf", ".glb", ".fbx", ".obj"
 
 
 @contextlib.contextmanager

@@ -11,7 +11,7 @@ import bpy
 from ...core.export.glitter import Bumps, bumps_of
 from ...core.export.loose import files_beside
 from ...core.export.palettes import with_swatches
-from ...core.export.rules import Rule, read_rules, ruled
+from ...core.export.rules import Rule, read_rules, with_rules
 from ...core.export.settings import ImageChoices
 from ...core.export.source import Source
 from ...core.export.usage import UNFOLLOWED, Usage, usage_of
@@ -36,10 +36,6 @@ def image_choices(image: Any) -> ImageChoices:
 
 def scene_rules(scene: Any) -> list[Rule]:
     return read_rules(Path(bpy.path.abspath(scene.mipscope.rules)) if scene.mipscope.rules else None)
-
-
-def with_rules(sources: Iterable[Source], rules: list[Rule]) -> list[Source]:
-    return [replace(source, choices=ruled(source.choices, source.texture, rules)) for source in sources]
 
 
 def image_files() -> list[str]:

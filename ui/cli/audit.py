@@ -16,7 +16,7 @@ from ...core.base.output import check_folder
 from ...core.base.words import byte_count
 from ...core.export.loose import folder_sources
 from ...core.export.presets import PRESETS
-from ...core.export.rules import Rule, idle_rules, read_rules
+from ...core.export.rules import Rule, idle_rules, read_rules, with_rules
 from ...core.export.settings import ExportSettings
 from ...core.jobs.audit import audit
 from ...core.jobs.export import export
@@ -25,9 +25,10 @@ from ...core.present.columns import columns
 from ...core.present.report_files import check_report_folder, write_reports
 from ...core.render.screens import SCREENS
 from ...core.render.settings import Shading
-from ...operators.scene.files import SCENE_SUFFIXES, missing_libraries, open_scene
+from ...core.scene.scene_files import SCENE_SUFFIXES
+from ...operators.scene.files import missing_libraries, open_scene
 from ...operators.scene.shots import Shots
-from ...operators.scene.sources import image_files, scene_rules, with_rules
+from ...operators.scene.sources import image_files, scene_rules
 from ...operators.scene.subject import SceneSubject, scene_subjects
 from .arguments import settings_from, shading_from
 from .console import CHECK_FAILED, DONE, NOTHING_DONE, PARTLY_DONE, run_job, say

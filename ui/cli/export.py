@@ -3,18 +3,15 @@
 from argparse import Namespace
 from pathlib import Path
 
-import bpy
-
 from ...core.base.errors import InputError
 from ...core.export.loose import folder_sources, loose_source
 from ...core.export.result import Exported
-from ...core.export.rules import Rule, idle_rules, read_rules
+from ...core.export.rules import Rule, idle_rules, read_rules, with_rules
 from ...core.export.settings import ExportSettings
 from ...core.export.source import Source, merged_sources
 from ...core.jobs.export import export
 from ...core.present.columns import columns
-from ...operators.scene.files import SCENE_SUFFIXES, missing_libraries, open_scene
-from ...operators.scene.sources import SourceFinder, image_files, scene_rules, with_rules
+from ...core.scene.scene_files import is_scene_file
 from .arguments import settings_from
 from .console import DONE, NOTHING_DONE, PARTLY_DONE, run_job, say
 
@@ -22,15 +19,20 @@ from .console import DONE, NOTHING_DONE, PARTLY_DONE, run_job, say
 def _sources(
     path: Path | None, out: Path, rules: list[Rule], protected: list[str], problems: list[str]
 ) -> list[Source]:
-    if path is None or (path.suffix.lower() in SCENE_SUFFIXES and not path.is_dir()):
+    if path is None or is_scene_file(path):
+        import bpy  # only now, since loose images need no Blender
+
+        from ...operators.scene.files import missing_libraries, open_scene
+        from ...operators.scene.sources import SourceFinder, image_files, scene_rules
+
         scene = open_scene(path)
-        found = SourceFinder().of_scene(scene, scene_rules(scene) + rules)
+        found, name = SourceFinder().of_scene(scene, scene_rules(scene) + rules), path or bpy.data.filepath
         problems += missing_libraries()
         protected += image_files()
     else:
-        found = with_rules(folder_sources(path, out) if path.is_dir() else [loose_source(path)], rules)
+        found, name = with_rules(folder_sources(path, out) if path.is_dir() else [loose_source(path)], rules), path
     if not found:
-        raise InputError(f'"{path or bpy.data.filepath}" has no images to export. Check that it is the right one')
+        raise InputError(f'"{name}" has no images to export. Check that it is the right one')
     return found
 
 

@@ -1,5 +1,6 @@
 """`mipscope ARGS` and `blender -b -c mipscope ARGS` are this one program."""
 
+import gc
 import os
 import sys
 import traceback
@@ -13,16 +14,12 @@ from ...core.base.version import VERSION
 from .console import INTERNAL_ERROR, INTERRUPTED, NOTHING_DONE, say
 from .interrupts import stop_if_interrupted, watching_for_interrupts
 from .parser import build_parser
+from .start_up import start_up
 
 
 def _run(argv: Sequence[str]) -> int:
     arguments = build_parser().parse_args(argv)
-    from ...operators.host import prepare
-    from ..registration import register
-
-    prepare(arguments.cache_dir)
-    register()  # so that the choices saved in a .blend can be read
-    stop_if_interrupted()  # while Blender started, which then goes on without some of its add-ons
+    start_up(arguments)
     set_thread_limit(arguments.threads)
     set_budget(arguments.cache_mb * 10**6)
     return int(import_module(f".{arguments.module}", __package__).run(arguments))
@@ -64,3 +61,5 @@ def as_process(argv: Sequence[str] | None = None) -> int:
             return main(sys.argv[1:] if argv is None else argv)
     finally:
         sys.stdout.flush()
+        if "bpy" not in sys.modules:  # which has to be freed to shut down
+            gc.freeze()  # or Python spends a fifth of a second on collecting numba before it exits

@@ -11,6 +11,7 @@ from ...core.present.catalog import OVERLAYS
 from ...core.render.checker.contract import FilterMap
 from ...core.render.screens import SCREENS
 from ...core.render.settings import Shading, WidthBake
+from ...core.scene.scene_files import is_scene_file
 from ...core.texture.sampling.settings import Sampler
 from .arguments import Parser, add_options, add_sampler, add_view, comma_list
 
@@ -34,7 +35,7 @@ def _command(commands: Any, name: str, summary: str) -> argparse.ArgumentParser:
     parser: argparse.ArgumentParser = commands.add_parser(
         name, help=summary, description=summary[0].upper() + summary[1:]
     )
-    parser.set_defaults(module=name.replace("-", "_"))
+    parser.set_defaults(module=name.replace("-", "_"), needs_blender=lambda given: True)
     group = parser.add_argument_group("resources")
     group.add_argument("--threads", type=_threads, default=0, metavar="N", help="default: all cores")
     words = "for decoded textures (default: 40%% of the free memory)"
@@ -50,6 +51,7 @@ def _add_scene(parser: argparse.ArgumentParser, count: str = "?") -> None:
 
 def _add_lesson(commands: Any) -> None:
     parser = _command(commands, "lesson", "compare five filters on the built-in floor")
+    parser.set_defaults(needs_blender=lambda given: bool(given.slides))
     parser.add_argument("--out", type=Path, metavar="DIR", help="write a comparison sheet here")
     parser.add_argument("--slides", type=Path, metavar="DIR", help="write the lecture's steps here, as numbered PNGs")
     parser.add_argument("--json", action="store_true", help="print JSON instead of tables")
@@ -143,6 +145,7 @@ def _add_demo(commands: Any) -> None:
 
 def _add_export(commands: Any) -> None:
     parser = _command(commands, "export", "write compressed mip chains")
+    parser.set_defaults(needs_blender=lambda given: not given.inputs or any(map(is_scene_file, given.inputs)))
     words = "images, folders of images, or scenes; under Blender, the open file by default"
     parser.add_argument("inputs", nargs="*", type=Path, metavar="INPUT", help=words)
     parser.add_argument("--out", required=True, type=Path, metavar="DIR", help="the folder to write to")
@@ -152,6 +155,7 @@ def _add_export(commands: Any) -> None:
 
 def _add_inspect(commands: Any) -> None:
     parser = _command(commands, "inspect", "describe a DDS or KTX2 file")
+    parser.set_defaults(needs_blender=lambda given: False)
     parser.add_argument("file", type=Path, metavar="FILE")
     parser.add_argument("--json", action="store_true", help="print JSON instead of a table")
     parser.add_argument("--extract", type=Path, metavar="DIR", help="write every level here as PNG or EXR")
@@ -169,6 +173,7 @@ def _add_bake(commands: Any) -> None:
         required=True, metavar="KIND"
     )
     parser = _command(kinds, "filter-map", "bake a filterMap with its contract and shaders")
+    parser.set_defaults(needs_blender=lambda given: False)
     parser.add_argument("--out", required=True, type=Path, metavar="FILE", help="a .dds or .ktx2 file")
     add_options(parser, FilterMap, ("size", "format"))
     parser = _command(kinds, "filter-width", "bake a checker's filter widths as a camera sees them")
@@ -183,6 +188,7 @@ def _add_bake(commands: Any) -> None:
 
 def _add_experiment(commands: Any) -> None:
     parser = _command(commands, "experiment", "compare the two filter widths of GPU Gems, chapter 25")
+    parser.set_defaults(needs_blender=lambda given: False)
     parser.add_argument("--json", action="store_true", help="print JSON instead of a table")
 
 
