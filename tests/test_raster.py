@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import building
@@ -5,13 +6,15 @@ import numpy as np
 import pytest
 from mipscope.core.base.tasks import drain, set_thread_limit
 from mipscope.core.render.raster.derive import derive
-from mipscope.core.render.raster.fill import NOTHING
+from mipscope.core.render.raster.tile import NOTHING
 from mipscope.core.render.settings import Shading
 from mipscope.core.render.shading.visibility import see
 from mipscope.core.scene.camera import Camera, look_at
-from mipscope.core.scene.material import BLENDED, Coordinates, Material, Opacity
+from mipscope.core.scene.material import BLENDED, CUTOUT, Coordinates, Material, Opacity, Use
 from mipscope.core.scene.meshes import Mesh
-from mipscope.core.scene.snapshot import Snapshot
+from mipscope.core.scene.snapshot import Part, Snapshot
+from mipscope.core.scene.texture import Texture
+from mipscope.core.texture.sampling.api import sample
 from mipscope.core.texture.sampling.settings import Sampler
 from mipscope.operators.lecture import props
 from pytest import approx
@@ -50,6 +53,15 @@ def test_a_tessellation_covers_every_pixel_exactly_once(seed):
     assert (layer_counts(grid_triangles(points), pixel_camera(77, 67)) == 1).all()
 
 
+def test_tiles_meet_without_seams():
+    points = np.stack(np.meshgrid(np.arange(-40.0, 640, 37), np.arange(-40.0, 600, 37), [0]), axis=-1)[:, :, 0]
+    points[..., :2] += np.round(np.random.default_rng(0).uniform(-16, 16, (*points.shape[:2], 2))) / 2
+    corners, camera = grid_triangles(points), pixel_camera(557, 513)
+    assert (layer_counts(corners, camera) == 1).all()
+    frame = drain(see(soup(corners), camera, Shading()))
+    assert sum(patch.count for patch in frame.patches) == 557 * 513 and frame.triangle_ids.min() >= 0
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_clipping_leaves_no_crack_around_the_camera(seed):
     rng = np.random.default_rng(seed)
@@ -73,6 +85,52 @@ def test_the_nearest_triangle_wins_as_a_ray_cast_finds():
     weights = np.einsum("yxi,tij->tyxj", centers, np.linalg.inv(corners * (1, 1, 0) + (0, 0, 1)))
     heights = np.where((weights > 0).all(axis=-1), np.einsum("tyxj,tj->tyx", weights, corners[..., 2]), -np.inf)
     assert (ids == np.where(np.isfinite(heights.max(axis=0)), heights.argmax(axis=0), NOTHING)).mean() > 0.999
+
+
+def cards(corners, uvs, pixels):
+    use = Use(Texture(pixels.tobytes().hex(), "", "", *pixels.shape[1::-1], False, True, True, lambda: pixels))
+    mesh = Mesh.of_triangles(corners, {"": uvs.reshape(-1, 2).astype(np.float32)})
+    return Snapshot.of_mesh(mesh, Material("", (use,), Opacity(CUTOUT, (use,)))), use.texture
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.float32])
+@pytest.mark.parametrize("name", ["nearest", "trilinear", "anisotropic", "ewa"])
+def test_cut_outs_show_the_nearest_fragment_whose_sampled_alpha_passes(name, dtype):
+    rng, (width, height), sampler = np.random.default_rng(4), (290, 40), Sampler(name)
+    corners = np.round(rng.uniform((-20, -20, 0), (310, 60, 50), (40, 3, 3)) * 256) / 256
+    uvs, pixels = rng.uniform(-1, 2, (40, 3, 2)), (rng.random((19, 50, 4)) * (255 if dtype == np.uint8 else 1))
+    snapshot, texture = cards(corners, uvs, pixels.astype(dtype))
+    ids = drain(see(snapshot, pixel_camera(width, height), Shading(sampler))).triangle_ids
+
+    centers = np.stack([*np.meshgrid(np.arange(width) + 0.5, np.arange(height) + 0.5), np.ones((height, width))], -1)
+    expected, nearest = np.full((height, width), NOTHING), np.full((height, width), -np.inf)
+    for index, to_weights in enumerate(np.linalg.inv(corners * (1, 1, 0) + (0, 0, 1))):
+        weights = centers @ to_weights
+        wins, z = (weights > 0).all(axis=-1), weights @ corners[index, :, 2]
+        ddx, ddy = (np.tile(slope, (wins.sum(), 1)) for slope in to_weights[:2] @ uvs[index])
+        wins[wins] = sample(texture.chain(), weights[wins] @ uvs[index], ddx, ddy, sampler).color[:, 3] >= 0.5
+        wins &= z > nearest
+        expected[wins], nearest[wins] = index, z[wins]
+    assert len(np.unique(expected)) > 30
+    assert (ids != expected).sum() <= 3
+
+
+def test_of_cut_outs_in_one_plane_the_last_is_on_top_wherever_its_center_lies():
+    flat = np.random.default_rng(5).integers(0, 64, (30, 3, 2))
+    corners = np.concatenate([flat, flat[..., :1] / 4], axis=-1)
+    snapshot, _ = cards(corners, flat, np.full((2, 2, 4), 255, np.uint8))
+    covers = [layer_counts([each], pixel_camera(64, 64)) > 0 for each in corners]
+    expected = np.max([np.where(each, index, NOTHING) for index, each in enumerate(covers)], axis=0)
+    assert np.array_equal(drain(see(snapshot, pixel_camera(64, 64), Shading())).triangle_ids, expected)
+
+
+def test_of_opaque_twins_the_first_is_seen_and_a_cut_out_lies_over_both():
+    corners = np.array([[(0, 0, 1), (40, 3, 9), (5, 30, 4)]] * 3)
+    assert set(drain(see(soup(corners), pixel_camera(40, 30), Shading())).triangle_ids.flat) == {NOTHING, 0}
+    mesh = replace(Mesh.of_triangles(corners), slots=np.array([0, 1, 1], np.int32))
+    materials = Material("decal", opacity=Opacity(CUTOUT)), Material("wall")
+    snapshot = replace(Snapshot.of_mesh(mesh, materials[0]), parts=(Part("", 0, (0, 1)),), materials=materials)
+    assert set(drain(see(snapshot, pixel_camera(40, 30), Shading())).triangle_ids.flat) == {NOTHING, 0}
 
 
 def test_many_batches_give_the_same_picture_on_any_number_of_threads():

@@ -6,7 +6,11 @@ import numpy as np
 import pytest
 from mipscope.core import InputError, MipChain, Sampler, list_taps, sample
 from mipscope.core.texture.sampling import plain
+from mipscope.core.texture.sampling.filtering import filter_alike
+from mipscope.core.texture.sampling.rows import Lookups
 from mipscope.core.texture.sampling.settings import FILTERS, MODELS, WRAPS
+from mipscope.core.texture.sampling.state import sampler_state
+from mipscope.core.texture.sampling.texels import widen
 from pytest import approx
 
 GPU = np.load(Path(__file__).parent / "data/nvidia-h100.npz")
@@ -132,6 +136,15 @@ def test_wild_coordinates_give_colors_of_the_texture(name, wrap):
         result = sample(random_chain(*size), *rng.choice(wild, (3, 600, 2)), sampler)
         assert ((result.color >= 0) & (result.color <= 1.0001)).all()
         assert np.isfinite(result.lod).all()
+
+
+def test_maps_that_share_their_taps_read_as_each_does_alone():
+    chains, inputs = [random_chain(seed=seed) for seed in range(8)], random_samples(301, 7, reach=1)
+    lookups = Lookups.empty(301)
+    lookups[:][:] = np.concatenate(inputs, axis=1).T
+    together = filter_alike([widen(chain) for chain in chains], lookups, sampler_state(Sampler(), 37, 20, 6))
+    for chain, colors in zip(chains, together, strict=True):
+        assert colors == approx(sample(chain, *inputs).color, abs=1e-6)
 
 
 def test_no_samples():

@@ -21,7 +21,7 @@ from ..render.raster.frame import Frame
 from ..render.raster.runs import Patch, joined_patch
 from ..render.settings import Shading
 from ..render.shading.surface import Surface
-from ..render.shading.visibility import own_colors, see_versions
+from ..render.shading.visibility import see_versions
 from ..scene.formula import IMAGE, UNKNOWN
 from ..scene.material import Material, Use
 from ..scene.snapshot import Snapshot
@@ -188,7 +188,7 @@ class _Measurer:
 
 
 def measure(view: View, snapshot: Snapshot, shading: Shading, percentile: float) -> Job[ViewStats]:
-    frame = yield from portion(see_versions(snapshot, view.camera, shading, [own_colors], NEAR_CUTOFF), 0, 0.3)
+    frame = yield from portion(see_versions(snapshot, view.camera, shading, [Texture.texels], NEAR_CUTOFF), 0, 0.3)
     found = yield from portion(fan_out(LABEL, partial(_read_parts, frame, shading), frame.patches), 0.3, 0.8)
     by_texture: dict[Texture, list[_Part]] = defaultdict(list)
     by_material: dict[int, tuple[list[Patch], list[_Part]]] = defaultdict(lambda: ([], []))

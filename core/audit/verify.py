@@ -11,15 +11,15 @@ from ..base.arrays import Array
 from ..base.native.jit import kernel
 from ..base.tasks import Job, fan_out, parallel, portion
 from ..render.lighting.flip import TILE
-from ..render.lighting.fragments import Fetch, fragments_of
+from ..render.lighting.fragments import fragments_of, read_together
 from ..render.lighting.geometry import FrameGeometry
 from ..render.lighting.painting import NO_OWNER, Layer, LitPicture, paint
 from ..render.lighting.tiles import corners_of, textured_tiles, tile_errors, tile_owners
 from ..render.raster.runs import Patch
-from ..render.shading.surface import Surface
 from ..render.shading.visibility import see_versions
 from ..scene.snapshot import Snapshot
 from ..scene.texture import Texture
+from ..texture.sampling.texels import Texels
 from .docket import Docket, Plan
 from .losses import Loss, Losses, Pictures, WorstTile, view_flip
 from .map_errors import MapErrors
@@ -48,17 +48,17 @@ class _Versions:
     docket: Docket
     plan: Plan
 
-    def before(self, fetch: Fetch | Surface) -> Array:
-        texels = self.docket.source_texels(fetch.use.texture)
-        return Fetch(fetch.use, fetch.lookups).read(texels, self.docket.shading.sampler)
+    def before(self, texture: Texture) -> Texels:
+        return self.docket.source_texels(texture)
 
-    def after(self, fetch: Fetch | Surface) -> Array:
-        texels = self.docket.exported_texels(fetch.use.texture, self.plan[fetch.use.texture])
-        return Fetch(fetch.use, fetch.lookups).read(texels, self.docket.shading.sampler)
+    def after(self, texture: Texture) -> Texels:
+        return self.docket.exported_texels(texture, self.plan[texture])
 
     def shade(self, geometry: FrameGeometry, patch: Patch) -> _Shaded:
         fragments, width = fragments_of(geometry, patch, self.docket.shading), geometry.frame.camera.width
-        before, after = list(map(self.before, fragments.fetches)), list(map(self.after, fragments.fetches))
+        texels = [version(fetch.use.texture) for version in (self.before, self.after) for fetch in fragments.fetches]
+        both = read_together(fragments.fetches * 2, texels, self.docket.shading.sampler)
+        before, after = both[: len(fragments.fetches)], both[len(fragments.fetches) :]
         maps = []
         for fetch, one, other in zip(fragments.fetches, before, after, strict=True):
             meaning = self.docket.recipes[fetch.use.texture].meaning

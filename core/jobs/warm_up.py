@@ -21,7 +21,7 @@ from ..render.shading.visibility import see
 from ..render.used_texels import UsedTexels
 from ..scene.camera import framing
 from ..scene.checker import virtual_checker
-from ..scene.material import CUTOUT, NORMALS, Material, Opacity, Use
+from ..scene.material import BLENDED, CUTOUT, NORMALS, Material, Opacity, Use
 from ..scene.meshes import Mesh
 from ..scene.snapshot import Shot, Snapshot
 from ..scene.texture import Texture
@@ -67,6 +67,11 @@ def _draw(dtype: Any, names: list[str], shading: Shading = Shading(), is_cut_out
     frame = drain(see(snapshot, framing(snapshot.outline_points(), (16, 16)), shading))
     drain(draw_overlays(frame, names, replace(shading, rays_per_side=2), raw=True))
     frame.patches[0].keep(np.ones(frame.patches[0].count, bool))
+
+
+def _veil() -> None:
+    snapshot = replace(_tiny_scene(np.uint8), materials=(Material("", opacity=Opacity(BLENDED, scale=0.5)),))
+    drain(see(snapshot, framing(snapshot.outline_points(), (16, 16)), Shading(), layered=True))
 
 
 def _export(dtype: Any, role: str, format: str) -> None:
@@ -117,9 +122,10 @@ def _scene_steps() -> Iterator[Callable[[], Any]]:
         yield partial(_draw, np.uint8, [name])
     yield partial(_draw, np.uint8, [], is_cut_out=True)
     for dtype in np.uint16, np.float32:
-        yield partial(_draw, dtype, ["error"])
+        yield partial(_draw, dtype, ["error"], is_cut_out=True)
         yield partial(_draw, dtype, ["filtered"], Shading(Sampler("ewa")))
     yield partial(_draw, np.uint8, ["error"], Shading(texture="checker"))
+    yield _veil
     yield _audit
     yield partial(padded, np.zeros((2, 2, 1), np.uint8), np.eye(2, dtype=bool), 1, ("repeat", "repeat"))
     yield _islands

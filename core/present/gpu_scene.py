@@ -6,15 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base.arrays import Array
-from ..base.native import simd
 from ..base.native.jit import kernel
 from ..base.tasks import Job, fan_out, spans
-from ..render.raster.derive import UvInput, box_face, corner_coordinates, uv_input_of
-from ..render.raster.draws import Draws, draws_of, find_draw, material_of, pooled_triangle, vertex_of
+from ..render.raster import corners
+from ..render.raster.coordinates import CORNER_US, CORNER_VS, UvInput, find_uvs, uv_input_of, uv_table
+from ..render.raster.corners import BATCH, OWN_DRAW, cell, gather_positions, locate
+from ..render.raster.draws import Draws, draws_of, material_of, pooled_triangle
 from ..render.shading.choice import Node
 from ..render.shading.loading import load_textures
 from ..scene.material import Coordinates, Material, Use
-from ..scene.snapshot import VERTEX_START, Snapshot
+from ..scene.snapshot import Snapshot
 from ..texture.mips.transfer import as_rgba, to_linear
 
 MAX_TRIANGLES = 6_000_000  # before instancing; past this the overlay appears at rest only
@@ -38,23 +39,33 @@ class GpuScene(NamedTuple):
 
 @kernel
 def _write_triangles(
-    draws: Draws, uv_input: UvInput, wanted: Array, first: int, positions: Array, extras: Array
+    draws: Draws,
+    uv_input: UvInput,
+    wanted: Array,
+    first: int,
+    batch: corners.Batch,
+    uvs: Array,
+    positions: Array,
+    extras: Array,
 ) -> None:
-    draw = 0
-    for index in range(len(positions)):
-        draw = find_draw(draws.first_ids, first + index, draw)
-        triangle = pooled_triangle(draws, draw, first + index)
-        material = material_of(draws, draw, triangle)
-        if not wanted[material]:
-            continue
-        face = box_face(draws, uv_input, draw, triangle)
-        for corner in range(3):
-            uv = corner_coordinates(draws, uv_input, face, draw, triangle, corner)
-            vertex = draws.parts[draw, VERTEX_START] + vertex_of(draws, draw, triangle, corner)
-            for axis in range(3):
-                positions[index, corner, axis] = draws.positions[vertex, axis]
-            extra = extras[index, corner]
-            extra[0], extra[1], extra[2], extra[3] = simd.lane(uv, 0), simd.lane(uv, 1), draw, material
+    for start in range(0, len(positions), BATCH):
+        count = min(BATCH, len(positions) - start)
+        for column in range(count):
+            batch.ids[column] = first + start + column
+        locate(draws, batch, count)
+        find_uvs(draws, uv_input, batch, count, uvs)
+        gather_positions(draws, batch, count)
+        for column in range(count):
+            draw = batch.owners[cell(OWN_DRAW, column)]
+            material = material_of(draws, draw, pooled_triangle(draws, draw, batch.ids[column]))
+            if not wanted[material]:
+                continue
+            for number in range(3):
+                for axis in range(3):
+                    positions[start + column, number, axis] = batch.values[cell(4 * number + axis, column)]
+                extra = extras[start + column, number]
+                extra[0], extra[1] = uvs[cell(CORNER_US + number, column)], uvs[cell(CORNER_VS + number, column)]
+                extra[2], extra[3] = draw, material
 
 
 def _mask(material: Material) -> Array:
@@ -119,7 +130,7 @@ def gpu_scene_of(snapshot: Snapshot, nodes: Sequence[Node]) -> Job[GpuScene | No
         ids, count = chunk
         positions, extras = (np.empty((ids.stop - ids.start, 3, width), np.float32) for width in (3, 4))
         for uv_input, wanted in passes:
-            _write_triangles(draws, uv_input, wanted, ids.start, positions, extras)
+            _write_triangles(draws, uv_input, wanted, ids.start, corners.empty_batch(), uv_table(), positions, extras)
         extras[..., 2] = first_matrices[extras[:, :1, 2].astype(np.int64)]
         numbers = 1001 + np.floor(extras[..., :2].mean(axis=1)) @ (1, 10) if tile_rows else None
         for (material, tile), row in tile_rows.items():

@@ -7,11 +7,13 @@ import numpy as np
 from ..base.arrays import Array
 from ..base.native import simd
 from ..base.native.jit import kernel
-from ..base.native.simd import LANES, dot
-from ..render.raster.derive import world_normal
-from ..render.raster.draws import Draws, find_draw, pooled_triangle
+from ..base.native.simd import LANES, WIDE
+from ..render.raster.corners import BATCH, face_normal, gather_positions, put, table, transform
+from ..render.raster.draws import Draws
 from ..render.raster.frame import Frame
 from ..render.raster.runs import Patch
+from ..render.raster.triples import dot
+from ..render.raster.weights import RunBatch, of_run, pixels_at, run_batch, screen_place, take_runs
 from ..texture.mips.curves import linear_to_code
 from .catalog import Ramp
 
@@ -24,8 +26,6 @@ HATCH_DARK, HATCH_LIGHT = OPAQUE | 0x404040, OPAQUE | 0xC8C8C8
 STRIPE_PIXELS = 8  # a power of two
 DIMMEST = 0.62  # shading shows the shapes, yet must not pass for another color of the legend
 LIGHT_GAIN = 1.25
-
-_IS_ALPHA = np.array([0, 0, 0, 255] * LANES, np.int32)
 
 
 @lru_cache(maxsize=64)
@@ -40,14 +40,14 @@ def ramp_table(ramp: Ramp) -> Array:
 
 
 @kernel
-def _look_up(values: Array, log: bool, scale: float, offset: float, table: Array, packed: Array) -> None:
+def _look_up(values: Array, log: bool, scale: float, offset: float, colors: Array, packed: Array) -> None:
     for start in range(0, len(values), LANES):
         first = min(start, len(values) - LANES)
         value = simd.load(values, first, LANES)
         along = simd.log2(simd.clamp(value, 1e-30, 1e30)) if log else value
         step = simd.to_int32(simd.clamp(along * scale + offset, 0, 1) * (RAMP_STEPS - 1) + 0.5)
         is_number = value >= value
-        simd.store(packed, first, simd.where(is_number, simd.look_up(table, step), HATCHED))
+        simd.store(packed, first, simd.where(is_number, simd.look_up(colors, step), HATCHED))
 
 
 def pack_values(values: Array, ramp: Ramp) -> Array:
@@ -58,44 +58,46 @@ def pack_values(values: Array, ramp: Ramp) -> Array:
 
 
 @kernel
-def _encode(colors: Array, is_color: bool, packed: Array) -> None:
-    alpha = simd.load(_IS_ALPHA, 0, 32)
-    for start in range(0, len(colors), LANES):
-        first = 4 * min(start, len(colors) - LANES)
-        value = simd.clamp(simd.load(colors, first, 32), 0, 1)
-        value = (linear_to_code(value) if is_color else value * 255) + 0.5
-        simd.store(packed, first, simd.to_uint8(simd.clamp(simd.to_int32(value) | alpha, 0, 255)))
+def _encode(channels: Array, is_color: bool, packed: Array) -> None:
+    for start in range(0, len(packed), WIDE):
+        first, word = min(start, len(packed) - WIDE), simd.repeat(np.int32(0xFF), WIDE)
+        for channel in 2, 1, 0:
+            value = simd.clamp(simd.load(channels, channel * len(packed) + first, WIDE), 0, 1)
+            word = word << 8 | simd.to_int32((linear_to_code(value) if is_color else value * 255) + 0.5)
+        simd.store(packed, first, word)
 
 
 def pack_colors(colors: Array, is_color: bool) -> Array:
     """Encode (n, 4) linear colors for the screen. Data is shown as stored."""
-    padded = simd.at_least_a_vector(colors)
-    packed = np.empty((len(padded), 4), np.uint8)
-    _encode(padded, is_color, packed)
-    return packed.view(np.uint32)[: len(colors), 0]
+    channels = simd.at_least_a_vector(colors)
+    packed = np.empty(channels.shape[1], np.int32)
+    _encode(channels, is_color, packed)
+    return packed[: len(colors)].view(np.uint32)
 
 
 @kernel
-def _put_shaded(draws: Draws, runs: Array, packed: Array, light: Array, image: Array) -> None:
-    draw = pixel = 0
-    toward_light = simd.load(light, 0, 4)
-    for run in runs:
-        draw = find_draw(draws.first_ids, run.triangle, draw)
-        normal = world_normal(draws, draw, pooled_triangle(draws, draw, run.triangle))[1]
-        facing = abs(dot(normal, toward_light)) / np.sqrt(dot(normal, normal))
-        brightness = np.uint32(256)  # in 256ths
-        if facing >= 0:  # not NaN, which a triangle without area gives
-            brightness = np.uint32(256 * (DIMMEST + (1 - DIMMEST) * min(facing * LIGHT_GAIN, 1.0)))
-        row = image[run.y, run.x :]
-        for step in range(run.length):
-            color = packed[np.uint64(pixel + step)]
-            stripe = np.uint32(HATCH_DARK if (run.x + step + run.y) & STRIPE_PIXELS else HATCH_LIGHT)
-            color = stripe if color == HATCHED else color
+def _shade(draws: Draws, runs: Array, light: Array, batch: RunBatch, brightnesses: Array, packed: Array) -> None:
+    """Dim each pixel by how its triangle faces the light, and fill in the stripes. `packed` is padded."""
+    done = 0
+    for first_run in range(0, len(runs), BATCH):
+        count, pixel_count = take_runs(draws, runs, first_run, batch)
+        gather_positions(draws, batch.triangles, count)
+        transform(batch.triangles, count, draws.to_world, False)
+        for column in range(0, count, LANES):
+            normal = face_normal(batch.triangles.points, column)
+            facing = simd.absolute(dot(normal, (light[0], light[1], light[2]))) / simd.sqrt(dot(normal, normal))
+            lit = simd.minimum(facing * LIGHT_GAIN, 1)  # 1 for NaN, which a triangle without area gives
+            put(brightnesses, 0, column, simd.to_int32(256 * (DIMMEST + (1 - DIMMEST) * lit)))  # in 256ths
+        for first in range(0, pixel_count, WIDE):
+            pixels, color = pixels_at(batch, first), simd.load(packed, done + first, WIDE)
+            (x, y), brightness = screen_place(batch, pixels), of_run(brightnesses, 0, pixels)
+            stripe = simd.where((x + y) & STRIPE_PIXELS != 0, simd.repeat(np.int32(HATCH_DARK), WIDE), HATCH_LIGHT)
+            color = simd.where(color == HATCHED, stripe, color)
             # Red and blue lie far enough apart to be scaled by one multiplication.
-            red_blue = (np.uint32((color & 0xFF00FF) * brightness) >> 8) & 0xFF00FF
-            green = (np.uint32((color & 0xFF00) * brightness) >> 8) & 0xFF00
-            row[np.uint64(step)] = OPAQUE | red_blue | green
-        pixel += run.length
+            red_blue = (color & 0xFF00FF) * brightness >> 8 & 0xFF00FF
+            green = (color & 0xFF00) * brightness >> 8 & 0xFF00
+            simd.store_first(packed, done + first, red_blue | green | OPAQUE, pixel_count - first)
+        done += pixel_count
 
 
 def light_direction(camera_to_world: Array) -> Array:
@@ -105,4 +107,7 @@ def light_direction(camera_to_world: Array) -> Array:
 
 
 def put_shaded(frame: Frame, patch: Patch, packed: Array, image: Array) -> None:
-    _put_shaded(frame.draws, patch.runs, packed, light_direction(frame.camera.to_world), image)
+    shaded, light = np.empty(simd.padded(patch.count), np.uint32), light_direction(frame.camera.to_world)
+    shaded[: patch.count] = packed
+    _shade(frame.draws, patch.runs, light, run_batch(), table(1, np.int32), shaded.view(np.int32))
+    patch.scatter(shaded[: patch.count], image)

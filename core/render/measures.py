@@ -69,7 +69,7 @@ def _count_helpers(runs: Array, triangles: Array, width: int, shares: Array) -> 
 def helper_share(frame: Frame, patch: Patch) -> Array:
     """Lanes that their triangle misses, or that something nearer hides, run only as helpers."""
     shares = np.empty(patch.count, np.float32)
-    _count_helpers(patch.runs, frame.buffers.triangles, frame.camera.width, shares)
+    _count_helpers(patch.runs, frame.triangle_ids, frame.camera.width, shares)
     return shares
 
 

@@ -4,12 +4,15 @@ A vector is a fixed number of values, its lanes, which the processor works on at
 vector for one number and `where` for an `if`: the other lanes do the same for other pixels or blocks.
 """
 
+import ctypes
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import config, types
+from numba.core import cgutils
+from numba.core.codegen import get_host_cpu_features
 
 from ..arrays import Array
 from .jit import inline
@@ -17,8 +20,10 @@ from .vector_type import Emitter, VectorType, first_vector, operation
 
 Vector = Any
 LANES = 8  # the float32 values in a 256-bit register
+_FEATURES = (config.CPU_FEATURES or get_host_cpu_features()).split(",")
+WIDE = 16 if "+avx512f" in _FEATURES else LANES  # those in this processor's widest register
 CACHE_LINE = 64  # bytes
-INT64 = ir.IntType(64)
+INT32, INT64 = ir.IntType(32), ir.IntType(64)
 
 
 def padded(count: int) -> int:
@@ -29,15 +34,16 @@ def padded(count: int) -> int:
 def aligned(shape: tuple[int, int], dtype: type) -> Array:
     """An empty array of a 4-byte type that starts on a cache line, so that no vector straddles two."""
     room: Array = np.empty(shape[0] * shape[1] + CACHE_LINE // 4, dtype)
-    address = room.__array_interface__["data"][0]
+    address = ctypes.addressof(ctypes.c_char.from_buffer(room.data))  # quicker than numpy's ways
     start = (-address % CACHE_LINE) // 4
     return room[start : start + shape[0] * shape[1]].reshape(shape)
 
 
 def at_least_a_vector(values: Array) -> Array:
-    """Return contiguous float32 rows for a kernel whose last vector overlaps the one before."""
-    enough = values if len(values) >= LANES else np.resize(values, (LANES, *values.shape[1:]))
-    return np.ascontiguousarray(enough, np.float32)
+    """Return (n,) values as (n,) or (n, k) as (k, n), in contiguous float32, for a kernel whose last vector
+    overlaps the one before."""
+    enough = values if len(values) >= WIDE else np.resize(values, (WIDE, *values.shape[1:]))
+    return np.ascontiguousarray(enough.T, np.float32)
 
 
 def _index(code: Emitter, value: Any) -> Any:
@@ -54,9 +60,9 @@ def repeat(code: Emitter, value: Any, count: Any) -> Any:
     return code.widen(value, 0, code.result)
 
 
-@operation(lambda: VectorType(types.int32, LANES))
-def lane_numbers(code: Emitter) -> Any:
-    return code.llvm_result(list(range(LANES)))
+@operation(lambda count=None: VectorType(types.int32, LANES if count is None else count.literal_value))
+def lane_numbers(code: Emitter, count: Any = None) -> Any:
+    return code.llvm_result(list(range(code.result.count)))
 
 
 @operation(lambda vector, index: vector.element)
@@ -69,9 +75,44 @@ def load(code: Emitter, array: Any, index: Any, count: Any) -> Any:
     return _load_at(code, array, _index(code, index), code.result.count)
 
 
+@operation(lambda array, index: array.dtype)
+def element(code: Emitter, array: Any, index: Any) -> Any:
+    return code.builder.extract_element(_load_at(code, array, _index(code, index), 1), INT32(0))
+
+
 @operation(lambda array, index, vector: types.none if vector.element == array.dtype else None)
 def store(code: Emitter, array: Any, index: Any, vector: Any) -> Any:
     code.builder.store(vector, code.address(array, _index(code, index), code.types[2].count), align=1)
+    return code.context.get_dummy_value()
+
+
+def _first_lanes(code: Emitter, count: Any, position: int, lanes: int) -> Any:
+    """A mask of the lanes before `count`, the argument at `position`."""
+    numbers = VectorType(types.int32, lanes)
+    return code.compare(
+        "<", numbers, ir.VectorType(INT32, lanes)(list(range(lanes))), code.widen(count, position, numbers)
+    )
+
+
+@operation(lambda array, index, vector, count: types.none if vector.element == array.dtype else None)
+def store_first(code: Emitter, array: Any, index: Any, vector: Any, count: Any) -> Any:
+    """Store no more than `count` lanes, and leave the memory behind them untouched."""
+    build, lanes, at = code.builder, code.types[2].count, _index(code, index)
+    with build.if_else(build.icmp_signed(">=", count, count.type(lanes))) as (whole, part):
+        with whole:  # a masked store is slow on some processors
+            build.store(vector, code.address(array, at, lanes), align=1)
+        with part:
+            pointer = build.bitcast(code.address(array, at, 1), vector.type.as_pointer())
+            arguments = vector, pointer, INT32(1), _first_lanes(code, count, 3, lanes)
+            code.call_llvm(f"masked.store.{code.types[2].suffix}.p0", ir.VoidType(), arguments)
+    return code.context.get_dummy_value()
+
+
+@operation(lambda array, index: types.none)
+def prefetch(code: Emitter, array: Any, index: Any) -> Any:
+    """Have an element brought into the cache, without waiting for it."""
+    pointer = code.builder.bitcast(code.address(array, _index(code, index), 1), cgutils.voidptr_t)
+    code.call_llvm("prefetch.p0", ir.VoidType(), (pointer, INT32(0), INT32(3), INT32(1)))  # to read, keep, as data
     return code.context.get_dummy_value()
 
 
@@ -85,6 +126,23 @@ def look_up(code: Emitter, table: Any, indices: Any) -> Any:
     build = code.builder
     places = [build.zext(build.extract_element(indices, INT64(i)), INT64) for i in range(code.result.count)]
     return code.join([_load_at(code, table, place, 1) for place in places])
+
+
+@operation(lambda vector, indices: vector if vector.count == indices.count else None)
+def permute(code: Emitter, vector: Any, indices: Any) -> Any:
+    """Lane i gets the lane `indices[i]` of a vector of 4-byte values. Up to WIDE lanes, x86 has an instruction for
+    this, which LLVM does not find by itself."""
+    build, count = code.builder, code.result.count
+    if "+avx2" in _FEATURES and count <= WIDE:
+        name = "x86.avx2.permd" if count == LANES else "x86.avx512.permvar.si.512"
+        return build.bitcast(
+            code.call_llvm(name, indices.type, [build.bitcast(vector, indices.type), indices]), vector.type
+        )
+    result = vector
+    for position in map(INT32, range(count)):
+        picked = build.extract_element(vector, build.extract_element(indices, position))
+        result = build.insert_element(result, picked, position)
+    return result
 
 
 def spreader(offsets: Sequence[int], count: int, times: int) -> Callable[..., Any]:
@@ -103,24 +161,46 @@ def spreader(offsets: Sequence[int], count: int, times: int) -> Callable[..., An
     return spread
 
 
-def fetcher(order: Sequence[int], stride: int) -> Callable[..., Any]:
-    """Make an operation `(array, places, index)` that reads LANES places from the index on, and joins as float32
-    the elements at `place * stride + order`. The array is uint16 or float32."""
-    count = len(order)
+def _transposed(code: Emitter, pieces: list[Any]) -> list[Any]:
+    """Turn pieces of 2, 4 or 8 elements into so many vectors."""
+    if pieces[0].type.count == 2:
+        wide = [code.builder.bitcast(each, ir.VectorType(INT64, 1)) for each in pieces]
+        whole = code.builder.bitcast(code.join(wide), ir.VectorType(INT32, 2 * len(pieces)))
+        return [code.shuffle(whole, whole, range(start, 2 * len(pieces), 2)) for start in range(2)]
+    if pieces[0].type.count == 8:
+        halves = [[code.shuffle(each, each, range(start, start + 4)) for each in pieces] for start in (0, 4)]
+        return _transposed(code, halves[0]) + _transposed(code, halves[1])
 
-    @operation(lambda array, places, index: VectorType(types.float32, LANES * count))
+    # Lanes move only within groups of four, which is cheapest.
+    def interleaved(first: Any, second: Any, picks: tuple[int, int, int, int]) -> Any:
+        lanes = [group + pick % 4 + pick // 4 * len(pieces) for group in range(0, len(pieces), 4) for pick in picks]
+        return code.shuffle(first, second, lanes)
+
+    a, b, c, d = (code.join(pieces[start::4]) for start in range(4))
+    quarters = [(interleaved(a, b, picks), interleaved(c, d, picks)) for picks in ((0, 4, 1, 5), (2, 6, 3, 7))]
+    return [interleaved(*pair, picks) for pair in quarters for picks in ((0, 1, 4, 5), (2, 3, 6, 7))]
+
+
+def fetcher(lanes: int, count: int, stride: int) -> Callable[..., Any]:
+    """Make an operation `(array, places, index)` that reads a place for each lane from the index on, and `count`
+    elements at `place * stride`. It returns as many float32 vectors: all the first elements, all the second, and so
+    on. The array is uint16 or float32."""
+    floats, words = ir.VectorType(ir.FloatType(), lanes), ir.VectorType(INT32, lanes)
+
+    @operation(lambda array, places, index: types.UniTuple(VectorType(types.float32, lanes), count))
     def fetch(code: Emitter, array: Any, places: Any, index: Any) -> Any:
         build, pieces = code.builder, []
-        for position in range(LANES):
+        for position in range(lanes):
             place = build.extract_element(_load_at(code, places, build.add(index, INT64(position)), 1, 1), INT64(0))
-            piece = _load_at(code, array, build.mul(build.zext(place, INT64), INT64(stride)), count)
-            if code.types[0].dtype == types.float32:
-                pieces.append(code.shuffle(piece, piece, order))
-            else:  # one shuffle both reorders and widens
-                halves = code.shuffle(piece, piece.type(None), [i for each in order for i in (each, count)])
-                whole = build.bitcast(halves, ir.VectorType(ir.IntType(32), count))
-                pieces.append(build.sitofp(whole, ir.VectorType(ir.FloatType(), count)))
-        return code.join(pieces)
+            pieces.append(_load_at(code, array, build.mul(build.zext(place, INT64), INT64(stride)), count))
+        if code.types[0].dtype == types.float32:
+            vectors = _transposed(code, pieces)
+        else:  # two elements travel in each 32-bit word
+            vectors = []
+            for pair in _transposed(code, [build.bitcast(each, ir.VectorType(INT32, count // 2)) for each in pieces]):
+                halves = build.and_(pair, words([0xFFFF] * lanes)), build.lshr(pair, words([16] * lanes))
+                vectors += [build.sitofp(half, floats) for half in halves]
+        return code.context.make_tuple(build, code.result, vectors)
 
     return fetch
 
@@ -136,16 +216,18 @@ def shuffler(order: Iterable[int]) -> Callable[..., Any]:
     return shuffle
 
 
-def _converter(element: Any) -> Callable[..., Any]:
-    @operation(lambda vector: vector.of(element))
+def _converter(target: Any) -> Callable[..., Any]:
+    @operation(lambda vector: vector.of(target))
     def convert(code: Emitter, vector: Any) -> Any:
         source, build = code.types[0].element, code.builder
-        if source == element:
+        if source == target:
             return vector
-        grows = element.bitwidth > source.bitwidth
+        if source == types.boolean:
+            return build.zext(vector, code.llvm_result)
+        grows = target.bitwidth > source.bitwidth
         if isinstance(source, types.Float):
-            instruction = ("fpext" if grows else "fptrunc") if isinstance(element, types.Float) else "fptosi"
-        elif isinstance(element, types.Float):
+            instruction = ("fpext" if grows else "fptrunc") if isinstance(target, types.Float) else "fptosi"
+        elif isinstance(target, types.Float):
             instruction = "sitofp" if source.signed else "uitofp"
         else:
             instruction = ("sext" if source.signed else "zext") if grows else "trunc"
@@ -173,6 +255,8 @@ floor, ceil, rint = _builtin("floor"), _builtin("ceil"), _builtin("rint")
 sqrt, absolute = _builtin("sqrt"), _builtin("fabs")
 any_lane = _builtin("vector.reduce.or", lambda mask: types.boolean)
 all_lanes = _builtin("vector.reduce.and", lambda mask: types.boolean)
+lowest = _builtin("vector.reduce.smin", lambda integers: integers.element)
+highest = _builtin("vector.reduce.smax", lambda integers: integers.element)
 
 
 @operation(lambda mask: types.int64)
@@ -180,6 +264,45 @@ def first_set(code: Emitter, mask: Any) -> Any:
     """The first lane that is true, or the number of lanes."""
     bits = code.builder.bitcast(mask, ir.IntType(code.types[0].count))
     return code.builder.zext(code.builder.cttz(bits, ir.IntType(1)(0)), INT64)
+
+
+@operation(lambda mask: types.int64)
+def last_set(code: Emitter, mask: Any) -> Any:
+    """The last lane that is true, or -1."""
+    count = code.types[0].count
+    zeros = code.builder.ctlz(code.builder.bitcast(mask, ir.IntType(count)), ir.IntType(1)(0))
+    return code.builder.sub(INT64(count - 1), code.builder.zext(zeros, INT64))
+
+
+@operation(lambda mask: types.int64)
+def _lane_bits(code: Emitter, mask: Any) -> Any:
+    """The mask as a number: bit i is set if lane i is true."""
+    return code.builder.zext(code.builder.bitcast(mask, ir.IntType(code.types[0].count)), INT64)
+
+
+@operation(lambda mask: types.int64)
+def count_set(code: Emitter, mask: Any) -> Any:
+    return code.builder.zext(code.builder.ctpop(code.builder.bitcast(mask, ir.IntType(code.types[0].count))), INT64)
+
+
+# For each mask of LANES lanes, as a number: its true lanes, and then the others.
+_TRUE_FIRST = np.argsort(~np.arange(1 << LANES)[:, None] >> np.arange(LANES) & 1, kind="stable").astype(
+    np.int32, order="C"
+)
+_BACK_IN_PLACE = np.argsort(_TRUE_FIRST).astype(np.int32)
+
+
+@inline
+def packing(mask: Vector) -> Vector:
+    """The indices with which `permute` moves the true ones of LANES lanes to the front. Storing that at the end of a
+    list, which then grows by `count_set(mask)`, is an `if …: append` without a branch."""
+    return load(_TRUE_FIRST, LANES * _lane_bits(mask), LANES)
+
+
+@inline
+def unpacking(mask: Vector) -> Vector:
+    """The indices that undo `packing`."""
+    return load(_BACK_IN_PLACE, LANES * _lane_bits(mask), LANES)
 
 
 @operation(lambda mask, chosen, other: first_vector(chosen, other) or mask.of(types.float32))
@@ -240,16 +363,8 @@ def exp2(value: Vector) -> Vector:
     return series * reinterpret((to_int32(whole) + _EXPONENT_BIAS) << _MANTISSA_BITS)
 
 
-# For points and directions in the first three of four lanes.
-_yzx, _zxy = shuffler([1, 2, 0, 3]), shuffler([2, 0, 1, 3])
-
-
-@inline
-def cross(a: Vector, b: Vector) -> Vector:
-    return _yzx(a) * _zxy(b) - _zxy(a) * _yzx(b)
-
-
 @inline
 def dot(a: Vector, b: Vector) -> float:
+    """Of two directions, each in the first three of four lanes."""
     product = a * b
     return float(lane(product, 0) + lane(product, 1) + lane(product, 2))

@@ -24,6 +24,12 @@ class VectorType(types.Type):
     def of(self, element: Any) -> "VectorType":
         return VectorType(element, self.count)
 
+    @property
+    def suffix(self) -> str:
+        """How the names of LLVM's own functions spell this type."""
+        letter = "f" if isinstance(self.element, types.Float) else "i"
+        return f"v{self.count}{letter}{getattr(self.element, 'bitwidth', 1)}"
+
 
 @register_model(VectorType)
 class _VectorModel(models.PrimitiveModel):
@@ -56,12 +62,11 @@ class Emitter:
 
     def call(self, name: str, value: Any) -> Any:
         """Call one of LLVM's own functions on a vector."""
-        vector = self.types[0]
-        suffix = f"v{vector.count}{'f' if isinstance(vector.element, types.Float) else 'i'}"
-        suffix += str(getattr(vector.element, "bitwidth", 1))
-        kind = ir.FunctionType(self.llvm_result, [value.type])
-        function = cgutils.get_or_insert_function(self.builder.module, kind, f"llvm.{name}.{suffix}")
-        return self.builder.call(function, [value])
+        return self.call_llvm(f"{name}.{self.types[0].suffix}", self.llvm_result, [value])
+
+    def call_llvm(self, name: str, result: Any, arguments: Sequence[Any]) -> Any:
+        kind = ir.FunctionType(result, [each.type for each in arguments])
+        return self.builder.call(cgutils.get_or_insert_function(self.builder.module, kind, f"llvm.{name}"), arguments)
 
     def join(self, pieces: list[Any]) -> Any:
         """Lay a power of two of equal vectors end to end."""
@@ -147,5 +152,6 @@ for _names in (
     ("rshift", "", "ashr"),
 ):
     _define_arithmetic(*_names)
-for _name, _symbol in ("lt", "<"), ("le", "<="), ("gt", ">"), ("ge", ">="), ("ne", "!="):
+_define(operator.invert, first_vector, lambda code, mask: code.builder.not_(mask), [(VectorType,)])
+for _name, _symbol in ("lt", "<"), ("le", "<="), ("gt", ">"), ("ge", ">="), ("eq", "=="), ("ne", "!="):
     _define_comparison(getattr(operator, _name), _symbol)

@@ -13,9 +13,10 @@ import numpy as np
 from ...base.arrays import Array
 from ...base.native import simd
 from ...base.native.jit import inline, kernel
-from ...base.native.simd import LANES, Vector
+from ...base.native.simd import WIDE, Vector
 from ...scene.formula import NORMAL_STRENGTH
 from ...texture.mips.curves import linear_to_code
+from ..raster.triples import Triple, cross, dot, plus, scaled, unit
 from .geometry import FACING, HANDEDNESS, NORMAL, TANGENT, TOWARD_EYE
 from .rig import SKY, SKY_SLOPE, SUN_RADIUS, SUNS
 
@@ -44,12 +45,16 @@ INPUTS = {
 DIELECTRIC = 0.04  # the reflectance, face-on, of an index of refraction of 1.5
 SUN_SPREAD = float(SUN_RADIUS / 3) ** 2  # what a disc adds to α²; its half vectors spread half as far as it does
 KNEE, DESATURATION = 0.76, 0.15  # of PBR Neutral
-Triple = tuple[Vector, Vector, Vector]
+
+
+@inline
+def _all(value: float) -> Vector:
+    return simd.repeat(np.float32(value), WIDE)
 
 
 @inline
 def _row(rows: Array, row: int, first: int) -> Vector:
-    return simd.load(rows, row * rows.shape[1] + first, LANES)
+    return simd.load(rows, row * rows.shape[1] + first, WIDE)
 
 
 @inline
@@ -58,34 +63,14 @@ def _triple(rows: Array, row: int, first: int) -> Triple:
 
 
 @inline
-def _dot(a: Triple, b: Triple) -> Vector:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
-
-
-@inline
-def _scaled(a: Triple, factor: Vector) -> Triple:
-    return a[0] * factor, a[1] * factor, a[2] * factor
-
-
-@inline
-def _plus(a: Triple, b: Triple, factor: Vector) -> Triple:
-    return a[0] + b[0] * factor, a[1] + b[1] * factor, a[2] + b[2] * factor
-
-
-@inline
-def _unit(a: Triple) -> Triple:
-    return _scaled(a, 1 / simd.sqrt(_dot(a, a) + 1e-20))
-
-
-@inline
 def _bent_normal(geometry: Array, inputs: Array, first: int) -> Triple:
-    n, t = _unit(_triple(geometry, NORMAL, first)), _triple(geometry, TANGENT, first)
-    across = n[1] * t[2] - n[2] * t[1], n[2] * t[0] - n[0] * t[2], n[0] * t[1] - n[1] * t[0]
+    n, t = unit(_triple(geometry, NORMAL, first)), _triple(geometry, TANGENT, first)
+    across = cross(n, t)
     (red, green, blue), strength = _triple(inputs, MAP_NORMAL, first), _row(inputs, STRENGTH, first)
-    bent = _scaled(n, 1 + (blue * 2 - 2) * simd.clamp(strength, 0, 1))
-    bent = _plus(bent, t, (red * 2 - 1) * strength)
-    bent = _plus(bent, across, (green * 2 - 1) * strength * _row(geometry, HANDEDNESS, first))
-    return _scaled(_unit(bent), _row(geometry, FACING, first))
+    bent = scaled(n, 1 + (blue * 2 - 2) * simd.clamp(strength, 0, 1))
+    bent = plus(bent, t, (red * 2 - 1) * strength)
+    bent = plus(bent, across, (green * 2 - 1) * strength * _row(geometry, HANDEDNESS, first))
+    return scaled(unit(bent), _row(geometry, FACING, first))
 
 
 @inline
@@ -93,10 +78,10 @@ def _sun_light(normal: Triple, eye: Triple, n_v: Vector, roughness: Vector) -> t
     """Sum the suns. Return the factors of the diffuse color, of the reflectance, and of white."""
     alpha2 = simd.minimum(roughness * roughness * roughness * roughness + SUN_SPREAD, 1)
     view_root = simd.sqrt(n_v * n_v * (1 - alpha2) + alpha2)
-    diffuse, tinted, white = simd.splat(0), simd.splat(0), simd.splat(0)
+    diffuse, tinted, white = _all(0), _all(0), _all(0)
     for sun in SUNS:
-        light = simd.splat(sun[0]), simd.splat(sun[1]), simd.splat(sun[2])
-        n_l, v_l = simd.maximum(_dot(normal, light), 0), _dot(eye, light)
+        light = _all(sun[0]), _all(sun[1]), _all(sun[2])
+        n_l, v_l = simd.maximum(dot(normal, light), 0), dot(eye, light)
         over_length = 1 / simd.sqrt(simd.maximum(2 + 2 * v_l, 1e-6))  # of eye + light, which is the half vector
         n_h, away = simd.minimum((n_l + n_v) * over_length, 1), 1 - (1 + v_l) * over_length
         spread = n_h * n_h * (alpha2 - 1) + 1
@@ -131,7 +116,7 @@ def _tone_mapped(color: Triple) -> Triple:
     new_peak = 1 - (1 - KNEE) ** 2 / (peak + 1 - 2 * KNEE)
     kept = 1 / (DESATURATION * (peak - new_peak) + 1)
     white = new_peak * (1 - kept)
-    return _plus((white, white, white), color, new_peak / peak * kept)
+    return plus((white, white, white), color, new_peak / peak * kept)
 
 
 @inline
@@ -142,20 +127,20 @@ def _byte(linear: Vector) -> Vector:
 @kernel
 def shade(geometry: Array, inputs: Array, count: int, packed: Array) -> None:
     """Fill `packed` with int32 RGBA, red in the low byte. All three arrays are padded to whole vectors."""
-    for first in range(0, count, LANES):
+    for first in range(0, count, WIDE):
         normal = _bent_normal(geometry, inputs, first)
-        eye = _unit((_row(geometry, TOWARD_EYE, first), _row(geometry, TOWARD_EYE + 1, first), simd.splat(1)))
-        n_v = simd.clamp(_dot(normal, eye), 1e-3, 1)
+        eye = unit((_row(geometry, TOWARD_EYE, first), _row(geometry, TOWARD_EYE + 1, first), _all(1)))
+        n_v = simd.clamp(dot(normal, eye), 1e-3, 1)
         roughness = simd.clamp(_row(inputs, ROUGHNESS, first), 0, 1)
         metallic = simd.clamp(_row(inputs, METALLIC, first), 0, 1)
         occlusion = simd.clamp(_row(inputs, OCCLUSION, first), 0, 1)
         suns, sky = _sun_light(normal, eye, n_v, roughness), _sky_light(normal, eye, n_v, roughness)
-        diffuse, tinted, white = _plus(suns, sky, occlusion)
+        diffuse, tinted, white = plus(suns, sky, occlusion)
         # A metal reflects its base color. A dielectric reflects a little white, and scatters what is left.
         of_base = diffuse * (1 - DIELECTRIC) * (1 - metallic) + tinted * metallic
         white += tinted * DIELECTRIC * (1 - metallic)
         emission = _triple(inputs, EMISSION, first)
         glow = emission[0] + white, emission[1] + white, emission[2] + white
-        red, green, blue = _tone_mapped(_plus(glow, _triple(inputs, BASE_COLOR, first), of_base))
+        red, green, blue = _tone_mapped(plus(glow, _triple(inputs, BASE_COLOR, first), of_base))
         alpha = simd.to_int32(simd.clamp(_row(inputs, ALPHA, first), 0, 1) * 255 + 0.5)
         simd.store(packed, first, _byte(red) | _byte(green) << 8 | _byte(blue) << 16 | alpha << 24)

@@ -1,6 +1,6 @@
 """Fragments: pixels of one material, with all that it takes to shade them again under other textures."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import Any, NamedTuple
@@ -11,7 +11,7 @@ from ...base.arrays import Array
 from ...base.native import simd
 from ...scene.formula import IMAGE, VERTEX_COLOR, Step
 from ...scene.material import OPAQUE, Material, Use
-from ...texture.sampling.filtering import filter_texels
+from ...texture.sampling.filtering import filter_alike
 from ...texture.sampling.rows import Lookups
 from ...texture.sampling.settings import Sampler
 from ...texture.sampling.state import State, sampler_state
@@ -40,10 +40,19 @@ class Fetch(NamedTuple):
 
     def read(self, texels: Texels, sampler: Sampler) -> Array:
         """Return (n, 4) linear RGBA: what is read if the texture has these texels."""
-        state = self.state(sampler, texels.width, texels.height, len(texels.starts))
-        floor = float(texels.first_level)
-        state = state._replace(min_level=max(state.min_level, floor), max_level=max(state.max_level, floor))
-        return filter_texels(texels, self.lookups, state)
+        return read_together([self], [texels], sampler)[0]
+
+
+def read_together(fetches: Sequence[Fetch], all_texels: Sequence[Texels], sampler: Sampler) -> list[Array]:
+    """`Fetch.read` for each. A material's maps mostly have one size and one UV map, and then share their taps."""
+    alike: dict[tuple[Lookups, State, Hashable], list[int]] = {}
+    for index, (fetch, texels) in enumerate(zip(fetches, all_texels, strict=True)):
+        state = fetch.state(sampler, texels.width, texels.height, len(texels.starts))
+        alike.setdefault((fetch.lookups, state, texels.layout), []).append(index)
+    colors: dict[int, Array] = {}
+    for (lookups, state, _), indices in alike.items():
+        colors.update(zip(indices, filter_alike([all_texels[index] for index in indices], lookups, state), strict=True))
+    return [colors[index] for index in range(len(fetches))]
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,6 @@
 """The surface under each pixel, in camera space: its smooth normal, its tangent, and the way to the eye.
 
-A pixel's weights for its triangle's corners are quotients of planes over the screen, as `raster/derive.py` shows.
-Any value at the corners is then their weighted sum.
+Each is a value at the corners of the pixel's triangle, summed with the weights of `raster/weights.py`.
 """
 
 import numpy as np
@@ -10,96 +9,110 @@ from ...base.arrays import Array
 from ...base.memo import remember
 from ...base.native import simd
 from ...base.native.jit import inline, kernel
-from ...base.native.simd import LANES, Vector, cross, dot
+from ...base.native.simd import LANES, WIDE
 from ...scene.material import NORMALS, color_attribute
 from ...scene.meshes import MeshPool
-from ...scene.snapshot import MESH
 from ...scene.tangents import pool_tangents
-from ..raster.draws import Draws, corner_point, find_draw, pooled_triangle
+from ..raster.corners import BATCH, OWN_DRAW, Batch, corner, gather_fours, gather_positions, get, put, table, transform
+from ..raster.draws import Draws
 from ..raster.frame import Frame
 from ..raster.project import front_signs
 from ..raster.runs import Patch
+from ..raster.triples import unit
+from ..raster.weights import RunBatch, of_run, pixels_at, put_pixels, run_batch, screen_place, take_runs, weights_at
 
 # The rows of a patch's geometry. TOWARD_EYE is x and y of a direction whose z is 1; FACING is -1 on a back face.
 NORMAL, TANGENT, HANDEDNESS, TOWARD_EYE, FACING, SECOND_WEIGHT, THIRD_WEIGHT, GEOMETRY_ROWS = 0, 3, 6, 7, 9, 10, 11, 12
-_xyw = simd.shuffler([0, 1, 3, 3])
-
-
-@inline
-def _put(rows: Array, row: int, column: int, values: Vector) -> None:
-    simd.store(rows, row * rows.shape[1] + column, values)
+# What is kept for each run: the two weights at its first pixel, their slopes, q's slope, and its FACING.
+RUN_WEIGHTS, RUN_SLOPES, RUN_Q, RUN_FACING, RUN_ROWS = 0, 2, 4, 5, 6
 
 
 @kernel
-def _locate(draws: Draws, runs: Array, fronts: Array, to_eye: Array, rows: Array) -> None:
+def _locate(
+    draws: Draws, runs: Array, fronts: Array, to_eye: Array, batch: RunBatch, starts: Array, rows: Array
+) -> None:
     """`to_eye` has a scale and an offset for x and for y, from pixels to TOWARD_EYE."""
-    draw = column = 0
-    for run in runs:
-        draw = find_draw(draws.first_ids, run.triangle, draw)
-        triangle = pooled_triangle(draws, draw, run.triangle)
-        a = _xyw(corner_point(draws, draws.to_pixels, draw, triangle, 0))
-        b = _xyw(corner_point(draws, draws.to_pixels, draw, triangle, 1))
-        c = _xyw(corner_point(draws, draws.to_pixels, draw, triangle, 2))
-        beta, gamma, total = cross(c, a), cross(a, b), cross(b - a, c - a)
-        x, y = run.x + 0.5, run.y + 0.5
-        scale = 1 / (simd.lane(total, 0) * x + simd.lane(total, 1) * y + simd.lane(total, 2))
-        beta_here = (simd.lane(beta, 0) * x + simd.lane(beta, 1) * y + simd.lane(beta, 2)) * scale
-        gamma_here = (simd.lane(gamma, 0) * x + simd.lane(gamma, 1) * y + simd.lane(gamma, 2)) * scale
-        facing = 1.0 if dot(total, a) * fronts[draw] > 0 else -1.0
-        for offset in range(0, run.length, LANES):
-            i, at = simd.to_float32(simd.lane_numbers() + offset), column + offset
-            over_total = 1 / (1 + i * (simd.lane(total, 0) * scale))
-            _put(rows, SECOND_WEIGHT, at, simd.clamp((i * (simd.lane(beta, 0) * scale) + beta_here) * over_total, 0, 1))
-            _put(
-                rows, THIRD_WEIGHT, at, simd.clamp((i * (simd.lane(gamma, 0) * scale) + gamma_here) * over_total, 0, 1)
-            )
-            _put(rows, TOWARD_EYE, at, (i + x) * to_eye[0] + to_eye[1])
-            _put(rows, TOWARD_EYE + 1, at, simd.splat(y * to_eye[2] + to_eye[3]))
-            _put(rows, FACING, at, simd.splat(facing))
-        column += run.length
+    done = 0
+    for first_run in range(0, len(runs), BATCH):
+        count, pixel_count = take_runs(draws, runs, first_run, batch)
+        gather_positions(draws, batch.triangles, count)
+        transform(batch.triangles, count, draws.to_pixels, False)
+        for column in range(0, count, LANES):
+            weights = weights_at(batch, column, 0.0, 0.0)
+            for index, weight in enumerate((weights.second, weights.third)):
+                put(starts, RUN_WEIGHTS + index, column, simd.to_float32(weight[0]))
+                put(starts, RUN_SLOPES + index, column, simd.to_float32(weight[1]))
+            put(starts, RUN_Q, column, simd.to_float32(weights.q_x))
+            owners = simd.minimum(get(batch.triangles.owners, OWN_DRAW, column), len(fronts) - 1)  # spare lanes' too
+            front = simd.to_float64(simd.look_up(fronts, owners))
+            put(starts, RUN_FACING, column, simd.where(weights.volume * front > 0, 1, -1))
+        for first in range(0, pixel_count, WIDE):
+            pixels, at = pixels_at(batch, first), done + first
+            i = simd.to_float32(pixels.steps)
+            reach = i / (1 + i * of_run(starts, RUN_Q, pixels))
+            for index, place in enumerate(screen_place(batch, pixels)):
+                weight = of_run(starts, RUN_WEIGHTS + index, pixels) + reach * of_run(
+                    starts, RUN_SLOPES + index, pixels
+                )
+                put_pixels(rows, SECOND_WEIGHT + index, at, simd.clamp(weight, 0, 1))
+                put_pixels(
+                    rows,
+                    TOWARD_EYE + index,
+                    at,
+                    (simd.to_float32(place) + 0.5) * to_eye[2 * index] + to_eye[2 * index + 1],
+                )
+            put_pixels(rows, FACING, at, of_run(starts, RUN_FACING, pixels))
+        done += pixel_count
 
 
 @inline
-def _corner_value(values: Array, corner: int, matrices: Array, draw: int) -> Vector:
-    """A direction is turned into camera space and keeps unit length. Without matrices, a value stays as it is."""
-    value = simd.load(values, 4 * corner, 4)
-    if len(matrices) == 0:
-        return value
-    turned = simd.load(matrices, 16 * draw, 4) * simd.lane(value, 0)
-    turned += simd.load(matrices, 16 * draw + 4, 4) * simd.lane(value, 1)
-    turned += simd.load(matrices, 16 * draw + 8, 4) * simd.lane(value, 2)
-    unit = turned * (1 / np.sqrt(dot(turned, turned) + 1e-30))
-    return unit + simd.load(matrices, 16 * draw + 12, 4) * simd.lane(value, 3)
+def _turn(batch: Batch, count: int, matrices: Array) -> None:
+    """Turn the batch's directions into camera space, where they keep unit length."""
+    transform(batch, count, matrices, True)
+    for column in range(0, count, LANES):
+        for number in range(3):
+            x, y, z, sign = corner(batch.points, number, column)
+            direction = unit((simd.to_float32(x), simd.to_float32(y), simd.to_float32(z)))
+            for axis, value in enumerate((*direction, simd.to_float32(sign))):
+                put(batch.values, 4 * number + axis, column, value)
 
 
 @kernel
 def _interpolate(
-    draws: Draws, runs: Array, values: Array, starts: Array, matrices: Array, geometry: Array, out: Array
+    draws: Draws,
+    runs: Array,
+    values: Array,
+    starts: Array,
+    matrices: Array,
+    batch: RunBatch,
+    geometry: Array,
+    out: Array,
 ) -> None:
-    """`values` is (corners, 4). Fill as many rows as `out` has, leaving those of a mesh that lacks the values."""
-    draw = column = 0
-    for run in runs:
-        draw = find_draw(draws.first_ids, run.triangle, draw)
-        start, corners = starts[draws.parts[draw, MESH]], draws.triangles[pooled_triangle(draws, draw, run.triangle)]
-        if start >= 0:
-            first = _corner_value(values, start + corners[0], matrices, draw)
-            to_second = _corner_value(values, start + corners[1], matrices, draw) - first
-            to_third = _corner_value(values, start + corners[2], matrices, draw) - first
-            for at in range(column, column + run.length, LANES):
-                second = simd.load(geometry, SECOND_WEIGHT * geometry.shape[1] + at, LANES)
-                third = simd.load(geometry, THIRD_WEIGHT * geometry.shape[1] + at, LANES)
-                is_ours = simd.lane_numbers() < column + run.length - at
-                for row in range(len(out)):
-                    value = (
-                        second * simd.lane(to_second, row) + third * simd.lane(to_third, row) + simd.lane(first, row)
-                    )
-                    _put(out, row, at, simd.where(is_ours, value, simd.load(out, row * out.shape[1] + at, LANES)))
-        column += run.length
+    """`values` is (corners, 4): directions, or without matrices, colors. Fill as many rows as `out` has. A mesh that
+    lacks the values has no direction, and is white."""
+    done, at_corners = 0, batch.triangles.values
+    for first_run in range(0, len(runs), BATCH):
+        count, pixel_count = take_runs(draws, runs, first_run, batch)
+        gather_fours(batch.triangles, count, values, starts, 0.0 if len(matrices) else 1.0)
+        if len(matrices):
+            _turn(batch.triangles, count, matrices)
+        for first in range(0, pixel_count, WIDE):
+            pixels, at = pixels_at(batch, first), done + first
+            second = simd.load(geometry, SECOND_WEIGHT * geometry.shape[1] + at, WIDE)
+            third = simd.load(geometry, THIRD_WEIGHT * geometry.shape[1] + at, WIDE)
+            for row in range(len(out)):
+                a, b, c = (
+                    of_run(at_corners, row, pixels),
+                    of_run(at_corners, 4 + row, pixels),
+                    of_run(at_corners, 8 + row, pixels),
+                )
+                put_pixels(out, row, at, a + second * (b - a) + third * (c - a))
+        done += pixel_count
 
 
 def _direction_matrices(linear: Array, signs: Array | float) -> Array:
     """Return (draws, 4, 4) transposed matrices, scaled to about 1, whose last row carries a value's sign."""
-    matrices = np.zeros((len(linear), 4, 4), np.float32)
+    matrices = np.zeros((len(linear), 4, 4))
     matrices[:, :3, :3] = linear / (np.abs(linear).max(axis=(1, 2), keepdims=True, initial=0) + 1e-300)
     matrices[:, 3, 3] = signs
     return matrices
@@ -123,13 +136,13 @@ class FrameGeometry:
             self.to_eye[2:] = 2 / camera.height / down, (-1 - shift_y) / down
 
     def _fill(self, patch: Patch, values: tuple[Array, Array], matrices: Array, geometry: Array, out: Array) -> None:
-        _interpolate(self.frame.draws, patch.runs, *values, matrices, geometry, out)
+        _interpolate(self.frame.draws, patch.runs, *values, matrices, run_batch(), geometry, out)
 
     def of_patch(self, patch: Patch, tangent_uv_map: str | None) -> Array:
         """Return (GEOMETRY_ROWS, padded) float32. Tangents are 0 if no UV map is named."""
         rows = simd.aligned((GEOMETRY_ROWS, simd.padded(patch.count)), np.float32)
-        rows[:TOWARD_EYE], rows[:, patch.count :] = 0, 0
-        _locate(self.frame.draws, patch.runs, self.fronts, self.to_eye, rows)
+        rows[TANGENT:TOWARD_EYE], rows[:, patch.count :] = 0, 0
+        _locate(self.frame.draws, patch.runs, self.fronts, self.to_eye, run_batch(), table(RUN_ROWS, np.float32), rows)
         self._fill(patch, self.pool.attribute(NORMALS), self.for_normals, rows, rows[NORMAL:TANGENT])
         if tangent_uv_map is not None:
             tangents = _tangents(self.pool, tangent_uv_map), self.pool.attribute(tangent_uv_map)[1]

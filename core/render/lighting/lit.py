@@ -11,7 +11,7 @@ from ..raster.runs import Patch
 from ..settings import Shading
 from ..shading.loading import load_textures
 from ..shading.visibility import see
-from .fragments import fragments_of
+from .fragments import fragments_of, read_together
 from .geometry import FrameGeometry
 from .painting import Layer, LitPicture, paint
 
@@ -22,10 +22,9 @@ def _is_blended(snapshot: Snapshot) -> bool:
 
 def _shade(geometry: FrameGeometry, shading: Shading, patch: Patch) -> tuple[Layer, Array]:
     fragments = fragments_of(geometry, patch, shading)
-    samples = [
-        fetch.read(fetch.use.texture.texels(), shading.sampler) if fetch.use.is_shown else None
-        for fetch in fragments.fetches
-    ]
+    shown = [fetch for fetch in fragments.fetches if fetch.use.is_shown]
+    colors = iter(read_together(shown, [fetch.use.texture.texels() for fetch in shown], shading.sampler))
+    samples = [next(colors) if fetch.use.is_shown else None for fetch in fragments.fetches]
     return fragments.for_painting(), fragments.shaded(samples)
 
 

@@ -1,82 +1,53 @@
 """Texture coordinates and their derivatives, always from the plane of the pixel's own triangle.
 
-1. Planes (`_set_up`; homogeneous rasterization, after Olano and Greer). Write the corners a, b, c as (x·w, y·w, w).
-   Pixel p = (x, y, 1) shows the point a + β(b − a) + γ(c − a) = w·p. With n = (b − a) × (c − a), Cramer's rule gives
+As `weights.py` shows, u at i pixels right of a run's first and j below is
 
-       1/w = n·p / n·a        β/w = (c × a)·p / n·a        γ/w = (a × b)·p / n·a
+    u(i, j) = u₀ + (along·i + down·j) / q(i, j)        q(i, j) = 1 + q_x·i + q_y·j
 
-   All are linear in p. So for any value f at the corners, f/w = f_a/w + (f_b − f_a)·β/w + (f_c − f_a)·γ/w is a
-   plane over the screen. That holds past the triangle's edges too, where a GPU runs helper lanes, and needs no
-   clipping. We keep the planes of u/w, v/w, 1/w and nearness.
+and likewise v. u₀ loses its whole periods while it is float64, so float32 suffices for the work a pixel.
 
-2. Coordinates. u is the quotient of two planes, (u/w) / (1/w). At i pixels right of a run's first and j below, it is
+A GPU takes derivatives by subtracting the coordinates of two lanes of a 2×2 quad. In float32 that would cancel most
+digits, so we subtract on paper. For lanes s pixels apart, with twist = along·q_y − down·q_x:
 
-       u(i, j) = u₀ + (along·i + down·j) / q(i, j)        q(i, j) = 1 + q_x·i + q_y·j
+    (u(i + s, j) − u(i, j)) / s = (along + j·twist) / (q(i, j) · q(i + s, j))
+    (u(i, j + s) − u(i, j)) / s = (down − i·twist) / (q(i, j) · q(i, j + s))
 
-   where along and down are u's slopes at that first pixel, and q is 1/w relative to its value there. Likewise v.
-
-3. Derivatives. A GPU subtracts the coordinates of two lanes of a 2×2 quad. In float32 that would cancel most digits,
-   so we subtract on paper. For lanes s pixels apart, with twist = along·q_y − down·q_x:
-
-       (u(i + s, j) − u(i, j)) / s = (along + j·twist) / (q(i, j) · q(i + s, j))
-       (u(i, j + s) − u(i, j)) / s = (down − i·twist) / (q(i, j) · q(i, j + s))
-
-   s = 1 is the GPU's difference, and s = 0 the exact slope.
-
-Planes are float64. Each run starts from there, less whole periods, so float32 suffices for the work a pixel.
+s = 1 is the GPU's difference, and s = 0 the exact slope.
 """
 
-from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from ...base.arrays import Array
 from ...base.native import simd
 from ...base.native.jit import inline, kernel
-from ...base.native.simd import LANES, Vector, cross, dot
+from ...base.native.simd import LANES, WIDE
+from ...base.scratch import per_thread
 from ...scene.material import Coordinates
 from ...scene.meshes import MeshPool
-from ...scene.snapshot import MESH, VERTEX_START
 from ...texture.sampling import rows as row
 from ...texture.sampling.rows import Lookups
-from .draws import Draws, corner_point, find_draw, pooled_triangle, transform, transform_row, vertex_of
+from .coordinates import CORNER_US, CORNER_VS, UvInput, at_corners, find_uvs, uv_input_of, uv_table
+from .corners import BATCH, corners, face_normal, gather_positions, put, table, transform
+from .draws import Draws
 from .frame import Frame
 from .runs import Patch
-
-# A triangle has a run in each of its rows, so its planes are kept: in the memo that its id's lowest bits pick.
-MEMO_COUNT = 256
-# A memo holds the four planes' slopes in x, their slopes in y, and their values at the screen's origin; the UV
-# length per unit of world length; and the triangle's id plus 1, or 0 while it is empty.
-SLOPES_X, SLOPES_Y, AT_ORIGIN, DENSITY, OWNER, MEMO_SIZE = 0, 4, 8, 12, 13, 16
-# A vector of planes holds u/w, v/w, 1/w and nearness.
-Q_LANE, NEARNESS_LANE = 2, 3
-PERIOD = 2.0  # in UV units, of a mirrored texture; a repeating one has it too
-
-# Box projection, as Cycles does it, for faces that look along +X, -X, +Y, -Y, +Z and -Z.
-_BOX_FACES = np.array(
-    [
-        [[0, 1, 0, 0], [0, 0, 1, 0]],
-        [[0, -1, 0, 1], [0, 0, 1, 0]],
-        [[-1, 0, 0, 1], [0, 0, 1, 0]],
-        [[1, 0, 0, 0], [0, 0, 1, 0]],
-        [[0, -1, 0, 1], [1, 0, 0, 0]],
-        [[0, 1, 0, 0], [1, 0, 0, 0]],
-    ]
+from .triples import dot
+from .weights import (
+    RunBatch,
+    Weights,
+    interpolated,
+    of_run,
+    pixels_at,
+    put_pixels,
+    run_batch,
+    screen_place,
+    take_runs,
+    weights_at,
 )
-_xyw = simd.shuffler([0, 1, 3, 3])
-_with_nearness = simd.shuffler([0, 1, 2, 6])  # (u, v, 1) of the first vector, and z of the second
-_spread_q = simd.shuffler([Q_LANE] * 4)
 
-
-class UvInput(NamedTuple):
-    """Where a corner's coordinates come from."""
-
-    values: Array  # (corners, 2) or (vertices, 3)
-    starts: Array  # by mesh; -1 for one that lacks the values
-    in_world: bool
-    matrices: Array  # (1 or 6 box faces, 4, 4), transposed, giving (u, v, 1, 0)
-    periods: Array  # (4,): PERIOD for an axis that may lose whole periods, else 0
+PERIOD = 2.0  # in UV units, of a mirrored texture; a repeating one has it too
 
 
 class Quad(NamedTuple):
@@ -88,150 +59,123 @@ class Quad(NamedTuple):
     shift_y: float
 
 
-@inline
-def box_face(draws: Draws, uv_input: UvInput, draw: int, triangle: int) -> int:
-    """The face of the box that the triangle's normal points at most, or 0 without box projection."""
-    if len(uv_input.matrices) == 1:
-        return 0
-    start = draws.parts[draw, VERTEX_START]
-    a = draws.positions[start + vertex_of(draws, draw, triangle, 0)]
-    b = draws.positions[start + vertex_of(draws, draw, triangle, 1)]
-    c = draws.positions[start + vertex_of(draws, draw, triangle, 2)]
-    face, largest = 0, 0.0
-    for axis in range(3):
-        i, j = (axis + 1) % 3, (axis + 2) % 3
-        normal = (b[i] - a[i]) * (c[j] - a[j]) - (b[j] - a[j]) * (c[i] - a[i])
-        if abs(normal) > largest:
-            face = 2 * axis + 1 if normal < 0 else 2 * axis
-            largest = abs(normal)
-    return face
+class Derivation(NamedTuple):
+    uv_input: UvInput
+    periods: tuple[float, float]  # PERIOD for an axis that may lose whole periods, else 0
+    quad: Quad
+    for_rays: bool
+
+    @classmethod
+    def of(
+        cls,
+        pool: MeshPool,
+        coordinates: Coordinates,
+        derivatives: str,
+        periodic: tuple[bool, bool],
+        shift: tuple[float, float],
+    ) -> "Derivation":
+        """`derivatives` is coarse, fine, exact, or plane: exact, with the rows that rays need."""
+        periods = PERIOD if periodic[0] else 0.0, PERIOD if periodic[1] else 0.0
+        quad = Quad(1.0 if derivatives in ("coarse", "fine") else 0.0, derivatives == "coarse", *shift)
+        return cls(uv_input_of(pool, coordinates), periods, quad, derivatives == "plane")
+
+
+@per_thread
+def room() -> tuple[RunBatch, Array, Array]:
+    """The last table has the same rows as the lookups, for each run's first pixel and its exact slopes."""
+    return run_batch(), uv_table(), table(row.PLANE_ROWS, np.float32)
 
 
 @inline
-def corner_coordinates(draws: Draws, uv_input: UvInput, face: int, draw: int, triangle: int, corner: int) -> Vector:
-    """Return (u, v, 1, 0)."""
-    start = uv_input.starts[draws.parts[draw, MESH]]
-    x = y = z = 0.0
-    if start >= 0 and uv_input.values.shape[1] == 2:
-        at = np.uint64(start + draws.triangles[np.uint64(triangle), corner])
-        x, y = uv_input.values[at, 0], uv_input.values[at, 1]
-    elif start >= 0:
-        at = np.uint64(start + vertex_of(draws, draw, triangle, corner))
-        x, y, z = uv_input.values[at, 0], uv_input.values[at, 1], uv_input.values[at, 2]
-        if uv_input.in_world:
-            point = transform_row(draws.to_world, draw, uv_input.values, at)
-            x, y, z = simd.lane(point, 0), simd.lane(point, 1), simd.lane(point, 2)
-    return transform(uv_input.matrices, face, x, y, z)
+def _start_nearness(batch: RunBatch, weights: Weights, column: int, starts: Array) -> None:
+    """Nearness is z · 1/w, which is linear on the screen. Its slopes follow by the product rule."""
+    a, b, c = corners(batch.triangles.points, column)
+    z, along, down = interpolated(weights, a[2], b[2], c[2])
+    put(starts, row.NEARNESS, column, simd.to_float32(z * weights.over_w))
+    put(starts, row.NEARNESS_DX, column, simd.to_float32((along + z * weights.q_x) * weights.over_w))
+    put(starts, row.NEARNESS_DY, column, simd.to_float32((down + z * weights.q_y) * weights.over_w))
 
 
 @inline
-def world_normal(draws: Draws, draw: int, triangle: int) -> tuple[Vector, Vector]:
-    """Return a corner, and the normal with twice the triangle's area as its length."""
-    origin = corner_point(draws, draws.to_world, draw, triangle, 0)
-    first = corner_point(draws, draws.to_world, draw, triangle, 1) - origin
-    return origin, cross(first, corner_point(draws, draws.to_world, draw, triangle, 2) - origin)
+def _start_density(batch: RunBatch, uvs: Array, column: int, starts: Array) -> None:
+    """The UV length per unit of world length. The batch's points must be in the world."""
+    u, v = at_corners(uvs, CORNER_US, column), at_corners(uvs, CORNER_VS, column)
+    normal = face_normal(batch.triangles.points, column)
+    uv_area = simd.absolute((u[1] - u[0]) * (v[2] - v[0]) - (v[1] - v[0]) * (u[2] - u[0]))  # both areas are doubled
+    put(starts, row.UV_PER_UNIT, column, simd.to_float32(simd.sqrt(uv_area / simd.sqrt(dot(normal, normal)))))
 
 
 @inline
-def _set_up(draws: Draws, uv_input: UvInput, draw: int, triangle: int, with_density: bool, memo: Array) -> None:
-    """Fill a memo: step 1 above."""
-    face = box_face(draws, uv_input, draw, triangle)
-    a = corner_point(draws, draws.to_pixels, draw, triangle, 0)
-    b = corner_point(draws, draws.to_pixels, draw, triangle, 1)
-    c = corner_point(draws, draws.to_pixels, draw, triangle, 2)
-    at_a = _with_nearness(corner_coordinates(draws, uv_input, face, draw, triangle, 0), a)
-    at_b = _with_nearness(corner_coordinates(draws, uv_input, face, draw, triangle, 1), b)
-    at_c = _with_nearness(corner_coordinates(draws, uv_input, face, draw, triangle, 2), c)
-    # Measured from the first corner, so that coordinates that do not change have no slope at all.
-    a, b, c = _xyw(a), _xyw(b), _xyw(c)
-    beta, gamma, n = cross(c, a), cross(a, b), cross(b - a, c - a)
-    scale = 1 / dot(n, a)
-    for axis, place in enumerate((SLOPES_X, SLOPES_Y, AT_ORIGIN)):  # what multiplies the x, the y and the 1 of p
-        planes = at_a * simd.lane(n, axis) + (at_b - at_a) * simd.lane(beta, axis)
-        planes += (at_c - at_a) * simd.lane(gamma, axis)
-        simd.store(memo, place, planes * scale)
-    if with_density:
-        normal = world_normal(draws, draw, triangle)[1]
-        uv_area = abs(simd.lane(cross(at_b - at_a, at_c - at_a), 2))  # both areas are doubled
-        memo[DENSITY] = np.sqrt(uv_area / np.sqrt(dot(normal, normal)))
+def _start_runs(weights: Weights, uvs: Array, periods: tuple[float, float], column: int, starts: Array) -> None:
+    put(starts, row.Q_DX, column, simd.to_float32(weights.q_x))
+    put(starts, row.Q_DY, column, simd.to_float32(weights.q_y))
+    for axis, first_row in enumerate((CORNER_US, CORNER_VS)):
+        at_a, at_b, at_c = at_corners(uvs, first_row, column)
+        value, along, down = interpolated(weights, at_a, at_b, at_c)
+        put(starts, row.U + axis, column, simd.to_float32(value - simd.rint(value * (1 / PERIOD)) * periods[axis]))
+        put(starts, row.DU_DX + axis, column, simd.to_float32(along))
+        put(starts, row.DU_DY + axis, column, simd.to_float32(down))
 
 
 @inline
-def _put(rows: Array, index: int, column: int, values: Vector) -> None:
-    simd.store(rows, index * rows.shape[1] + column, values)
-
-
-@inline
-def _derive_run(run: Any, memo: Array, periods: Vector, quad: Quad, rows: Array, column: int) -> None:
-    """Write a run's pixels from `column` on: steps 2 and 3 above. Its last vector may spill into the next run's."""
-    slopes_x, slopes_y = simd.load(memo, SLOPES_X, 4), simd.load(memo, SLOPES_Y, 4)
-    x, y = run.x + 0.5 + quad.shift_x, run.y + 0.5 + quad.shift_y
-    planes = simd.load(memo, AT_ORIGIN, 4) + slopes_x * x + slopes_y * y
-    w = 1 / _spread_q(planes)
-    uv, relative_x, relative_y = planes * w, slopes_x * w, slopes_y * w
-    q_x, q_y = np.float32(simd.lane(relative_x, Q_LANE)), np.float32(simd.lane(relative_y, Q_LANE))
-    along = simd.to_float32(relative_x - uv * _spread_q(relative_x))  # the quotient rule
-    down = simd.to_float32(relative_y - uv * _spread_q(relative_y))
-    start = simd.to_float32(uv - simd.rint(uv * (1 / PERIOD)) * periods)
-    twist = along * q_y - down * q_x
+def _derive_pixels(batch: RunBatch, first: int, starts: Array, quad: Quad, rows: Array, at: int) -> None:
+    """Write the batch's pixels from number `first` on into the rows, from `at` on."""
+    pixels = pixels_at(batch, first)
+    (x, y), i = screen_place(batch, pixels), simd.to_float32(pixels.steps)
+    q_x, q_y = of_run(starts, row.Q_DX, pixels), of_run(starts, row.Q_DY, pixels)
 
     # The difference in x starts at (quad_left, j_for_x), and that in y at (i_for_y, quad_top).
-    quad_top = np.float32(-(run.y & 1) * quad.step)
-    j_for_x = quad_top if quad.is_coarse else np.float32(0)
-    for offset in range(0, run.length, LANES):
-        i = simd.to_float32(simd.lane_numbers() + offset)
-        quad_left = i - simd.to_float32((simd.lane_numbers() + run.x) & 1) * quad.step
-        i_for_y = quad_left if quad.is_coarse else i
-        q_for_x = 1 + quad_left * q_x + j_for_x * q_y
-        q_for_y = 1 + i_for_y * q_x + quad_top * q_y
-        over_q = 1 / (1 + i * q_x)
-        over_qq_x = 1 / (q_for_x * (q_for_x + q_x * quad.step))
-        over_qq_y = 1 / (q_for_y * (q_for_y + q_y * quad.step))
-        at = column + offset
-        for axis in range(2):  # u, then v
-            its_along, its_down, its_twist = simd.lane(along, axis), simd.lane(down, axis), simd.lane(twist, axis)
-            _put(rows, row.U + axis, at, i * over_q * its_along + simd.lane(start, axis))
-            _put(rows, row.DU_DX + axis, at, over_qq_x * (its_along + j_for_x * its_twist))
-            _put(rows, row.DU_DY + axis, at, over_qq_y * (its_down - i_for_y * its_twist))
-        if len(rows) == row.PLANE_ROWS:
-            nearness_dx, nearness_dy = simd.lane(slopes_x, NEARNESS_LANE), simd.lane(slopes_y, NEARNESS_LANE)
-            _put(rows, row.Q_DX, at, over_q * q_x)
-            _put(rows, row.Q_DY, at, over_q * q_y)
-            _put(rows, row.NEARNESS, at, i * nearness_dx + simd.lane(planes, NEARNESS_LANE))
-            _put(rows, row.NEARNESS_DX, at, simd.splat(nearness_dx))
-            _put(rows, row.NEARNESS_DY, at, simd.splat(nearness_dy))
-            _put(rows, row.UV_PER_UNIT, at, simd.splat(memo[DENSITY]))
+    quad_left, quad_top = i - simd.to_float32(x & 1) * quad.step, simd.to_float32(y & 1) * -quad.step
+    j_for_x = quad_top if quad.is_coarse else simd.repeat(np.float32(0), WIDE)
+    i_for_y = quad_left if quad.is_coarse else i
+    q_for_x = 1 + quad_left * q_x + j_for_x * q_y
+    q_for_y = 1 + i_for_y * q_x + quad_top * q_y
+    over_q = 1 / (1 + i * q_x)
+    over_qq_x = 1 / (q_for_x * (q_for_x + q_x * quad.step))
+    over_qq_y = 1 / (q_for_y * (q_for_y + q_y * quad.step))
+    for axis in range(2):  # u, then v
+        along, down = of_run(starts, row.DU_DX + axis, pixels), of_run(starts, row.DU_DY + axis, pixels)
+        twist = along * q_y - down * q_x
+        put_pixels(rows, row.U + axis, at, i * over_q * along + of_run(starts, row.U + axis, pixels))
+        put_pixels(rows, row.DU_DX + axis, at, over_qq_x * (along + j_for_x * twist))
+        put_pixels(rows, row.DU_DY + axis, at, over_qq_y * (down - i_for_y * twist))
+    if len(rows) == row.PLANE_ROWS:
+        put_pixels(rows, row.Q_DX, at, over_q * q_x)
+        put_pixels(rows, row.Q_DY, at, over_q * q_y)
+        nearness = of_run(starts, row.NEARNESS, pixels) + i * of_run(starts, row.NEARNESS_DX, pixels)
+        put_pixels(rows, row.NEARNESS, at, nearness)
+        for constant in row.NEARNESS_DX, row.NEARNESS_DY, row.UV_PER_UNIT:
+            put_pixels(rows, constant, at, of_run(starts, constant, pixels))
 
 
 @kernel
-def _derive(draws: Draws, runs: Array, uv_input: UvInput, quad: Quad, memos: Array, rows: Array) -> None:
-    draw = column = 0
-    with_density = len(rows) == row.PLANE_ROWS
-    periods = simd.load(uv_input.periods, 0, 4)
-    for run in runs:
-        memo = memos[np.uint64(run.triangle & (MEMO_COUNT - 1))]
-        if memo[OWNER] != run.triangle + 1:
-            draw = find_draw(draws.first_ids, run.triangle, draw)
-            _set_up(draws, uv_input, draw, pooled_triangle(draws, draw, run.triangle), with_density, memo)
-            memo[OWNER] = run.triangle + 1
-        _derive_run(run, memo, periods, quad, rows, column)
-        column += run.length
+def derive_runs(
+    draws: Draws, runs: Array, derivation: Derivation, room: tuple[RunBatch, Array, Array], rows: Array
+) -> None:
+    (uv_input, periods, quad, for_rays), (batch, uvs, starts), done = derivation, room, 0
+    for first_run in range(0, len(runs), BATCH):
+        count, pixel_count = take_runs(draws, runs, first_run, batch)
+        find_uvs(draws, uv_input, batch.triangles, count, uvs)
+        gather_positions(draws, batch.triangles, count)
+        transform(batch.triangles, count, draws.to_pixels, False)
+        for column in range(0, count, LANES):
+            weights = weights_at(batch, column, quad.shift_x, quad.shift_y)
+            _start_runs(weights, uvs, periods, column, starts)
+            if for_rays:
+                _start_nearness(batch, weights, column, starts)
+        if for_rays:
+            transform(batch.triangles, count, draws.to_world, False)
+            for column in range(0, count, LANES):
+                _start_density(batch, uvs, column, starts)
+        for first in range(0, pixel_count, WIDE):
+            _derive_pixels(batch, first, starts, quad, rows, done + first)
+        done += pixel_count
 
 
-@lru_cache(maxsize=1024)
-def uv_matrices(coordinates: Coordinates) -> Array:
-    """Return (1 or 6 box faces, 4, 4) transposed matrices from the input to (u, v, 1, 0)."""
-    matrix = np.array([*coordinates.matrix, 0, 0, 0, 1]).reshape(4, 4)
-    uv = _BOX_FACES @ matrix if coordinates.box else matrix[None, :2]
-    rest = np.broadcast_to([[0, 0, 0, 1], [0, 0, 0, 0]], uv.shape)
-    return np.ascontiguousarray(np.concatenate([uv, rest], axis=1).transpose(0, 2, 1))
-
-
-def uv_input_of(pool: MeshPool, coordinates: Coordinates, periodic: tuple[bool, bool] = (False, False)) -> UvInput:
-    periods = np.array([PERIOD if periodic[0] else 0.0, PERIOD if periodic[1] else 0.0, 0.0, 0.0])
-    return UvInput(
-        *pool.attribute(coordinates.attribute), coordinates.source == "world", uv_matrices(coordinates), periods
-    )
+def lookups_of(frame: Frame, patch: Patch, derivation: Derivation) -> Lookups:
+    lookups = Lookups.empty(patch.count, row.PLANE_ROWS if derivation.for_rays else row.BASIC_ROWS)
+    derive_runs(frame.draws, patch.runs, derivation, room(), lookups.rows)
+    return lookups
 
 
 def derive(
@@ -242,11 +186,4 @@ def derive(
     periodic: tuple[bool, bool] = (False, False),
     shift: tuple[float, float] = (0.0, 0.0),
 ) -> Lookups:
-    """`derivatives` is coarse, fine, exact, or plane: exact, with the rows that rays need."""
-    lookups = Lookups.empty(patch.count, row.PLANE_ROWS if derivatives == "plane" else row.BASIC_ROWS)
-    uv_input = uv_input_of(frame.snapshot.pool, coordinates, periodic)
-    step = 1.0 if derivatives in ("coarse", "fine") else 0.0
-    quad = Quad(step, derivatives == "coarse", *shift)
-    memos = np.zeros((MEMO_COUNT, MEMO_SIZE))
-    _derive(frame.draws, patch.runs, uv_input, quad, memos, lookups.rows)
-    return lookups
+    return lookups_of(frame, patch, Derivation.of(frame.snapshot.pool, coordinates, derivatives, periodic, shift))

@@ -1,11 +1,11 @@
 """The instances that a camera may see. Their triangles are numbered through: that number is a triangle's id.
 
 A draw is one such instance. All meshes lie end to end in one pool, so the way from an id to a point is: its draw
-(`find_draw`), its triangle in the pool (`pooled_triangle`), a corner's vertex (`vertex_of`), and that through the
-draw's matrix (`corner_point`). Indices are cast to uint64 to spare numba's test for negative ones.
+(`find_draw`), its triangle in the pool (`pooled_triangle`), a corner's vertex, and that through the draw's matrix
+(`corners.py`). Indices are cast to uint64 to spare numba's test for negative ones.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,19 +17,18 @@ from ...base.native.jit import inline, kernel
 from ...base.native.simd import Vector
 from ...scene.camera import Camera
 from ...scene.snapshot import (
-    CORNER_START,
     MESH,
     SLOT_COUNT,
     SLOT_START,
     TRIANGLE_COUNT,
     TRIANGLE_START,
-    VERTEX_START,
     Snapshot,
 )
 
 
 class Draws(NamedTuple):
-    positions: Array  # this and the next three are the pool's
+    positions: Array  # this and the next four are the pool's
+    vertex_starts: Array
     corner_vertices: Array
     triangles: Array
     slots: Array
@@ -42,17 +41,11 @@ class Draws(NamedTuple):
 
 
 @inline
-def transform(matrices: Array, index: int, x: float, y: float, z: float) -> Vector:
+def _transform(matrices: Array, index: int, x: float, y: float, z: float) -> Vector:
     """Apply a transposed float64 matrix to a point."""
     start = 16 * index
     origin, x_axis = simd.load(matrices, start + 12, 4), simd.load(matrices, start, 4)
     return origin + x_axis * x + simd.load(matrices, start + 4, 4) * y + simd.load(matrices, start + 8, 4) * z
-
-
-@inline
-def transform_row(matrices: Array, index: int, points: Array, row: Any) -> Vector:
-    at = np.uint64(row)
-    return transform(matrices, index, points[at, 0], points[at, 1], points[at, 2])
 
 
 @inline
@@ -76,23 +69,20 @@ def pooled_triangle(draws: Draws, draw: int, triangle_id: int) -> int:
 
 
 @inline
-def vertex_of(draws: Draws, draw: int, triangle: int, corner: int) -> int:
-    """Return the vertex's index within its mesh."""
-    pooled_corner = draws.parts[draw, CORNER_START] + draws.triangles[np.uint64(triangle), corner]
-    return int(draws.corner_vertices[np.uint64(pooled_corner)])
-
-
-@inline
-def corner_point(draws: Draws, matrices: Array, draw: int, triangle: int, corner: int) -> Vector:
-    vertex = draws.parts[draw, VERTEX_START] + vertex_of(draws, draw, triangle, corner)
-    return transform_row(matrices, draw, draws.positions, vertex)
-
-
-@inline
 def material_of(draws: Draws, draw: int, triangle: int) -> int:
     """As in Blender, a slot past the last is the last."""
-    slot = max(0, min(draws.slots[np.uint64(triangle)], draws.parts[draw, SLOT_COUNT] - 1))
+    last = draws.parts[draw, SLOT_COUNT] - 1
+    slot = max(0, min(draws.slots[np.uint64(triangle)], last)) if last else 0
     return int(draws.slot_materials[np.uint64(draws.parts[draw, SLOT_START] + slot)])
+
+
+@inline
+def material_stretch(draws: Draws, draw: int, triangle: int, most: int) -> tuple[int, int]:
+    """Return a triangle's material, and how many from it on, up to `most`, share its slot."""
+    length = 1 if draws.parts[draw, SLOT_COUNT] > 1 else most
+    while length < most and draws.slots[np.uint64(triangle + length)] == draws.slots[np.uint64(triangle)]:
+        length += 1
+    return material_of(draws, draw, triangle), length
 
 
 @inline
@@ -114,7 +104,7 @@ def _cull(to_pixels: Array, meshes: Array, bounds: Array, width: int, height: in
         for x in box[0, 0], box[1, 0]:
             for y in box[0, 1], box[1, 1]:
                 for z in box[0, 2], box[1, 2]:
-                    common_sides &= _outcode(transform(to_pixels, instance, x, y, z), width, height)
+                    common_sides &= _outcode(_transform(to_pixels, instance, x, y, z), width, height)
         seen[instance] = common_sides == 0
 
 
@@ -132,5 +122,12 @@ def draws_of(snapshot: Snapshot, instances: Array, to_pixels: Array) -> Draws:
         raise InputError(
             f"{first_ids[-1]:,} triangles are in view, and the limit is {MAX_TRIANGLES_IN_VIEW:,}. Hide some objects"
         )
-    geometry = pool.positions, pool.corner_vertices, pool.triangles, pool.slots, snapshot.slot_materials
+    geometry = (
+        pool.positions,
+        pool.vertex_starts,
+        pool.corner_vertices,
+        pool.triangles,
+        pool.slots,
+        snapshot.slot_materials,
+    )
     return Draws(*geometry, parts, first_ids, to_pixels[instances], snapshot.instance_matrices[instances], instances)

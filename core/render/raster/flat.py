@@ -18,5 +18,5 @@ def unit_square(width: int, height: int) -> Camera:
 def rasterize_flat(uv: Array, width: int, height: int) -> Array:
     """Return the first of (n, 3, 2) triangles on each texel, or -1, with row 0 at v = 0."""
     snapshot = Snapshot.of_mesh(Mesh.of_triangles(np.pad(uv, ((0, 0), (0, 0), (0, 1)))), Material(""))
-    frame = drain(rasterize(snapshot, unit_square(width, height), lambda _, patch: (np.ones(patch.count),) * 2))
+    frame = drain(rasterize(snapshot, unit_square(width, height), lambda *_: None))
     return frame.triangle_ids[::-1]

@@ -1,25 +1,27 @@
-"""Rasterizes a snapshot: batches of triangles are set up on all threads, then drawn a band a thread."""
+"""Rasterizes a snapshot: chunks of triangles are set up on all threads, then drawn a tile a thread."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 
 from ...base.arrays import Array
-from ...base.tasks import Job, fan_out, nth, portion, spans
+from ...base.tasks import Job, fan_out, portion, spans
 from ...scene.camera import Camera
 from ...scene.material import BLENDED, CUTOUT, OPAQUE
 from ...scene.snapshot import Snapshot
 from .draws import Draws, gather_draws
-from .fill import BAND_ROWS, GROUP_RUNS, NOTHING, Buffers, depth_test, fill_band, visible_runs
-from .project import CULLS_BACK, GROUP, Projected, front_signs, project
-from .runs import RUN, Patch, by_material, merged
+from .opaque import draw_opaque
+from .project import CULLS_BACK, Choice, Projected, front_signs, project
+from .runs import Patch, by_material, merged
+from .see_through import front_to_back, unhidden
+from .tile import NOTHING, Box, Tile, tile_box, visible_runs
 
 CHUNK_TRIANGLES = 16384
-BATCH_CHUNKS = 32
-QUEUED_RUNS = 256
-FRAGMENT_RUNS = 2048  # more would save calls, but hide fewer fragments before their alpha test
+CHUNKS_AT_ONCE = 64  # bounds the memory of triangles that wait to be drawn
 LABEL = "Rasterizing"
 
 
@@ -28,20 +30,23 @@ class Frame:
     snapshot: Snapshot
     camera: Camera
     draws: Draws
-    buffers: Buffers
     patches: list[Patch] = field(default_factory=list)  # sorted by material
 
-    @property
+    @cached_property
     def triangle_ids(self) -> Array:
         """(H, W) int32, NOTHING where there is none."""
-        return self.buffers.triangles[:, : self.camera.width]
+        ids = np.full((self.camera.height, self.camera.width), NOTHING, np.int32)
+        for patch in self.patches:
+            solid = patch.keep(patch.per_pixel(patch.runs["nearness"] < 0))
+            solid.scatter(solid.per_pixel(solid.runs["triangle"]), ids)
+        return ids
 
     def patch_at(self, x: int, y: int) -> Patch | None:
         if not (0 <= x < self.camera.width and 0 <= y < self.camera.height) or self.triangle_ids[y, x] == NOTHING:
             return None
-        runs = visible_runs(self.draws, self.buffers, slice(y, y + 1))
-        run = runs[(runs["x"] <= x) & (x < runs["x"] + runs["length"])]
-        run["x"], run["length"] = x, 1
+        pixel = Tile.cleared(Box(x, y, x + 1, y + 1))
+        pixel.triangles[0, 0] = self.triangle_ids[y, x]
+        run = visible_runs(self.draws, pixel).copy()
         return Patch(run, 1, int(run["material"][0]))
 
     def parts_of(self, triangle_ids: Array) -> Array:
@@ -60,93 +65,84 @@ def next_quad(frame: Frame, x: int, y: int) -> tuple[int, int]:
     return int(columns[first]), int(rows[first])
 
 
-SOLID, FAINT = 254 / 255, 1 / 255  # a blended surface hides all from the first on, and shows from the second
-# Gives the least and the most that each pixel of a see-through patch may be opaque. They differ if one frame
-# is to serve several versions of a texture.
-Alpha = Callable[[Frame, Patch], tuple[Array, Array]]
+# Draws those fragments of a see-through patch that hide what is behind them. It may return others, to keep as a layer.
+AlphaTest = Callable[[Frame, Patch, Tile], Patch | None]
 
 
-def rasterize(snapshot: Snapshot, camera: Camera, alpha: Alpha, layered: bool = False) -> Job[Frame]:
-    """Find what every pixel shows. If `layered`, patches overlap where a surface lets light through."""
-    frame = Frame(snapshot, camera, gather_draws(snapshot, camera), Buffers.empty(camera.width, camera.height))
-    rasterizer = _Rasterizer(frame, alpha, layered)
-    present = {material.opacity.kind for material in snapshot.materials}
-    kinds = [kind for kind in (OPAQUE, CUTOUT, BLENDED) if kind in present] or [OPAQUE]
-    for index, kind in enumerate(kinds):
-        yield from nth(rasterizer.sweep(kind, kind == kinds[-1]), index, len(kinds))
-    frame.patches = merged(patch for band in rasterizer.bands for patch in band.patches)
+def rasterize(snapshot: Snapshot, camera: Camera, alpha_test: AlphaTest) -> Job[Frame]:
+    """Find what every pixel shows."""
+    frame = Frame(snapshot, camera, gather_draws(snapshot, camera))
+    rasterizer = _Rasterizer(frame, alpha_test)
+    yield from rasterizer.draw_all()
+    frame.patches = merged(patch for _, share in sorted(rasterizer.shares.items()) for patch in share.patches)
     return frame
 
 
+class _Chunk(NamedTuple):
+    kind: int  # of opacity
+    ids: slice
+
+
 @dataclass
-class _Band:
-    rows: slice
-    is_cleared: bool = False
+class _Share:
+    """A tile's share of the work."""
+
+    box: Box
+    tile: Tile | None = None  # only while it is drawn in, so that most frames reuse memory that is in the cache
     layers: list[Patch] = field(default_factory=list)
     patches: list[Patch] = field(default_factory=list)
 
 
 class _Rasterizer:
-    def __init__(self, frame: Frame, alpha: Alpha, layered: bool) -> None:
-        self.frame, self.alpha, self.layered = frame, alpha, layered
-        self.bands = [_Band(rows) for rows in spans(frame.camera.height, BAND_ROWS)]
+    def __init__(self, frame: Frame, alpha_test: AlphaTest) -> None:
+        self.frame, self.alpha_test, self.size = frame, alpha_test, (frame.camera.width, frame.camera.height)
+        self.shares: dict[tuple[int, int], _Share] = {}  # by row and column, of the tiles that triangles touch
         self.fronts = front_signs(frame.draws)
         materials = frame.snapshot.materials
         self.flags = np.array(
             [each.opacity.kind | (CULLS_BACK if each.culls_back else 0) for each in materials], np.uint8
         )
-        self.total = int(frame.draws.first_ids[-1])
-        # Clipping can make more triangles than it is given; what does not fit waits for the next batch.
-        self.room = (min(self.total, CHUNK_TRIANGLES) // GROUP + 8) * GROUP
-        self.projected = Projected.empty(self.room * min(BATCH_CHUNKS, self.total // CHUNK_TRIANGLES + 1))
 
-    def sweep(self, kind: int, is_last: bool) -> Job[None]:
-        """Draw every triangle of one opacity kind."""
-        pending = spans(self.total, CHUNK_TRIANGLES) or [slice(0, 0)]
+    def draw_all(self) -> Job[None]:
+        """Draw the opaque triangles, then the cut-out ones, then the blended."""
+        total = int(self.frame.draws.first_ids[-1])
+        present = {material.opacity.kind for material in self.frame.snapshot.materials}
+        kinds = [kind for kind in (OPAQUE, CUTOUT, BLENDED) if kind in present]
+        pending = [_Chunk(kind, ids) for kind in kinds for ids in spans(total, CHUNK_TRIANGLES)]
+        projected = Projected.empty(min(CHUNKS_AT_ONCE, len(pending)), min(total, CHUNK_TRIANGLES), self.size)
         chunk_count, done = len(pending), 0.0
         while pending:
-            batch, pending = pending[:BATCH_CHUNKS], pending[BATCH_CHUNKS:]
-            setup = fan_out(LABEL, partial(self._set_up, kind), list(enumerate(batch)))
+            chunks, pending = pending[:CHUNKS_AT_ONCE], pending[CHUNKS_AT_ONCE:]
+            setup = fan_out(LABEL, partial(self._set_up, projected), list(enumerate(chunks)))
             left_over = yield from portion(setup, done, done)
-            pending = [ids for ids in left_over if ids.start < ids.stop] + pending
-            drawn = self.projected.stretch(0, self.room * len(batch))
+            pending = [chunk for chunk in left_over if chunk.ids.start < chunk.ids.stop] + pending
+            in_order = [chunk.kind for chunk in chunks]
+            by_kind = {
+                kind: projected.chunks(bisect_left(in_order, kind), bisect_right(in_order, kind)) for kind in in_order
+            }
+            for row, column in np.argwhere(projected.touches[: len(chunks)].any(axis=0)).tolist():
+                self.shares.setdefault((row, column), _Share(tile_box(row, column, *self.size)))
             start, done = done, 1 - len(pending) / chunk_count
-            draw = partial(self._draw, drawn, kind, is_last and not pending)
-            yield from portion(fan_out(LABEL, draw, self.bands), start, done)
+            draw = partial(self._draw, by_kind, not pending)
+            yield from portion(fan_out(LABEL, draw, list(self.shares.values())), start, done)
 
-    def _set_up(self, kind: int, chunk: tuple[int, slice]) -> slice:
-        place, ids = chunk
-        camera, out = self.frame.camera, self.projected.stretch(place * self.room, (place + 1) * self.room)
-        return project(self.frame.draws, self.fronts, self.flags, kind, ids, (camera.width, camera.height), out)
+    def _set_up(self, projected: Projected, numbered: tuple[int, _Chunk]) -> _Chunk:
+        """Return what there was no room for."""
+        place, (kind, ids) = numbered
+        choice, out = Choice(kind, self.flags, self.fronts), projected.chunks(place, place + 1)
+        return _Chunk(kind, project(self.frame.draws, choice, ids, self.size, out))
 
-    def _draw(self, projected: Projected, kind: int, is_last: bool, band: _Band) -> None:
-        if not band.is_cleared:
-            self.frame.buffers.clear(band.rows)
-            band.is_cleared = True
-        if kind == OPAQUE:
-            runs = np.empty(GROUP_RUNS + QUEUED_RUNS, RUN)
-            fill_band(projected, 0, band.rows.start, band.rows.stop, self.frame.buffers, True, runs)
-        else:
-            self._draw_see_through(projected, kind, band)
+    def _draw(self, by_kind: dict[int, Projected], is_last: bool, share: _Share) -> None:
+        tile = share.tile or Tile.cleared(share.box)
+        for kind, projected in by_kind.items():
+            if kind == OPAQUE:
+                draw_opaque(projected, tile)
+                continue
+            for runs in front_to_back(projected, kind, tile.box):
+                layers = [self.alpha_test(self.frame, patch, tile) for patch in by_material(runs, len(self.flags))]
+                share.layers += [layer for layer in layers if layer]
+        share.tile = None if is_last else tile
         if is_last:
-            band.patches = [patch for patch in map(self._unhidden, band.layers) if patch.count]
-            band.patches += by_material(visible_runs(self.frame.draws, self.frame.buffers, band.rows), len(self.flags))
-
-    def _draw_see_through(self, projected: Projected, kind: int, band: _Band) -> None:
-        runs, start = np.empty(GROUP_RUNS + FRAGMENT_RUNS, RUN), 0
-        while start < len(projected.tags):
-            start, count = fill_band(projected, start, band.rows.start, band.rows.stop, self.frame.buffers, False, runs)
-            for patch in by_material(runs[:count], len(self.flags)):
-                least, most = self.alpha(self.frame, patch)
-                shows_from = hides_from = self.frame.snapshot.materials[patch.material].opacity.cutoff
-                if self.layered and kind == BLENDED:
-                    shows_from, hides_from = FAINT, SOLID
-                is_solid = least >= hides_from
-                if self.layered and (is_layer := ~is_solid & (most >= shows_from)).any():
-                    band.layers.append(patch.keep(is_layer))
-                depth_test(patch.runs, self.frame.buffers, True, is_solid)
-
-    def _unhidden(self, patch: Patch) -> Patch:
-        passing = np.ones(patch.count, bool)
-        depth_test(patch.runs, self.frame.buffers, False, passing)
-        return patch.keep(passing)
+            share.patches = [patch for patch in (unhidden(layer, tile) for layer in share.layers) if patch.count]
+            share.patches += by_material(visible_runs(self.frame.draws, tile), len(self.flags))
+            share.layers = []

@@ -1,8 +1,6 @@
 """Triangle setup: transform, clip, snap to 1/256 pixel, and drop what faces away or covers no pixel center.
 
-A transformed corner is (x·w, y·w, nearness·w, w), with x and y in pixels. As on a GPU, triangles are not clipped to
-the screen but to a far wider guard band, so that few need it: only those that reach past it, or past the near plane.
-Those are cut by one plane after another (Sutherland and Hodgman), and the polygon that is left is drawn as a fan.
+Each lane holds one triangle. Those that are kept are packed end to end, so that small and hidden ones cost no more.
 """
 
 from typing import NamedTuple
@@ -12,193 +10,242 @@ import numpy as np
 from ...base.arrays import Array
 from ...base.native import simd
 from ...base.native.jit import inline, kernel
-from ...base.native.simd import Vector
-from .draws import Draws, corner_point, find_draw, material_of, pooled_triangle
+from ...base.native.simd import LANES, Vector
+from .clip import GUARD_BAND, clip_to_fan, is_inside, is_too_near, polygon_room
+from .corners import (
+    BATCH,
+    CORNER_ROWS,
+    Batch,
+    Point,
+    corners,
+    empty_batch,
+    gather_positions,
+    get,
+    locate,
+    put,
+    table,
+    transform,
+)
+from .draws import Draws, find_draw, material_stretch, pooled_triangle
+from .tile import TILE_SIDE, Box, tile_counts
+from .triples import Triple
 
 SUBPIXELS = 256  # Direct3D 11's 8 bits of subpixel precision
-GUARD_BAND = 32767.0  # pixels; snapped coordinates stay exact in float32
-GROUP = 32  # triangles
 CULLS_BACK = 8  # a material's flag, beside its opacity kind
-MAX_POLYGON = 16  # corners; each plane adds at most one, unless rounding bends the polygon
-# The columns of a Projected's tags, and of its groups.
-FIRST_ROW, LAST_ROW, TRIANGLE_ID, MATERIAL = range(4)
-GROUP_SIZE = 2
-
-# A corner is inside a plane if their dot product is not negative: the near plane, then the guard band's four sides.
-_CLIP_PLANES = np.array(
-    [[0, 0, -1, 1], [1, 0, 0, GUARD_BAND], [-1, 0, 0, GUARD_BAND], [0, 1, 0, GUARD_BAND], [0, -1, 0, GUARD_BAND]]
-)
-_INSIDE = np.array([GUARD_BAND, GUARD_BAND, 1, 1])
-_spread_w = simd.shuffler([3, 3, 3, 3])
-_snapped_xy = simd.shuffler([0, 1, 6, 7])  # x and y of the first vector, the rest of the second
+TRIANGLE_ID, MATERIAL = range(2)  # the rows of a Projected's tags
+LEFT, TOP, RIGHT, BOTTOM = range(4)  # and of its groups
+PICKED_MATERIAL, PICKED_FRONT = range(2)
+_first = simd.shuffler([0] * LANES)
 
 
 class Projected(NamedTuple):
-    """Screen triangles, in groups that know their rows so that a band can skip most of them."""
+    """Screen triangles, a column each, in chunks that threads fill. A group is LANES of them. Chunks and groups know
+    where they lie, so that a tile can skip most."""
 
-    corners: Array  # (n, 3, 4) float32: x and y in subpixels and nearness, clockwise on screen
-    tags: Array  # (n, 4) int32
-    groups: Array  # (n / GROUP, 3) int32
+    corners: Array  # (chunks, 9, room) float32: x and y in subpixels and nearness of each corner, clockwise on screen
+    tags: Array  # (chunks, 2, room) int32
+    groups: Array  # (chunks, 4, room / LANES) int32 boxes; the first empty one is the end
+    touches: Array  # (chunks, tiles down, tiles across) bool
 
     @classmethod
-    def empty(cls, count: int) -> "Projected":
+    def empty(cls, chunks: int, triangles: int, size: tuple[int, int]) -> "Projected":
+        # Clipping can make more triangles than it is given. Groups are looked through a vector at a time.
+        room = (triangles // LANES**2 + 5) * LANES**2
         return cls(
-            corners=np.empty((count, 3, 4), np.float32),
-            tags=np.empty((count, 4), np.int32),
-            groups=np.empty((count // GROUP, 3), np.int32),
+            corners=np.empty((chunks, 9, room), np.float32),
+            tags=np.empty((chunks, 2, room), np.int32),
+            groups=np.empty((chunks, 4, room // LANES), np.int32),
+            touches=np.empty((chunks, *tile_counts(*size)), bool),
         )
 
-    def stretch(self, start: int, stop: int) -> "Projected":
-        return Projected(self.corners[start:stop], self.tags[start:stop], self.groups[start // GROUP : stop // GROUP])
+    def chunks(self, start: int, stop: int) -> "Projected":
+        return Projected(*(each[start:stop] for each in self))
 
 
 @inline
-def corner_start(triangle: int, corner: int) -> int:
-    """In a Projected's corners, taken as flat."""
-    return 12 * triangle + 4 * corner
+def group_row(rows: Array, chunk: int, row: int, group: int) -> Vector:
+    return simd.load(rows, (chunk * rows.shape[1] + row) * rows.shape[2] + group * LANES, LANES)
 
 
 @inline
-def _point(polygon: Array, index: int) -> Vector:
-    return simd.load(polygon, 4 * index, 4)
+def _corner(projected: Projected, chunk: int, group: int, number: int) -> Triple:
+    rows = projected.corners
+    x, y = group_row(rows, chunk, 3 * number, group), group_row(rows, chunk, 3 * number + 1, group)
+    return simd.to_float64(x), simd.to_float64(y), simd.to_float64(group_row(rows, chunk, 3 * number + 2, group))
 
 
 @inline
-def _set_point(polygon: Array, index: int, point: Vector) -> None:
-    simd.store(polygon, 4 * index, point)
+def group_corners(projected: Projected, chunk: int, group: int) -> tuple[Triple, Triple, Triple]:
+    return _corner(projected, chunk, group, 0), _corner(projected, chunk, group, 1), _corner(projected, chunk, group, 2)
 
 
 @inline
-def _distance(polygon: Array, index: int, plane: int) -> float:
-    product = _point(polygon, index) * simd.load(_CLIP_PLANES, 4 * plane, 4)
-    return float(simd.lane(product, 0) + simd.lane(product, 1) + simd.lane(product, 2) + simd.lane(product, 3))
+def _pixel_span(a: Vector, b: Vector, c: Vector, start: int, stop: int) -> tuple[Vector, Vector]:
+    low = simd.ceil(simd.minimum(simd.minimum(a, b), c) * (1 / SUBPIXELS) - 0.5)
+    end = simd.ceil(simd.maximum(simd.maximum(a, b), c) * (1 / SUBPIXELS) - 0.5)
+    return simd.maximum(low, start), simd.minimum(end, stop)
 
 
 @inline
-def _clip(polygon: Array) -> int:
-    """Clip the triangle in the first rows against the near plane and the guard band; return its corner count.
+def spans_in(a: Triple, b: Triple, c: Triple, box: Box) -> tuple[Vector, Vector, Vector, Vector, Vector]:
+    """Those of a box's pixels whose centers lie in each triangle's own box, which includes its left and top sides
+    only. Return whether there are any, and their left, top, right and bottom."""
+    left, right = _pixel_span(a[0], b[0], c[0], box.left, box.right)
+    top, bottom = _pixel_span(a[1], b[1], c[1], box.top, box.bottom)
+    return (left < right) & (top < bottom), left, top, right, bottom
 
-    Each plane's result is gathered from row MAX_POLYGON on, and then moved back.
-    """
-    count = 3
-    for plane in range(len(_CLIP_PLANES)):
-        kept = 0
-        for index in range(count):
-            following = index + 1 if index + 1 < count else 0
-            here, there = _distance(polygon, index, plane), _distance(polygon, following, plane)
-            if not np.isfinite(here) or kept > MAX_POLYGON - 2:
-                return 0
-            if here >= 0:
-                _set_point(polygon, MAX_POLYGON + kept, _point(polygon, index))
-                kept += 1
-            if (here >= 0) != (there >= 0):
-                # Always from the inside out, so that both triangles on an edge get the same point.
-                inner, outer = (index, following) if here >= 0 else (following, index)
-                start, stop = _point(polygon, inner), _point(polygon, outer)
-                share = max(here, there) / abs(here - there)
-                _set_point(polygon, MAX_POLYGON + kept, start + (stop - start) * share)
-                kept += 1
-        count = kept
-        for index in range(count):
-            _set_point(polygon, index, _point(polygon, MAX_POLYGON + index))
+
+def group_room(projected: Projected) -> Array:
+    return np.empty(projected.groups.shape[2], np.int32)
+
+
+@inline
+def find_groups(projected: Projected, chunk: int, box: Box, found: Array) -> int:
+    """List a chunk's groups that reach into a tile's box, and return their number."""
+    count, boxes = 0, projected.groups
+    if projected.touches[chunk, box.top // TILE_SIDE, box.left // TILE_SIDE]:
+        for vector in range(boxes.shape[2] // LANES):
+            if boxes[chunk, RIGHT, vector * LANES] == 0:
+                break
+            reaches = (group_row(boxes, chunk, LEFT, vector) < box.right) & (
+                group_row(boxes, chunk, TOP, vector) < box.bottom
+            )
+            reaches &= (group_row(boxes, chunk, RIGHT, vector) > box.left) & (
+                group_row(boxes, chunk, BOTTOM, vector) > box.top
+            )
+            simd.store(found, count, simd.packing(reaches) + vector * LANES)
+            count += simd.count_set(reaches)
+    return count
+
+
+class Choice(NamedTuple):
+    """Which triangles are drawn."""
+
+    kind: int  # of opacity
+    flags: Array  # by material
+    fronts: Array  # by draw: the sign of a front face's area
+
+
+@inline
+def _pick(draws: Draws, choice: Choice, first: int, end: int, batch: Batch, picked: Array) -> int:
+    """Put those of these ids that are of the chosen kind in the batch, and return their number."""
+    count = draw = 0
+    while first < end:
+        draw = find_draw(draws.first_ids, first, draw)
+        stop, id_to_triangle = min(end, draws.first_ids[draw + 1]), pooled_triangle(draws, draw, 0)
+        while first < stop:
+            material, length = material_stretch(draws, draw, first + id_to_triangle, stop - first)
+            if choice.flags[material] & choice.kind:
+                front = choice.fronts[draw] if choice.flags[material] & CULLS_BACK else 0
+                for step in range(0, length, LANES):
+                    put(batch.ids, 0, count + step, simd.lane_numbers() + (first + step))
+                    put(picked, PICKED_MATERIAL, count + step, simd.repeat(np.int32(material), LANES))
+                    put(picked, PICKED_FRONT, count + step, simd.repeat(np.int32(front), LANES))
+                count += length
+            first += length
     return count
 
 
 @inline
-def _is_inside(point: Vector) -> Vector:
-    """True in every lane for a corner that needs no clipping."""
-    return simd.absolute(point) <= _spread_w(point) * simd.load(_INSIDE, 0, 4)
-
-
-@inline
-def _snap(point: Vector) -> Vector:
+def _snap(point: Point) -> Triple:
     """Divide by w, and round x and y to whole subpixels."""
-    divided = point / _spread_w(point)
-    return _snapped_xy(simd.rint(simd.clamp(divided, -GUARD_BAND, GUARD_BAND) * SUBPIXELS), divided)
+    over_w = 1 / point[3]
+    x, y = (
+        simd.clamp(point[0] * over_w, -GUARD_BAND, GUARD_BAND),
+        simd.clamp(point[1] * over_w, -GUARD_BAND, GUARD_BAND),
+    )
+    return simd.rint(x * SUBPIXELS), simd.rint(y * SUBPIXELS), point[2] * over_w
 
 
 @inline
-def _emit(out: Projected, count: int, a: Vector, b: Vector, c: Vector, size: Vector, front: float) -> bool:
-    """Write the triangle at `count`; return whether to keep it. `front` is the sign of visible areas, or 0."""
-    # The pixels whose centers lie in the triangle's box, which includes its top and left sides only.
-    low = simd.ceil(simd.minimum(simd.minimum(a, b), c) * (1 / SUBPIXELS) - 0.5)
-    end = simd.ceil(simd.maximum(simd.maximum(a, b), c) * (1 / SUBPIXELS) - 0.5)
-    low, end = simd.maximum(low, 0), simd.minimum(end, size)
-    ab, ac = b - a, c - a
-    area = simd.lane(ab, 0) * simd.lane(ac, 1) - simd.lane(ab, 1) * simd.lane(ac, 0)
-    covers = (simd.lane(low, 0) < simd.lane(end, 0)) & (simd.lane(low, 1) < simd.lane(end, 1))
-    # Written either way: a store costs less than a branch that small triangles make unpredictable.
-    simd.store(out.corners, corner_start(count, 0), simd.to_float32(a))
-    simd.store(out.corners, corner_start(count, 1 if area > 0 else 2), simd.to_float32(b))
-    simd.store(out.corners, corner_start(count, 2 if area > 0 else 1), simd.to_float32(c))
-    out.tags[np.uint64(count), FIRST_ROW] = simd.lane(low, 1)
-    out.tags[np.uint64(count), LAST_ROW] = simd.lane(end, 1) - 1
-    return bool(covers & (area != 0) & (area * front >= 0))
+def _emit(points: Array, column: int, is_wanted: Vector, labels: Triple, view: Box, out: Projected, count: int) -> int:
+    """Add what is to be seen of LANES triangles, and return the new count. `labels` are their ids, their materials,
+    and the sign of their visible side's area, or 0."""
+    first, second, third = corners(points, column)
+    a, b, c = _snap(first), _snap(second), _snap(third)
+    area = (b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0])
+    is_kept = is_wanted & spans_in(a, b, c, view)[0] & (area != 0) & (area * simd.to_float64(labels[2]) >= 0)
+    order, room = simd.packing(is_kept), out.tags.shape[2]
+    for axis in range(3):
+        clockwise = a[axis], simd.where(area > 0, b[axis], c[axis]), simd.where(area > 0, c[axis], b[axis])
+        for number in range(3):
+            simd.store(
+                out.corners, (3 * number + axis) * room + count, simd.permute(simd.to_float32(clockwise[number]), order)
+            )
+    for row, tag in enumerate(labels[:2]):
+        simd.store(out.tags, row * room + count, simd.permute(tag, order))
+    return count + simd.count_set(is_kept)
 
 
 @inline
-def _summarize(out: Projected, count: int) -> None:
-    """Give each group its size and its rows."""
-    for group in range(len(out.groups)):
-        size = max(0, min(GROUP, count - group * GROUP))
-        first_row, last_row = int(GUARD_BAND), -1
-        for index in range(group * GROUP, group * GROUP + size):
-            first_row, last_row = min(first_row, out.tags[index, FIRST_ROW]), max(last_row, out.tags[index, LAST_ROW])
-        out.groups[group, FIRST_ROW], out.groups[group, LAST_ROW] = first_row, last_row
-        out.groups[group, GROUP_SIZE] = size
+def _summarize(out: Projected, count: int, view: Box) -> None:
+    """Give each group its box, and mark the tiles that it touches."""
+    for row in range(9):  # the last group's spare lanes cover nothing
+        simd.store(out.corners, row * out.corners.shape[2] + count, simd.splat(0))
+    out.groups[:], out.touches[:] = 0, False
+    for group in range(-(-count // LANES)):
+        a, b, c = group_corners(out, 0, group)
+        covers, lefts, tops, rights, bottoms = spans_in(a, b, c, view)
+        left = simd.lowest(simd.to_int32(simd.where(covers, lefts, view.right)))
+        top = simd.lowest(simd.to_int32(simd.where(covers, tops, view.bottom)))
+        right, bottom = simd.highest(simd.to_int32(rights)), simd.highest(simd.to_int32(bottoms))
+        out.groups[0, LEFT, group], out.groups[0, TOP, group] = left, top
+        out.groups[0, RIGHT, group], out.groups[0, BOTTOM, group] = right, bottom
+        for down in range(top // TILE_SIDE, (bottom - 1) // TILE_SIDE + 1):
+            for across in range(left // TILE_SIDE, (right - 1) // TILE_SIDE + 1):
+                out.touches[0, down, across] = True
 
 
 @kernel
 def _project(
     draws: Draws,
-    fronts: Array,
-    flags: Array,
-    kinds: int,
+    choice: Choice,
     ids: tuple[int, int],
-    size: Array,
+    view: Box,
+    batch: Batch,
+    picked: Array,
     polygon: Array,
+    fan: Array,
     out: Projected,
 ) -> int:
-    draw, count, triangle_id = 0, 0, ids[0]
-    view_size = simd.load(size, 0, 4)
-    while triangle_id < ids[1] and count + MAX_POLYGON <= len(out.tags):
-        draw = find_draw(draws.first_ids, triangle_id, draw)
-        stop = min(ids[1], draws.first_ids[draw + 1])
-        triangle = pooled_triangle(draws, draw, triangle_id)
-        while triangle_id < stop and count + MAX_POLYGON <= len(out.tags):
-            material = material_of(draws, draw, triangle)
-            if flags[material] & kinds:
-                front = fronts[draw] if flags[material] & CULLS_BACK else 0.0
-                a = corner_point(draws, draws.to_pixels, draw, triangle, 0)
-                b = corner_point(draws, draws.to_pixels, draw, triangle, 1)
-                c = corner_point(draws, draws.to_pixels, draw, triangle, 2)
-                corner_count = 3
-                if not simd.all_lanes(_is_inside(a) & _is_inside(b) & _is_inside(c)):
-                    for index, point in enumerate((a, b, c)):
-                        _set_point(polygon, index, point)
-                    corner_count = _clip(polygon)
-                    a, b, c = _point(polygon, 0), _point(polygon, 1), _point(polygon, 2)
-                for following in range(3, corner_count + 1):  # a fan around a
-                    out.tags[np.uint64(count), TRIANGLE_ID] = triangle_id
-                    out.tags[np.uint64(count), MATERIAL] = material
-                    count += _emit(out, count, _snap(a), _snap(b), _snap(c), view_size, front)
-                    b, c = c, _point(polygon, following)
-            triangle_id += 1
-            triangle += 1
-    _summarize(out, count)
-    return triangle_id
+    count, first_id, lanes = 0, ids[0], simd.lane_numbers()
+    while first_id < ids[1]:
+        end_id = min(first_id + BATCH, ids[1])
+        batch_size = _pick(draws, choice, first_id, end_id, batch, picked)
+        locate(draws, batch, batch_size)
+        gather_positions(draws, batch, batch_size)
+        transform(batch, batch_size, draws.to_pixels, False)
+        column = 0
+        while column < batch_size:
+            if count + 2 * LANES > out.tags.shape[2]:
+                _summarize(out, count, view)
+                return int(batch.ids[column])
+            a, b, c = corners(batch.points, column)
+            is_whole = is_inside(a) & is_inside(b) & is_inside(c)
+            is_plain = is_whole | is_too_near(a) & is_too_near(b) & is_too_near(c)
+            labels = get(batch.ids, 0, column), get(picked, PICKED_MATERIAL, column), get(picked, PICKED_FRONT, column)
+            if simd.all_lanes(is_plain):
+                points, start, taken, is_wanted = batch.points, column, LANES, is_whole & (lanes < batch_size - column)
+            elif simd.lane(is_plain, 0):  # only those before the first that is cut, to keep the order
+                taken = simd.first_set(~is_plain)
+                points, start, is_wanted = batch.points, column, is_whole & (lanes < min(taken, batch_size - column))
+            else:
+                points, start, taken, is_wanted = fan, 0, 1, lanes < clip_to_fan(batch.points, column, polygon, fan)
+                labels = _first(labels[0]), _first(labels[1]), _first(labels[2])
+            count = _emit(points, start, is_wanted, labels, view, out, count)
+            column += taken
+        first_id = end_id
+    _summarize(out, count, view)
+    return first_id
 
 
-def project(
-    draws: Draws, fronts: Array, flags: Array, kinds: int, ids: slice, size: tuple[int, int], out: Projected
-) -> slice:
-    """Set up those of the triangles `ids` whose opacity is among `kinds`; return the ids that `out` had no room for."""
-    polygon = np.zeros((2 * MAX_POLYGON, 4))
-    span = int(ids.start), int(ids.stop)
-    return slice(_project(draws, fronts, flags, kinds, span, np.array([*size, 0.0, 0.0]), polygon, out), ids.stop)
+def project(draws: Draws, choice: Choice, ids: slice, size: tuple[int, int], out: Projected) -> slice:
+    """Set up the chosen ones of the triangles `ids` in one chunk; return the ids that it had no room for."""
+    scratch = empty_batch(), table(2, np.int32), polygon_room(), table(CORNER_ROWS, np.float64)
+    return slice(_project(draws, choice, (int(ids.start), int(ids.stop)), Box(0, 0, *size), *scratch, out), ids.stop)
 
 
 def front_signs(draws: Draws) -> Array:
     """Counterclockwise is the front, which is a negative area with y down, unless the instance is mirrored."""
-    axes = draws.to_world[:, :3, :3]
-    return np.where(np.einsum("ni,ni->n", np.cross(axes[:, 0], axes[:, 1]), axes[:, 2]) < 0, 1.0, -1.0)
+    (a, b, c), (d, e, f), (g, h, i) = draws.to_world[:, :3, :3].transpose(1, 2, 0)
+    return np.where(a * (e * i - f * h) + b * (f * g - d * i) + c * (d * h - e * g) < 0, 1, -1)

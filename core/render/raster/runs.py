@@ -9,7 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...base.arrays import Array
-from ...base.native.jit import kernel
+from ...base.native import simd
+from ...base.native.jit import inline, kernel
+from ...base.native.simd import WIDE
 
 RUN = np.dtype(
     [
@@ -96,29 +98,53 @@ def _keep(runs: Array, mask: Array, kept: Array) -> int:
 def _scatter(runs: Array, values: Array, words: int, image: Array) -> None:
     start = 0
     for run in runs:
-        row = image[run.y, run.x * words :]
-        for step in range(run.length * words):
-            row[np.uint64(step)] = values[np.uint64(start + step)]
-        start += run.length * words
+        at, length = run.y * image.shape[1] + run.x * words, run.length * words
+        if start + length + WIDE <= len(values):
+            for step in range(0, length, WIDE):
+                simd.store_first(image, at + step, simd.load(values, start + step, WIDE), length - step)
+        else:  # a whole vector would reach past the last value
+            for step in range(length):
+                image[run.y, run.x * words + step] = values[start + step]
+        start += length
+
+
+@inline
+def _stretch(runs: Array, start: int) -> tuple[int, int]:
+    """Return where the runs of one material from `start` on end, and their pixels."""
+    end, pixels, material = start, 0, runs[start].material
+    while end < len(runs) and runs[np.uint64(end)].material == material:
+        end, pixels = end + 1, pixels + runs[np.uint64(end)].length
+    return end, pixels
 
 
 @kernel
 def _sort(runs: Array, totals: Array, ordered: Array) -> None:
-    """Counting sort by material. `totals` ends with where each material's runs end, and with its pixels."""
-    for run in runs:
-        totals[run.material + 1, RUN_COUNT] += 1
-        totals[run.material, PIXEL_COUNT] += run.length
+    """Counting sort by material. `totals` ends with where each material's runs end, and with its pixels.
+
+    Both passes take a whole stretch of one material at a time, since neighbors mostly share theirs.
+    """
+    start = 0
+    while start < len(runs):
+        end, pixels = _stretch(runs, start)
+        totals[runs[start].material + 1, RUN_COUNT] += end - start
+        totals[runs[start].material, PIXEL_COUNT] += pixels
+        start = end
     for material in range(1, len(totals)):  # now the runs before each material: where its own start
         totals[material, RUN_COUNT] += totals[material - 1, RUN_COUNT]
-    for run in runs:
-        ordered[totals[run.material, RUN_COUNT]] = run
-        totals[run.material, RUN_COUNT] += 1
+    start = 0
+    while start < len(runs):
+        material = runs[start].material
+        place = totals[material, RUN_COUNT]
+        while start < len(runs) and runs[np.uint64(start)].material == material:
+            ordered[np.uint64(place)] = runs[np.uint64(start)]
+            start, place = start + 1, place + 1
+        totals[material, RUN_COUNT] = place
 
 
 def by_material(runs: Array, material_count: int) -> list[Patch]:
     totals, ordered = np.zeros((material_count + 1, 2), np.int64), np.empty(len(runs), RUN)
     _sort(runs, totals, ordered)
-    present = np.flatnonzero(totals[:, PIXEL_COUNT])
+    present = totals[:, PIXEL_COUNT].nonzero()[0]
     patches, start = [], 0
     for material, (end, count) in zip(present.tolist(), totals[present].tolist(), strict=True):
         patches.append(Patch(ordered[start:end], count, material))

@@ -5,13 +5,10 @@ import numpy as np
 from ...base.arrays import Array
 from ...base.native import simd
 from ...base.native.jit import inline, kernel
-from ...base.native.simd import LANES, Vector
+from ...base.native.simd import WIDE, Vector
 from ...texture.mips.transfer import SRGB_KNEE
 
 STORED, ENCODED, ANGLE = range(3)
-COLOR_LANES = 4 * LANES
-_per_channel = simd.shuffler(pixel for pixel in range(LANES) for _ in range(4))
-_reds, _greens, _blues = (simd.shuffler(range(channel, COLOR_LANES, 4)) for channel in range(3))
 
 
 @inline
@@ -22,32 +19,39 @@ def _encode(linear: Vector) -> Vector:
 
 
 @inline
-def _total(colors: Vector) -> Vector:
-    return _reds(colors) + _greens(colors) + _blues(colors)
+def _rgb(channels: Array, pixel: int) -> tuple[Vector, Vector, Vector]:
+    count = channels.shape[1]
+    red, green = simd.load(channels, pixel, WIDE), simd.load(channels, count + pixel, WIDE)
+    return red, green, simd.load(channels, 2 * count + pixel, WIDE)
 
 
 @inline
-def _unit(colors: Vector) -> Vector:
-    vectors = colors - 0.5
-    return vectors * _per_channel(1 / simd.sqrt(_total(vectors * vectors) + 1e-12))
+def _unit(color: tuple[Vector, Vector, Vector]) -> tuple[Vector, Vector, Vector]:
+    x, y, z = color[0] - 0.5, color[1] - 0.5, color[2] - 0.5
+    scale = 1 / simd.sqrt(x * x + y * y + z * z + 1e-12)
+    return x * scale, y * scale, z * scale
 
 
 @kernel
 def _differ(first: Array, second: Array, mode: int, out: Array) -> None:
-    for start in range(0, len(out), LANES):
-        pixel = min(start, len(out) - LANES)  # the last vector overlaps the one before
-        one, other = simd.load(first, 4 * pixel, COLOR_LANES), simd.load(second, 4 * pixel, COLOR_LANES)
+    for start in range(0, len(out), WIDE):
+        pixel = min(start, len(out) - WIDE)  # the last vector overlaps the one before
+        one, other, total = _rgb(first, pixel), _rgb(second, pixel), simd.repeat(np.float32(0), WIDE)
         if mode == ANGLE:
-            chord = _unit(one) - _unit(other)
-            simd.store(out, pixel, simd.sqrt(_total(chord * chord)) * (180 / np.pi))
+            one, other = _unit(one), _unit(other)
+            for axis in range(3):
+                total += (one[axis] - other[axis]) * (one[axis] - other[axis])
+            simd.store(out, pixel, simd.sqrt(total) * (180 / np.pi))
         else:
-            gap = simd.absolute(_encode(one) - _encode(other) if mode == ENCODED else one - other)
-            simd.store(out, pixel, _total(gap) * (1 / 3))
+            for channel in range(3):
+                a, b = one[channel], other[channel]
+                total += simd.absolute(_encode(a) - _encode(b) if mode == ENCODED else a - b)
+            simd.store(out, pixel, total * (1 / 3))
 
 
 def _compare(first: Array, second: Array, mode: int) -> Array:
     padded = simd.at_least_a_vector(first), simd.at_least_a_vector(second)
-    out = np.empty(len(padded[0]), np.float32)
+    out = np.empty(padded[0].shape[1], np.float32)
     _differ(*padded, mode, out)
     return out[: len(first)]
 

@@ -16,7 +16,8 @@ from ...texture.sampling.rows import Lookups, U, V
 from ...texture.sampling.settings import Sampler
 from ...texture.sampling.state import EWA, State, sampler_state
 from ...texture.sampling.taps import NO_TAPS
-from ..raster.derive import derive
+from ...texture.sampling.texels import Texels
+from ..raster.derive import Derivation, derive, lookups_of
 from ..raster.frame import Frame
 from ..raster.runs import Patch
 from ..settings import Shading
@@ -56,14 +57,21 @@ class Surface:
         texture = self.use.texture
         return sampler_state(sampler, texture.width, texture.height, texture.level_count)
 
+    def state_for(self, texels: Texels) -> State:
+        """For another version of the texture, which may be smaller."""
+        return sampler_state(self.sampler, texels.width, texels.height, len(texels.starts))
+
     @cached_property
     def state(self) -> State:
         return self.state_of(self.sampler)
 
-    def derive(self, derivatives: str) -> Lookups:
+    def derivation(self, derivatives: str) -> Derivation:
         u, v = (wrap in ("repeat", "mirror") for wrap in self.use.wraps)
         coordinates = self.use.coordinates.on_tile(self.use.texture.tile)
-        return derive(self.frame, self.patch, coordinates, derivatives, (u, v), self.shift)
+        return Derivation.of(self.frame.snapshot.pool, coordinates, derivatives, (u, v), self.shift)
+
+    def derive(self, derivatives: str) -> Lookups:
+        return lookups_of(self.frame, self.patch, self.derivation(derivatives))
 
     @cached_property
     def lookups(self) -> Lookups:

@@ -5,7 +5,7 @@ their centers, they weigh (1 − x)(1 − y), x(1 − y), (1 − x)y and xy. Ind
 has index i + 1, so the left texel of the point at u has index ⌊u · width − 0.5⌋ + 1 = ⌊u · width + 0.5⌋.
 
 Taps are first queued as places and weights (`queue_tap`), and fetched afterwards in a loop that does nothing else
-(`sum_taps`): apart, neither half waits for the other's results.
+(`add_taps`): apart, neither half waits for the other's results.
 """
 
 from typing import NamedTuple
@@ -15,31 +15,22 @@ import numpy as np
 from ...base.arrays import Array
 from ...base.native import simd
 from ...base.native.jit import inline
-from ...base.native.simd import LANES, Vector
+from ...base.native.simd import Vector
 from .rows import BLOCK
 from .state import BORDER, MIRROR, NEAREST, REPEAT, State
+from .texels import RING
 
-PAIR = 8  # two RGBA texels
-TAP_LANES = LANES * PAIR
-
-# The rest of these only move lanes about, so that each texel meets its weight.
-# Weights are stored in the order that pairs them up within 128-bit halves, where shuffles are cheapest.
-_STORED_PIXELS = 0, 1, 4, 5, 2, 3, 6, 7
-_paired = simd.shuffler(
-    side * BLOCK + half + pixel for half in (0, LANES) for pixel in _STORED_PIXELS for side in (0, 1)
-)
-_load_weights = simd.spreader([2 * _STORED_PIXELS.index(pixel) for pixel in range(LANES)], 2, 4)
-_load_pairs = simd.fetcher([0, 4, 1, 5, 2, 6, 3, 7], stride=4)  # RGBA RGBA becomes RR GG BB AA
-_left, _right = simd.shuffler(range(0, TAP_LANES, 2)), simd.shuffler(range(1, TAP_LANES, 2))
-_both_halves = simd.shuffler(range(4 * BLOCK))
-per_channel = simd.shuffler(pixel for pixel in range(BLOCK) for _ in range(4))
+PREFETCH_STEP = 5  # lanes, so that the first and the last are among them
+Color = tuple[Vector, Vector, Vector, Vector]
+_fetch_pairs = simd.fetcher(BLOCK, count=8, stride=4)
+_fetch_square = simd.fetcher(BLOCK, count=4, stride=2)
 
 
 class TapQueue(NamedTuple):
     """Each entry is one row of texel pairs; a tap makes two."""
 
     places: Array  # (entries, BLOCK) int32
-    weights: Array  # (entries, 2 * BLOCK) float32
+    weights: Array  # (entries, 2 * BLOCK) float32: those of the left texels, then those of the right
 
     @classmethod
     def for_taps(cls, count: int) -> "TapQueue":
@@ -47,11 +38,17 @@ class TapQueue(NamedTuple):
 
 
 @inline
-def level_layout(starts: Array, level: Vector, state: State) -> tuple[Vector, Vector, Vector]:
-    """Return each lane's first texel, width and height."""
+def level_starts(starts: Array) -> Vector:
+    """Lane k gets the first texel of level k. The largest image has as many levels as a block has lanes."""
+    return simd.look_up(starts, simd.minimum(simd.lane_numbers(BLOCK), len(starts) - 1))
+
+
+@inline
+def level_layout(starts: Vector, level: Vector, state: State) -> tuple[Vector, Vector, Vector]:
+    """Return each lane's first texel, width and height. `starts` is what `level_starts` gives."""
     width = simd.maximum(state.width >> level, 1)
     height = simd.maximum(state.height >> level, 1)
-    return simd.look_up(starts, level), width, height
+    return simd.permute(starts, level), width, height
 
 
 @inline
@@ -85,10 +82,10 @@ def _locate(coordinate: Vector, size: Vector, wrap: int, nearest: bool) -> tuple
 
 
 @inline
-def queue_tap(
-    queue: TapQueue, tap: int, layout: tuple[Vector, Vector, Vector], u: Vector, v: Vector, weight: Vector, state: State
-) -> None:
-    """Write the two entries of tap number `tap`: its lower pair of texels, and its upper."""
+def _locate_tap(
+    layout: tuple[Vector, Vector, Vector], u: Vector, v: Vector, state: State
+) -> tuple[Vector, Vector, Vector, Vector, Vector]:
+    """Return the place of a tap's lower left texel, and the weights of left, right, lower and upper."""
     start, width, height = layout
     if state.wrap_u == REPEAT and state.wrap_v == REPEAT and state.filter != NEAREST:  # the usual case
         column, left, right = _locate_repeating(u, simd.to_float32(width))
@@ -96,28 +93,78 @@ def queue_tap(
     else:
         column, left, right = _locate(u, simd.to_float32(width), state.wrap_u, state.filter == NEAREST)
         row, lower, upper = _locate(v, simd.to_float32(height), state.wrap_v, state.filter == NEAREST)
-    lower, upper = lower * weight, upper * weight
-    row_length = width + 2  # with the ring
-    lower_left = start + row * row_length + column
-    lower_entry, upper_entry = 2 * tap, 2 * tap + 1
-    simd.store(queue.places, lower_entry * BLOCK, lower_left)
-    simd.store(queue.places, upper_entry * BLOCK, lower_left + row_length)
-    simd.store(queue.weights, lower_entry * 2 * BLOCK, _paired(left * lower, right * lower))
-    simd.store(queue.weights, upper_entry * 2 * BLOCK, _paired(left * upper, right * upper))
+    return start + row * (width + RING) + column, left, right, lower, upper
 
 
 @inline
-def _sum_half(data: Array, queue: TapQueue, first_tap: int, end_tap: int, half: int) -> Vector:
-    """Sum the taps of the LANES pixels from `half` on. Left texels and right ones are kept apart until the end."""
-    total = simd.repeat(np.float32(0), TAP_LANES)
-    for index in range(2 * first_tap * BLOCK + half, 2 * end_tap * BLOCK, BLOCK):
-        total += _load_pairs(data, queue.places, index) * _load_weights(queue.weights, 2 * index)
-    return _left(total) + _right(total)
+def _queue_pair(queue: TapQueue, entry: int, places: Vector, left: Vector, right: Vector) -> None:
+    simd.store(queue.places, entry * BLOCK, places)
+    simd.store(queue.weights, 2 * entry * BLOCK, left)
+    simd.store(queue.weights, (2 * entry + 1) * BLOCK, right)
 
 
 @inline
-def sum_taps(data: Array, queue: TapQueue, first_tap: int, end_tap: int) -> Vector:
-    """Return RGBA for each pixel of the block."""
-    return _both_halves(
-        _sum_half(data, queue, first_tap, end_tap, 0), _sum_half(data, queue, first_tap, end_tap, LANES)
-    )
+def queue_tap(
+    queue: TapQueue, tap: int, layout: tuple[Vector, Vector, Vector], u: Vector, v: Vector, weight: Vector, state: State
+) -> None:
+    """Write the two entries of tap number `tap`: its lower pair of texels, and its upper."""
+    lower_left, left, right, lower, upper = _locate_tap(layout, u, v, state)
+    lower, upper, row_length = lower * weight, upper * weight, layout[1] + RING
+    _queue_pair(queue, 2 * tap, lower_left, left * lower, right * lower)
+    _queue_pair(queue, 2 * tap + 1, lower_left + row_length, left * upper, right * upper)
+
+
+@inline
+def prefetch_taps(data: Array, queue: TapQueue, first_tap: int, end_tap: int) -> None:
+    """Ask for texels ahead of their use. Neighboring pixels read neighboring texels, so a few lanes stand for all."""
+    for index in range(2 * first_tap * BLOCK, 2 * end_tap * BLOCK, BLOCK):
+        for lane in range(0, BLOCK, PREFETCH_STEP):
+            simd.prefetch(data, 4 * simd.element(queue.places, index + lane))
+
+
+@inline
+def black() -> Color:
+    zero = simd.repeat(np.float32(0), BLOCK)
+    return zero, zero, zero, zero
+
+
+@inline
+def add_taps(color: Color, data: Array, queue: TapQueue, first_tap: int, end_tap: int) -> Color:
+    """Add some of the queue's taps to each pixel's RGBA."""
+    red, green, blue, alpha = color
+    for index in range(2 * first_tap * BLOCK, 2 * end_tap * BLOCK, BLOCK):
+        pair = _fetch_pairs(data, queue.places, index)
+        left, right = simd.load(queue.weights, 2 * index, BLOCK), simd.load(queue.weights, 2 * index + BLOCK, BLOCK)
+        red = red + pair[0] * left + pair[4] * right
+        green = green + pair[1] * left + pair[5] * right
+        blue = blue + pair[2] * left + pair[6] * right
+        alpha = alpha + pair[3] * left + pair[7] * right
+    return red, green, blue, alpha
+
+
+@inline
+def sum_mask_taps(mask: Array, queue: TapQueue, first_tap: int, end_tap: int) -> Vector:
+    """Sum some of the queue's taps of one channel, which is laid out as `masks.py` says."""
+    lower = upper = simd.repeat(np.float32(0), BLOCK)
+    for index in range(2 * first_tap * BLOCK, 2 * end_tap * BLOCK, 2 * BLOCK):
+        square, weights = _fetch_square(mask, queue.places, index), 2 * index
+        lower = (
+            lower
+            + square[0] * simd.load(queue.weights, weights, BLOCK)
+            + square[2] * simd.load(queue.weights, weights + BLOCK, BLOCK)
+        )
+        weights += 2 * BLOCK
+        upper = (
+            upper
+            + square[1] * simd.load(queue.weights, weights, BLOCK)
+            + square[3] * simd.load(queue.weights, weights + BLOCK, BLOCK)
+        )
+    return lower + upper
+
+
+@inline
+def put_color(channels: Array, first: int, color: Color, scale: Vector) -> None:
+    """Write a block into (4, n) channels."""
+    count = channels.shape[1]
+    for channel in range(4):
+        simd.store_first(channels, channel * count + first, color[channel] * scale, count - first)

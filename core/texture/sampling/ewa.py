@@ -23,7 +23,7 @@ from .plain import EWA_FALLOFF, EWA_MAX_RADIUS
 from .rows import Lookups, U, V
 from .state import BORDER, MIRROR, REPEAT, State
 from .taps import note_tap, noted_count, scale_weights
-from .texels import Texels
+from .texels import RING, Texels
 
 # The weight by r², lowered so that it reaches 0 on the ellipse's rim.
 GAUSSIAN_STEPS = 1024
@@ -79,7 +79,7 @@ def _sum_level(
         center = x + (row - y) * uv / vv
         reach = math.sqrt((1 - row_r2) * row_variance)
         wrapped_row = _wrap_index(row, height, state.wrap_v)
-        row_start = texels.starts[level] + (wrapped_row + 1) * (width + 2) + 1  # past the ring
+        row_start = texels.starts[level] + (wrapped_row + 1) * (width + RING) + 1  # past the ring
         for column in range(math.floor(center - reach) + 1, math.ceil(center + reach)):
             r2 = row_r2 + (column - center) ** 2 * (1 / row_variance)
             weight = _GAUSSIAN[min(int(r2 * GAUSSIAN_STEPS), GAUSSIAN_STEPS - 1)]

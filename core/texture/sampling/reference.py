@@ -10,12 +10,11 @@ from ...base.arrays import Array
 from ...base.native import simd
 from ...base.native.jit import inline, kernel
 from ...base.native.simd import Vector
-from .bilinear import TapQueue, level_layout, per_channel, queue_tap, sum_taps
+from .bilinear import TapQueue, add_taps, black, level_layout, level_starts, put_color, queue_tap
 from .rows import BLOCK, DU_DX, DU_DY, DV_DX, DV_DY, NEARNESS, NEARNESS_DX, NEARNESS_DY, Q_DX, Q_DY, Lookups, U, V
 from .state import State
 from .texels import Texels
 
-COLOR_LANES = 4 * BLOCK
 # A surface seen edge-on can slip between all rays; a faint weight then keeps its color defined.
 MISSED_WEIGHT = 1e-12
 
@@ -39,16 +38,16 @@ def cast_ray(rows: Array, first: int, x: float, y: float) -> tuple[Vector, Vecto
 def _average(
     texels: Texels, rows: Array, count: int, state: State, offsets: Array, queue: TapQueue, color: Array
 ) -> None:
-    layout = level_layout(texels.starts, simd.repeat(np.int32(0), BLOCK), state)
+    layout = level_layout(level_starts(texels.starts), simd.repeat(np.int32(0), BLOCK), state)
     for first in range(0, count, BLOCK):
-        total, hits = simd.repeat(np.float32(0), COLOR_LANES), simd.repeat(np.float32(0), BLOCK)
+        total, hits = black(), simd.repeat(np.float32(0), BLOCK)
         for y in offsets:
             for across in range(len(offsets)):
                 u, v, hit = cast_ray(rows, first, offsets[across], y)
                 queue_tap(queue, across, layout, u, v, hit, state)
                 hits += hit
-            total += sum_taps(texels.data, queue, 0, len(offsets))
-        simd.store(color, 4 * first, total * per_channel(texels.unit / hits))
+            total = add_taps(total, texels.data, queue, 0, len(offsets))
+        put_color(color, first, total, texels.unit / hits)
 
 
 def ray_offsets(rays_per_side: int) -> Array:
@@ -57,8 +56,8 @@ def ray_offsets(rays_per_side: int) -> Array:
 
 def reference_color(texels: Texels, planes: Lookups, state: State, rays_per_side: int) -> Array:
     """Return (n, 4) linear RGBA. `planes` has exact derivatives and the plane's rows."""
-    color = np.empty((simd.padded(planes.count), 4), np.float32)
+    color = np.empty((4, planes.count), np.float32)
     _average(
         texels, planes.rows, planes.count, state, ray_offsets(rays_per_side), TapQueue.for_taps(rays_per_side), color
     )
-    return color[: planes.count]
+    return color.T

@@ -4,8 +4,9 @@ With the ring, a bilinear tap is two loads of two neighbors each, under every wr
 before filtering. Integer texels become 16 bits a channel, which keeps the darkest sRGB codes apart.
 """
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import cache
+from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +17,9 @@ from ...base.tasks import parallel, spans
 from ..mips.chain import MipChain
 from ..mips.transfer import STEPS, as_rgba, decode_table, to_linear
 
+RING = 2  # the texels that the ring adds to a row or a column
 STRIP_TEXELS = 1 << 18  # one thread's share at a time
+_serials = count()
 
 
 class Texels(NamedTuple):
@@ -25,11 +28,17 @@ class Texels(NamedTuple):
     width: int
     height: int
     unit: float  # turns a value of `data` into 0..1
+    serial: int  # stands for `data` in cache keys
     first_level: int = 0  # the levels before it are missing, and it is read in their place
 
     @property
     def nbytes(self) -> int:
         return self.data.nbytes
+
+    @property
+    def layout(self) -> Hashable:
+        """Equal for textures whose texels lie in the same places, and are of one type."""
+        return self.width, self.height, self.first_level, len(self.starts), self.unit
 
 
 @cache
@@ -49,7 +58,7 @@ def _widen(level: Array, channel_count: int, table: Array, first_row: int, ringe
     color, alpha = table[0], table[3]
     for y in range(level.shape[0]):
         source, target = level[y], ringed[first_row + y + 1, 1:]
-        for x in range(np.uint64(ringed.shape[1] - 2)):
+        for x in range(np.uint64(ringed.shape[1] - RING)):
             at = x * channels
             word = np.uint64(color[source[at]])
             word |= np.uint64(color[source[at + green]]) << np.uint64(16)
@@ -60,7 +69,7 @@ def _widen(level: Array, channel_count: int, table: Array, first_row: int, ringe
 
 def widen(chain: MipChain) -> Texels:
     is_float = chain.levels[0].dtype.kind == "f"
-    shapes = [(level.shape[0] + 2, level.shape[1] + 2) for level in chain.levels]
+    shapes = [(level.shape[0] + RING, level.shape[1] + RING) for level in chain.levels]
     starts = np.cumsum([0] + [rows * columns for rows, columns in shapes])
     data = np.empty((starts[-1], 4), np.float32 if is_float else np.uint16)
     ringed = [data[starts[i] : starts[i + 1]].reshape(*shape, 4) for i, shape in enumerate(shapes)]
@@ -80,13 +89,20 @@ def widen(chain: MipChain) -> Texels:
             )
 
     strips = [
-        (i, rows) for i, (height, width) in enumerate(shapes) for rows in spans(height - 2, STRIP_TEXELS // width)
+        (i, rows) for i, (height, width) in enumerate(shapes) for rows in spans(height - RING, STRIP_TEXELS // width)
     ]
     parallel(fill, strips)
     for level in ringed:  # the ring holds the opposite edge, which only a repeating texture reads
         level[0], level[-1] = level[-2], level[1]
         level[:, 0], level[:, -1] = level[:, -2], level[:, 1]
-    return Texels(data.ravel(), starts[:-1].astype(np.int32), chain.width, chain.height, 1.0 if is_float else 1 / STEPS)
+    return Texels(
+        data.ravel(),
+        starts[:-1].astype(np.int32),
+        chain.width,
+        chain.height,
+        1.0 if is_float else 1 / STEPS,
+        next(_serials),
+    )
 
 
 def widen_from(first: int, levels: Sequence[Array], srgb: bool, size: tuple[int, int]) -> Texels:
