@@ -11,8 +11,7 @@ from ..export.recipe import Recipe
 from ..export.settings import ExportSettings
 from ..export.source import Source, merged_sources
 from ..scene.texture import Texture
-from ..scene.uv_layout import layouts_of
-from .subject import Subject, count_views
+from .survey import Listing
 
 WITHOUT_CAMERA = "Add one, or state how close players get (--distance)"
 
@@ -31,23 +30,22 @@ class Case:
         return self.source.texture
 
 
-def list_cases(subjects: Sequence[Subject]) -> list[Case]:
+def list_cases(listings: Sequence[Listing]) -> list[Case]:
     users: dict[Texture, dict[tuple[str, str, str], None]] = defaultdict(dict)
     obstacles: dict[Texture, dict[str, None]] = defaultdict(dict)
     layouts: dict[Texture, list[Array]] = defaultdict(list)
-    has_views = count_views(subjects) > 0
-    for subject in subjects:
-        inventory = subject.inventory
-        for texture, wearer, material in inventory.users:
-            users[texture][inventory.name, wearer, material] = None
-        for texture, why in inventory.obstacles:
+    has_views = any(listing.view_count for listing in listings)
+    for listing in listings:
+        for texture, wearer, material in listing.users:
+            users[texture][listing.name, wearer, material] = None
+        for texture, why in listing.obstacles:
             obstacles[texture][why] = None
-        if has_views and not subject.view_count:
-            for source in inventory.sources:
-                obstacles[source.texture][f'"{inventory.name}" uses it, and has no camera. {WITHOUT_CAMERA}'] = None
-        for texture, found in layouts_of(inventory.snapshot).items():
+        if has_views and not listing.view_count:
+            for source in listing.sources:
+                obstacles[source.texture][f'"{listing.name}" uses it, and has no camera. {WITHOUT_CAMERA}'] = None
+        for texture, found in listing.layouts.items():
             layouts[texture] += found
-    sources = merged_sources(source for subject in subjects for source in subject.inventory.sources)
+    sources = merged_sources(source for listing in listings for source in listing.sources)
     return [
         Case(each, tuple(users[each.texture]), tuple(obstacles[each.texture]), tuple(layouts[each.texture]))
         for each in sources

@@ -42,6 +42,14 @@ class Docket:
         closest_level = max(stats.finest, int(min(stats.lod + 0.5, source.texture.level_count)))
         return replace(recipe, source=replace(source, has_plain_mips=not is_due, closest_level=closest_level))
 
+    @cached_property
+    def deciding_views(self) -> dict[int, set[Texture]]:
+        """The textures that each view shows closer than any other does."""
+        decided: dict[int, set[Texture]] = {}
+        for texture, stats in self.stats.textures.items():
+            decided.setdefault(stats.view.number, set()).add(texture)
+        return decided
+
     def obstacles(self, texture: Texture) -> tuple[str, ...]:
         found = self.stats.obstacles.get(texture)
         return self.cases[texture].obstacles or ((found,) if found else ())

@@ -209,5 +209,4 @@ def measure(view: View, snapshot: Snapshot, shading: Shading, percentile: float)
         dict(zip(by_texture, textures, strict=True)),
         {view.number: {sample.material: showing for showing, sample in shown}},
         {sample.material: [sample] for _, sample in shown},
-        {use.texture: f'in "{material.name}", {use.obstacle}' for material, use in snapshot.uses() if use.obstacle},
     )

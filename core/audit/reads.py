@@ -15,6 +15,7 @@ GRID = 64
 LEVELS = 17
 NEVER = 99
 LOD_STEPS, LOWEST_LOD, LOD_BINS = 16, -16, 512
+PIXEL_PARTS = 256
 WIDEST_MARK = 8  # cells to either side
 
 
@@ -78,4 +79,5 @@ def _note(
 def reads_of(lookups: Lookups, state: State) -> Reads:
     reads, found = Reads.none(), measure_footprints(lookups, state)
     _note(lookups.rows, found.lod, found.level, found.minor, found.major, (state.wrap_u, state.wrap_v), reads)
-    return reads
+    # Whole fractions of a pixel add up exactly, and so to the same sum in any order.
+    return reads._replace(levels=np.rint(reads.levels * PIXEL_PARTS) / PIXEL_PARTS)

@@ -7,7 +7,8 @@ the textures that are to blame at their full size and best format.
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 from ..base.tasks import Job, fan_out, portion, spans, thread_count
@@ -56,7 +57,7 @@ def _run_trials(trials: Mapping[Texture, Iterator[Menu | None]]) -> Job[dict[Tex
     return {texture: menus[texture] for texture in trials}
 
 
-def make_menus(docket: Docket) -> Job[dict[Texture, Menu]]:
+def _make_menus(docket: Docket) -> Job[dict[Texture, Menu]]:
     samples = _by_texture(docket, [sample for own in docket.stats.samples.values() for sample in own])
     textures = sorted(samples, key=lambda each: -each.width * each.height)
     return (yield from _run_trials({each: try_texture(docket, each, samples[each]) for each in textures}))
@@ -66,17 +67,41 @@ def _differ(picks: Picks, others: Picks, failure: Failure) -> bool:
     return any(picks.get(texture) != others.get(texture) for texture in failure.involved)
 
 
-class _Search:
-    def __init__(self, docket: Docket, menus: Mapping[Texture, Menu], verify: Verify) -> None:
-        self.docket, self.menus, self.verify = docket, dict(menus), verify
-        self.outcomes: list[Outcome] = []
-        self.strides = dict.fromkeys(menus, 1)  # how many choices each gives back when the forecast sees no cure
-        self.fixed = {
+@dataclass(eq=False)
+class Search:
+    """Its fields are all that it knows, so it can be put down while all views are verified, and taken up elsewhere."""
+
+    docket: Docket
+    menus: dict[Texture, Menu] = field(default_factory=dict)
+    picks: Picks = field(default_factory=dict)
+    outcomes: list[Outcome] = field(default_factory=list)
+    strides: Picks = field(default_factory=dict)  # how many choices each gives back when the forecast sees no cure
+    is_settled: bool = False
+
+    @cached_property
+    def fixed(self) -> dict[Texture, Choice]:
+        return {
             texture: Choice(own_size(recipe), recipe.format)
-            for texture, recipe in docket.recipes.items()
-            if texture not in menus
+            for texture, recipe in self.docket.recipes.items()
+            if texture not in self.menus
         }
-        self.fixed_bytes = sum(docket.cost(texture, choice) for texture, choice in self.fixed.items())
+
+    @cached_property
+    def fixed_bytes(self) -> int:
+        return sum(self.docket.cost(texture, choice) for texture, choice in self.fixed.items())
+
+    @property
+    def plan(self) -> Plan:
+        return self.fixed | {texture: self.menus[texture].choices[pick] for texture, pick in self.picks.items()}
+
+    @property
+    def losses(self) -> Losses:
+        """Of the plan, as far as it has been verified."""
+        return self.outcomes[-1].losses if self.outcomes and self.outcomes[-1].plan == self.plan else Losses()
+
+    @property
+    def unverified_views(self) -> set[int]:
+        return self.docket.stats.showings.keys() - self.losses.materials.keys()
 
     def forecast(self) -> Forecast:
         return forecast(self.docket, self.menus, self.outcomes)
@@ -86,26 +111,25 @@ class _Search:
             return plan_within_budget(self.forecast(), budget - self.fixed_bytes)
         return plan_within_limits(self.forecast(), floors, TARGET)
 
-    def plan_of(self, picks: Picks) -> Plan:
-        return self.fixed | {texture: self.menus[texture].choices[pick] for texture, pick in picks.items()}
-
-    def worst_views(self, picks: Picks) -> set[int]:
-        flips = foretold_flips(self.forecast(), picks)
+    def worst_views(self) -> set[int]:
+        flips = foretold_flips(self.forecast(), self.picks)
         return set(sorted(flips, key=lambda view: -flips[view])[:PROVING_VIEWS])
 
-    def losses(self, picks: Picks, views: Collection[int]) -> Job[Losses]:
-        """Verify a plan in these views, and in those in which it was verified before."""
-        plan = self.plan_of(picks)
-        known = self.outcomes.pop().losses if self.outcomes and self.outcomes[-1].plan == plan else Losses()
-        losses = known.joined((yield from self.verify(plan, set(views) - known.materials.keys())))
+    def note(self, found: Losses) -> None:
+        """Add to what is known of the plan."""
+        outcome = Outcome(self.plan, self.losses.joined(found))
+        if self.outcomes and self.outcomes[-1].plan == outcome.plan:
+            self.outcomes.pop()
         if self.outcomes:  # only the last one's pictures are wanted
             earlier = self.outcomes[-1].losses
             self.outcomes[-1] = self.outcomes[-1]._replace(losses=replace(earlier, crops={}, worst=None, first=None))
-        self.outcomes.append(Outcome(plan, losses))
-        return losses
+        self.outcomes.append(outcome)
 
-    def learn_worst_tiles(self, losses: Losses) -> Job[None]:
-        found = _by_texture(self.docket, [tile.sample for tile in losses.worst_tiles.values()])
+    def prove(self, verify: Verify, views: set[int]) -> Job[None]:
+        self.note((yield from verify(self.plan, views & self.unverified_views)))
+
+    def learn_worst_tiles(self) -> Job[None]:
+        found = _by_texture(self.docket, [tile.sample for tile in self.losses.worst_tiles.values()])
         new = {
             texture: [each for each in own if each not in self.menus[texture].errors]
             for texture, own in found.items()
@@ -119,23 +143,23 @@ class _Search:
         )
         self.menus |= zip(textures, menus, strict=True)
 
-    def failures(self, picks: Picks, losses: Losses) -> list[Failure]:
+    def failures(self) -> list[Failure]:
         """Each is blamed only on the textures whose own error is a fair part of it."""
         errors = {
-            texture: max(each[picks[texture], FLIP] for each in menu.errors.values())
+            texture: max(each[self.picks[texture], FLIP] for each in menu.errors.values())
             for texture, menu in self.menus.items()
         }
         failures = []
-        for failure in failures_in(self.docket, losses):
+        for failure in failures_in(self.docket, self.losses):
             least = BLAMED_SHARE * max(errors.get(texture, 0) for texture in failure.blamed)
             failures.append(
                 failure._replace(blamed=frozenset(each for each in failure.blamed if errors.get(each, 0) >= least))
             )
         return failures
 
-    def widened(self, picks: Picks) -> Job[Picks]:
-        """For a download, try the choices around these picks, and pick again."""
-        docket, trials = self.docket, {}
+    def pick_anew(self) -> Job[None]:
+        """For a download, try the choices around the picks, and pick again."""
+        docket, picks, trials = self.docket, self.choose({}), {}
         for texture, pick in picks.items():
             recipe, menu = docket.recipes[texture], self.menus[texture]
             if not recipe.settings.platform.is_downloaded or recipe.source.is_kept or docket.is_fixed(texture):
@@ -143,47 +167,66 @@ class _Search:
             if choices := neighbors(docket, texture, menu, menu.choices[pick]):
                 trials[texture] = with_choices(docket, texture, menu, choices)
         self.menus |= yield from _run_trials(trials)
-        return self.choose({}) if trials else picks
+        self.picks = self.choose({}) if trials else picks
 
-    def mendable(self, picks: Picks, losses: Losses) -> list[Failure]:
+    def mendable(self) -> list[Failure]:
         """The failures for which something can still be given back."""
-        failures = self.failures(picks, losses)
+        failures = self.failures()
         if self.docket.settings.budget_bytes or not failures:
             return []
-        better = self.choose(picks)
-        return [each for each in failures if self._short_of_fullest(picks, each) or _differ(picks, better, each)]
+        better = self.choose(self.picks)
+        return [each for each in failures if self._short_of_fullest(each) or _differ(self.picks, better, each)]
 
-    def _short_of_fullest(self, picks: Picks, failure: Failure) -> list[Texture]:
+    def _short_of_fullest(self, failure: Failure) -> list[Texture]:
+        picks = self.picks
         return [each for each in failure.blamed if each in picks and picks[each] < len(self.menus[each].choices) - 1]
 
-    def given_back(self, picks: Picks, failures: list[Failure]) -> Picks:
+    def give_back(self, failures: list[Failure]) -> None:
         """Plan again, so that no texture gets cheaper, and for each failure some texture moves up its menu."""
-        better = self.choose(picks)
+        better = self.choose(self.picks)
         floors = dict(better)
-        stuck = [failure for failure in failures if not _differ(picks, better, failure)]
-        for texture in {texture for failure in stuck for texture in self._short_of_fullest(picks, failure)}:
-            floors[texture] = min(picks[texture] + self.strides[texture], len(self.menus[texture].choices) - 1)
+        stuck = [failure for failure in failures if not _differ(self.picks, better, failure)]
+        for texture in {texture for failure in stuck for texture in self._short_of_fullest(failure)}:
+            floors[texture] = min(self.picks[texture] + self.strides[texture], len(self.menus[texture].choices) - 1)
             self.strides[texture] *= 2
-        return better if floors == better else self.choose(floors)
+        self.picks = better if floors == better else self.choose(floors)
 
+    def mend(self, verify: Verify, failures: list[Failure]) -> Job[None]:
+        """Give back bytes until the plan passes where it has last failed."""
+        while failures:
+            yield from self.learn_worst_tiles()
+            self.give_back(failures)
+            yield from self.prove(verify, set(list(dict.fromkeys(each.view for each in failures))[:PROVING_VIEWS]))
+            failures = self.mendable()
 
-def search(docket: Docket, menus: Mapping[Texture, Menu], verify: Verify) -> Job[Result]:
-    state, all_views = _Search(docket, menus, verify), docket.stats.showings.keys()
-    picks = yield from portion(state.widened(state.choose({})), 0, 0)
-    proving = state.worst_views(picks)
-    for step in range(TUNING_ROUNDS):
-        losses = yield from portion(state.losses(picks, proving), step * 0.1, step * 0.1 + 0.1)
-        yield from portion(state.learn_worst_tiles(losses), step * 0.1 + 0.1, step * 0.1 + 0.1)
-        picks = yield from portion(state.widened(state.choose({})), step * 0.1 + 0.1, step * 0.1 + 0.1)
-        proving = state.worst_views(picks) | {failure.view for failure in failures_in(docket, losses)[:1]}
-    while True:
-        losses = yield from portion(state.losses(picks, proving), 0.2, 0.3)
-        if not state.mendable(picks, losses):
-            losses = yield from portion(state.losses(picks, all_views), 0.3, 1)
-        failures = state.mendable(picks, losses)
-        if not failures:
-            curve = [(cost + state.fixed_bytes, flip) for cost, flip in look_against_bytes(state.forecast())]
-            return Result(state.plan_of(picks), losses, curve, state.menus, state.failures(picks, losses))
-        yield from portion(state.learn_worst_tiles(losses), 0.2, 0.2)
-        picks = state.given_back(picks, failures)
-        proving = set(list(dict.fromkeys(failure.view for failure in failures))[:PROVING_VIEWS])
+    def begin(self, verify: Verify) -> Job[None]:
+        """Find a plan that passes on the proving ground."""
+        self.menus = yield from portion(_make_menus(self.docket), 0, 0.6)
+        self.strides = dict.fromkeys(self.menus, 1)
+        yield from portion(self.pick_anew(), 0.6, 0.6)
+        proving = self.worst_views()
+        for step in range(TUNING_ROUNDS):
+            done = 0.6 + 0.3 * (step + 1) / TUNING_ROUNDS
+            yield from portion(self.prove(verify, proving), done - 0.3 / TUNING_ROUNDS, done)
+            gravest = {failure.view for failure in failures_in(self.docket, self.losses)[:1]}
+            yield from portion(self.learn_worst_tiles(), done, done)
+            yield from portion(self.pick_anew(), done, done)
+            proving = self.worst_views() | gravest
+        yield from portion(self.prove(verify, proving), 0.9, 1)
+        yield from portion(self.mend(verify, self.mendable()), 1, 1)
+
+    def resume(self, verify: Verify, found: Losses) -> Job[None]:
+        """Take the losses in all the unverified views. The plan is then settled, or gives way to a better one."""
+        self.note(found)
+        failures = self.mendable()
+        self.is_settled = not failures
+        yield from self.mend(verify, failures)
+
+    def finish(self, verify: Verify) -> Job[None]:
+        while not self.is_settled:
+            found = yield from verify(self.plan, self.unverified_views)
+            yield from portion(self.resume(verify, found), 0, 0)
+
+    def result(self) -> Result:
+        curve = [(cost + self.fixed_bytes, flip) for cost, flip in look_against_bytes(self.forecast())]
+        return Result(self.plan, self.losses, curve, self.menus, self.failures())

@@ -40,7 +40,7 @@ class Subject(Protocol):
 
 
 class View(NamedTuple):
-    number: int  # among those of all subjects
+    number: int  # rises through the views of all subjects
     scene: str
     frame: int
     camera: Camera
@@ -66,8 +66,8 @@ def count_views(subjects: Sequence[Subject]) -> int:
     return sum(subject.view_count for subject in subjects)
 
 
-def each_view(subjects: Sequence[Subject], numbers: Collection[int]) -> Iterator[tuple[View, Snapshot]]:
-    first = 0
+def each_view(subjects: Sequence[Subject], numbers: Collection[int], first: int = 0) -> Iterator[tuple[View, Snapshot]]:
+    """`first` is the number of the first subject's first view."""
     for subject in subjects:
         if chosen := [index for index in range(subject.view_count) if first + index in numbers]:
             for index, shot in zip(chosen, subject.shots(chosen), strict=True):

@@ -1,108 +1,82 @@
-"""Audits the textures of one or more scenes: measures every view, plans, and verifies the plan in every view."""
+"""Audits the textures of one or more scenes: measures every view, plans, and verifies the plan in every view.
 
-from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
+`audit` takes the steps one after the other. `farm.py` takes the same ones, with files between them.
+"""
+
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar
+from itertools import groupby
 
 from ..audit.case import WITHOUT_CAMERA, Case, list_cases, with_recipe
-from ..audit.docket import Docket, Plan
-from ..audit.explain import explain
+from ..audit.docket import Docket
 from ..audit.findings import Audit, Finding
-from ..audit.losses import Losses
-from ..audit.measure import ViewStats, measure
-from ..audit.search import make_menus, search
+from ..audit.search import Search
 from ..audit.settings import AuditSettings
-from ..audit.subject import Subject, View, count_views, each_view
+from ..audit.subject import Subject
+from ..audit.survey import Listing, Survey, count_materials, listings_of, survey
+from ..audit.tour import Explained, Stop, Tour, view_numbers
 from ..audit.verdicts import Judge
-from ..audit.verify import verify
-from ..audit.waste import content_digest, originals
+from ..audit.waste import originals
 from ..base.tasks import Job, Progress, fan_out, nth, portion
 from ..base.words import byte_count
 from ..export.settings import ExportSettings
 from ..render.settings import Shading
-from ..scene.snapshot import Snapshot
 from ..scene.texture import Texture
 from ..texture.mips.sizes import Size
 
-Record = TypeVar("Record")
-Explained = dict[Texture, dict[str, float]]
+
+def export_for(settings: AuditSettings, export: ExportSettings) -> ExportSettings:
+    """What the advice is exported with."""
+    export = replace(export, preset=settings.preset, max_size=0)
+    export.check()
+    return export
 
 
-class _Tour:
-    """Goes through some of the views, and merges what is found in each."""
-
-    def __init__(self, subjects: Sequence[Subject], cases: Mapping[Texture, Case]) -> None:
-        self.subjects, self.cases = subjects, cases
-
-    def _readable(self, snapshot: Snapshot) -> Snapshot:
-        """Mark the images that turned out damaged, or that only another frame has."""
-        faults = {each: self.cases[each].fault if each in self.cases else "not audited" for each in snapshot.textures}
-        return snapshot.with_textures(
-            {each: replace(each, fault=fault) for each, fault in faults.items() if fault != each.fault}
-        )
-
-    def merged(
-        self,
-        verb: str,
-        numbers: Collection[int],
-        step: Callable[[View, Snapshot], Job[Record]],
-        total: Record,
-        join: Callable[[Record, Record], Record],
-    ) -> Job[Record]:
-        for index, (view, snapshot) in enumerate(each_view(self.subjects, numbers)):
-            label = f"{verb} view {index + 1} of {len(numbers)}"
-            total = join(total, (yield from nth(step(view, self._readable(snapshot)), index, len(numbers), label)))
-        return total
-
-    def measure(self, settings: AuditSettings, shading: Shading) -> Job[ViewStats]:
-        material_count = len({material for case in self.cases.values() for *_, material in case.users})
-        step = partial(measure, shading=shading, percentile=settings.percentile)
-        join = partial(ViewStats.joined, material_count=max(material_count, 1))
-        return self.merged("Measuring", range(count_views(self.subjects)), step, ViewStats(), join)
-
-    def verify(self, docket: Docket, plan: Plan, numbers: Collection[int]) -> Job[Losses]:
-        return self.merged("Verifying", numbers, partial(verify, docket, plan), Losses(), Losses.joined)
-
-    def explain(self, docket: Docket, plan: Plan) -> Job[Explained]:
-        decided: dict[int, set[Texture]] = defaultdict(set)
-        for texture, stats in docket.stats.textures.items():
-            decided[stats.view.number].add(texture)
-
-        def step(view: View, snapshot: Snapshot) -> Job[Explained]:
-            return explain(docket, plan, decided[view.number], view, snapshot)
-
-        return self.merged("Explaining", decided, step, {}, dict.__or__)
+def read_cases(surveys: Sequence[Survey], export: ExportSettings) -> Job[Mapping[Texture, Case]]:
+    cases = yield from fan_out("Reading images", partial(with_recipe, export), list_cases(listings_of(surveys)))
+    return {case.texture: case for case in cases}
 
 
-def _notes(subjects: Sequence[Subject], settings: AuditSettings, findings: list[Finding]) -> list[str]:
+def _notes(listings: Sequence[Listing], settings: AuditSettings, findings: list[Finding]) -> list[str]:
     notes, advised_bytes = [], sum(finding.advised_bytes for finding in findings)
     if 0 < settings.budget_mb * 1e6 < advised_bytes:
         notes.append(f"No advice fits the budget: what may not shrink takes {byte_count(advised_bytes)}")
-    if not count_views(subjects) and any(subject.inventory.snapshot.parts for subject in subjects):
+    if not any(each.view_count for each in listings) and any(each.has_parts for each in listings):
         notes.append(f"There is no camera, so nothing is advised to shrink. {WITHOUT_CAMERA}")
-    return list(dict.fromkeys([*notes, *(note for subject in subjects for note in subject.inventory.notes)]))
+    return list(dict.fromkeys([*notes, *(note for each in listings for note in each.notes)]))
+
+
+def conclude(
+    surveys: Sequence[Survey], search: Search, explained: Explained, export: ExportSettings, size: Size
+) -> Job[Audit]:
+    docket, result, listings = search.docket, search.result(), listings_of(surveys)
+    digests = {texture: digest for each in surveys for texture, digest in each.digests.items()}
+    judge = Judge(docket, result, explained, originals(digests.items()))
+    findings = yield from fan_out("Looking for faults", judge.finding, list(docket.cases.values()))
+    findings.sort(key=lambda each: (each.advised_bytes - each.bytes_now, each.texture.title))
+    names, views = list(dict.fromkeys(each.name for each in listings)), sum(each.view_count for each in listings)
+    settings, sampler = docket.settings, docket.shading.sampler
+    notes = _notes(listings, settings, findings)
+    return Audit(findings, settings, export, sampler, names, size, views, notes, result.losses, result.curve)
 
 
 def audit(
     subjects: Sequence[Subject], settings: AuditSettings, export: ExportSettings, shading: Shading, size: Size
 ) -> Job[Audit]:
     yield Progress("Reading the scene", 0.0)
-    export = replace(export, preset=settings.preset, max_size=0)
-    export.check()
-    listed = yield from portion(fan_out("Reading images", partial(with_recipe, export), list_cases(subjects)), 0, 0.05)
-    cases = {case.texture: case for case in listed}
-    readable = [case.texture for case in listed if case.recipe]
-    digests = yield from portion(fan_out("Reading images", content_digest, readable), 0.05, 0.05)
-    tour = _Tour(subjects, cases)
-    docket = Docket(cases, (yield from portion(tour.measure(settings, shading), 0.05, 0.2)), settings, shading)
-    menus = yield from portion(make_menus(docket), 0.2, 0.4)
-    result = yield from portion(search(docket, menus, partial(tour.verify, docket)), 0.4, 0.9)
-    explained = yield from portion(tour.explain(docket, result.plan), 0.9, 0.95)
-    judge = Judge(docket, result, explained, originals(zip(readable, digests, strict=True)))
-    findings = yield from portion(fan_out("Looking for faults", judge.finding, listed), 0.95, 1)
-    findings.sort(key=lambda each: (each.advised_bytes - each.bytes_now, each.texture.title))
-    names = list(dict.fromkeys(subject.inventory.name for subject in subjects))
-    notes, views = _notes(subjects, settings, findings), count_views(subjects)
-    return Audit(findings, settings, export, shading.sampler, names, size, views, notes, result.losses, result.curve)
+    export = export_for(settings, export)
+    scenes = [list(own) for _, own in groupby(subjects, lambda subject: subject.inventory.name)]
+    surveys = []
+    for place, own in enumerate(scenes):
+        surveys.append((yield from portion(nth(survey(own), place, len(scenes)), 0, 0.04)))
+    cases = yield from portion(read_cases(surveys, export), 0.04, 0.05)
+    tour = Tour(lambda place: Stop(scenes[place], surveys[place].faults))
+    numbers = [number for place, own in enumerate(scenes) for number in view_numbers(place, own)]
+    stats = yield from portion(tour.measure(numbers, shading, settings.percentile, count_materials(surveys)), 0.05, 0.2)
+    docket = Docket(cases, stats, settings, shading)
+    search, verify = Search(docket), partial(tour.verify, docket)
+    yield from portion(search.begin(verify), 0.2, 0.55)
+    yield from portion(search.finish(verify), 0.55, 0.9)
+    explained = yield from portion(tour.explain(docket, search.plan, docket.deciding_views), 0.9, 0.95)
+    return (yield from portion(conclude(surveys, search, explained, export, size), 0.95, 1))
