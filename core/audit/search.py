@@ -5,13 +5,13 @@ the forecast right. After that a failure can only give back bytes, so the search
 the textures that are to blame at their full size and best format.
 """
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from ..base.tasks import Job, fan_out, portion, spans, thread_count
+from ..base.tasks import Job, fan_out, portion, thread_count
 from ..scene.texture import Texture
 from .candidates import Choice, own_size
 from .docket import Docket, Plan
@@ -24,6 +24,7 @@ from .trials import FLIP, Menu, try_texture, with_choices, with_samples
 
 PROVING_VIEWS, TUNING_ROUNDS = 3, 2
 TARGET = 0.97  # of each limit, which leaves room for the views that the forecast knows less well
+STEPS_AT_ONCE = 32  # for each thread
 BLAMED_SHARE = 0.3  # of the largest error among a failure's textures
 Verify = Callable[[Plan, Collection[int]], Job[Losses]]  # in the views with these numbers
 
@@ -45,15 +46,25 @@ def _by_texture(docket: Docket, samples: Sequence[Sample]) -> dict[Texture, list
 
 
 def _run_trials(trials: Mapping[Texture, Iterator[Menu | None]]) -> Job[dict[Texture, Menu]]:
-    """A few textures at a time, since each holds its samples' colors while it is tried."""
+    """Each thread stays with one texture until it is done, since a trial holds several versions of it."""
     menus: dict[Texture, Menu] = {}
-    for batch in spans(len(trials), 8 * thread_count()):
-        waiting = list(trials)[batch]
-        while waiting:
-            done, running = len(menus) / len(trials), [trials[each] for each in waiting]
-            steps = yield from portion(fan_out("Trying sizes and formats", next, running), done, done)
-            menus |= {texture: menu for texture, menu in zip(waiting, steps, strict=True) if menu}
-            waiting = [texture for texture in waiting if texture not in menus]
+    waiting = deque(trials)
+
+    def step(_: int) -> None:
+        try:
+            texture = waiting.popleft()
+        except IndexError:  # the other threads have the rest
+            return
+        if menu := next(trials[texture]):
+            menus[texture] = menu
+            deque(trials[texture])  # to its end, where it lets go of them
+        else:
+            waiting.appendleft(texture)
+
+    while waiting:
+        steps = range(STEPS_AT_ONCE * thread_count() if len(waiting) > 1 else 1)  # the last one gets all threads
+        done = len(menus) / len(trials)
+        yield from portion(fan_out("Trying sizes and formats", step, steps), done, done)
     return {texture: menus[texture] for texture in trials}
 
 

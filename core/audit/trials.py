@@ -1,5 +1,6 @@
 """Tries each candidate of one texture on the samples of its materials, while their other textures stay as they are."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -14,6 +15,7 @@ from ..render.lighting.fragments import Fetch, Fragments
 from ..render.lighting.painting import NO_OWNER, LitPicture, paint
 from ..scene.material import Material, Use
 from ..scene.texture import Texture
+from ..texture.formats import Format
 from ..texture.mips.transfer import linear_to_srgb
 from ..texture.sampling.rows import Lookups, U, V
 from ..texture.sampling.texels import Texels
@@ -21,11 +23,12 @@ from .candidates import Choice, formats_at, fullest_choice, sizes_to_try
 from .docket import Docket
 from .map_errors import MAP_TILE, MapErrors
 from .samples import CELLS_A_TILE, Sample, cell_sums
-from .settings import MATERIAL_GUARD
+from .settings import MATERIAL_GUARD, TILE_GUARD
 from .texels import trial_texels, uncompressed_chain
 
 FLIP, MAP_MEAN, MAP_WORST = range(3)  # what is measured on a sample
 HOPELESS = 1.5  # times a limit; no smaller size is tried
+HARMLESS = 0.6  # times a limit; three such errors together are still within it
 SWATCH_ERROR = 1.5 / 255
 
 
@@ -178,13 +181,26 @@ def try_texture(docket: Docket, texture: Texture, samples: Sequence[Sample]) -> 
     yield _menu(docket, texture, samples, errors)
 
 
+def _is_harmless(docket: Docket, errors: Array) -> bool:
+    """On worst tiles."""
+    settings, (flip, _, worst) = docket.settings, errors.max(axis=0)
+    return bool(flip <= HARMLESS * TILE_GUARD * settings.look_limit and worst <= HARMLESS * settings.tile_limit)
+
+
 def with_samples(docket: Docket, texture: Texture, menu: Menu, samples: Sequence[Sample]) -> Menu:
-    """The menu with its errors on some more samples."""
-    bench, errors = _Bench(docket, texture, samples), {}
-    for _, group in groupby(sorted(menu.choices, key=lambda choice: choice.size), key=lambda choice: choice.size):
-        choices = list(group)
+    """The menu with its errors on some worst tiles."""
+    bench = _Bench(docket, texture, samples)
+    errors: dict[Choice, Array] = {}
+    harmless: dict[tuple[Format, float], Array] = {}  # a larger size does no worse, and takes far longer to try
+    by_area = sorted(menu.choices, key=lambda choice: (math.prod(choice.size), choice.size))
+    for _, group in groupby(by_area, key=lambda choice: choice.size):
+        known = {choice: harmless.get((choice.format, choice.rate)) for choice in group}
+        errors |= {choice: found for choice, found in known.items() if found is not None}
+        choices = [choice for choice in known if choice not in errors]
         for choice, found in zip(choices, _scores(docket, bench, choices), strict=True):
             errors[choice] = np.ones((len(samples), 3)) if found is None else found
+            if found is not None and _is_harmless(docket, found):
+                harmless[choice.format, choice.rate] = found
     return replace(menu, errors={**menu.errors, **_menu(docket, texture, samples, errors).errors})
 
 

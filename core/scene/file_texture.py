@@ -1,8 +1,7 @@
 """An image file as a texture with the colors that Blender shows for it, whether it is loose or in a scene."""
 
 import hashlib
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,13 +31,21 @@ def unread_texture(name: str, file: str, is_color: bool) -> Texture:
     return Texture(f"unread:{file or name}", name, file, 0, 0, is_color, is_color, False, _nothing)
 
 
-def _read(source: Path | bytes, name: str, settings: ImageSettings) -> Array:
-    pixels = read_pixels(source, name, settings.exr_pass)
-    if settings.alpha_mode == "PREMUL":
-        unpremultiply(pixels)
-    elif settings.alpha_mode == "NONE":
-        pixels = pixels[..., :-1]
-    return convert(pixels, settings.space)
+@dataclass(frozen=True)
+class FileReader:
+    """A record and not a closure, so that a farm can hand it to another process."""
+
+    source: Path | bytes
+    name: str
+    settings: ImageSettings
+
+    def __call__(self) -> Array:
+        pixels = read_pixels(self.source, self.name, self.settings.exr_pass)
+        if self.settings.alpha_mode == "PREMUL":
+            unpremultiply(pixels)
+        elif self.settings.alpha_mode == "NONE":
+            pixels = pixels[..., :-1]
+        return convert(pixels, self.settings.space)
 
 
 def _identity(source: Path | bytes, name: str) -> str:
@@ -71,7 +78,7 @@ def with_file(unread: Texture, source: Path | bytes, settings: ImageSettings = I
         height=header.height,
         srgb=srgb,
         has_alpha=has_alpha and alpha_mode != "NONE",
-        read=partial(_read, source, name, ImageSettings(space, alpha_mode, settings.exr_pass)),
+        read=FileReader(source, name, ImageSettings(space, alpha_mode, settings.exr_pass)),
     )
 
 

@@ -37,7 +37,10 @@ class Faces:
         with np.errstate(all="ignore"):
             uv = self.uv.take(self.triangles[::stride].ravel(), axis=0) @ matrix[:2, :2].T + matrix[:2, 3]
             uv = uv.reshape(-1, 3, 2)
-            keeps = np.isfinite(uv).all(axis=(1, 2))
+            is_finite = np.isfinite(uv)
+            if is_finite.all() and not self.is_tile:
+                return uv
+            keeps = is_finite.all(axis=(1, 2))
             if self.is_tile:
                 is_centered = (np.floor(uv.mean(axis=1)) == 0).all(axis=1)
                 reaches_in = ((uv.max(axis=1) > 0) & (uv.min(axis=1) < 1)).all(axis=1)
@@ -54,10 +57,11 @@ def _is_on_uvs(use: Use, mesh: Mesh) -> bool:
 def mesh_faces(mesh: Mesh, materials: Sequence[Material]) -> Iterator[tuple[Texture, Faces | None]]:
     """`materials` are by slot. A texture that is not simply laid on by a UV map comes with None."""
     slots = mesh.slots.clip(0, len(materials) - 1)
-    for slot, material in enumerate(materials):
+    ends = np.cumsum(np.bincount(slots, minlength=len(materials)))
+    for material, own in zip(materials, np.split(np.argsort(slots, kind="stable"), ends[:-1]), strict=True):
         if not material.uses:
             continue
-        triangles = mesh.triangles.compress(slots == slot, axis=0)
+        triangles = mesh.triangles.take(own, axis=0)
         found: dict[object, Faces] = {}  # a material's maps mostly share one
         for use in material.uses if len(triangles) else ():
             if not _is_on_uvs(use, mesh):

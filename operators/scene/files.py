@@ -4,7 +4,7 @@ import contextlib
 import io
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,8 @@ from ...core.base.errors import InputError
 from ...core.scene.scene_files import SCENE_SUFFIXES
 from .basis_gltf import importable
 from .images import HOLDER
+
+SIDE_FILES = {".gltf": ".bin", ".obj": ".mtl"}  # as they are nearly always named
 
 
 @contextlib.contextmanager
@@ -63,8 +65,37 @@ def missing_libraries() -> list[str]:
     ]
 
 
-def open_scene(path: Path | None) -> Any:
-    """Return the file's scene, or the open one for no path."""
+def files_read(path: Path) -> list[Path]:
+    """What the open scene was read from, apart from its images."""
+    libraries = sorted(bpy.data.libraries, key=lambda each: each.name)
+    beside = [path.with_suffix(SIDE_FILES[path.suffix.lower()])] if path.suffix.lower() in SIDE_FILES else []
+    return [path, *beside, *(Path(bpy.path.abspath(each.filepath)) for each in libraries)]
+
+
+def _relocate(moved: Callable[[str], str]) -> None:
+    """Point the open file's absolute paths to where this machine has them."""
+
+    def point(holder: Any, name: str) -> bool:
+        old = getattr(holder, name)
+        if old.startswith("//") or moved(old) == old:
+            return False
+        setattr(holder, name, moved(old))
+        return True
+
+    seen: set[str] = set()
+    while library := next((each for each in bpy.data.libraries if each.name not in seen), None):  # it may link more
+        seen.add(library.name)
+        if point(library, "filepath") and Path(library.filepath).is_file():
+            library.reload()
+    for image in bpy.data.images:
+        point(image, "filepath_raw")
+    for cache in bpy.data.cache_files:
+        point(cache, "filepath")
+    point(bpy.context.scene.mipscope, "rules")
+
+
+def open_scene(path: Path | None, moved: Callable[[str], str] | None = None) -> Any:
+    """Return the file's scene, or the open one for no path. `moved` maps the absolute paths in it."""
     if path is None:
         if not bpy.app.binary_path:
             raise InputError("Name a scene: a .blend, .gltf, .glb, .fbx or .obj file")
@@ -76,6 +107,8 @@ def open_scene(path: Path | None) -> Any:
     try:
         with silenced():
             _load(str(path.absolute()), path.suffix.lower())
+            if moved:
+                _relocate(moved)
     except (RuntimeError, AttributeError) as error:  # the latter if the importer's add-on is off
         lines = [line for line in str(error).splitlines() if line.strip() and not line.startswith("Location")]
         reason = lines[-1].removeprefix("Error: ").strip() if lines else "no reason given"

@@ -1,6 +1,7 @@
 """Every command and its arguments. Nothing heavy is imported, so help and mistakes are answered at once."""
 
 import argparse
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,14 @@ from ...core.scene.scene_files import is_scene_file
 from ...core.texture.sampling.settings import Sampler
 from .arguments import Parser, add_options, add_sampler, add_view, comma_list
 
-MAX_THREADS = 1024
+MAX_THREADS, MOST_PARTS, MOST_ROUNDS = 1024, 1024, 20
+FARM_TASKS = {
+    "measure": ("measure a part of one scene's views", ("scene", "part")),
+    "plan": ("choose sizes and formats, from all that is measured and verified", ("round",)),
+    "verify": ("check a plan in a part of one scene's views", ("round", "scene", "part")),
+    "explain": ("trace the last plan's errors in a part of one scene's views", ("scene", "part")),
+    "report": ("write the report, and whatever else the audit was asked for", ()),
+}
 SCENE_WORDS = ".blend, .gltf, .glb, .fbx or .obj; under Blender, the open file by default"
 
 
@@ -28,6 +36,12 @@ def _threads(text: str) -> int:
 def _megabytes(text: str) -> int:
     if not text.isdecimal() or len(text) > 9:
         raise argparse.ArgumentTypeError(f'cannot be "{text}". Use a whole number of megabytes')
+    return int(text)
+
+
+def _count(low: int, high: int, text: str) -> int:
+    if not (text.isdecimal() and len(text) < 9 and low <= int(text) <= high):
+        raise argparse.ArgumentTypeError(f'cannot be "{text}". Use {low} to {high}')
     return int(text)
 
 
@@ -118,6 +132,26 @@ def _add_audit(commands: Any) -> None:
     _add_rules(parser)
     add_audit_views(parser)
     add_sampler(parser, "the preset's")
+    group = parser.add_argument_group("farm")
+    words = "audit nothing yet, but write a job for a farm here, with its Open Job Description template"
+    group.add_argument("--farm", type=Path, metavar="DIR", help=words)
+    words = "cut each scene's frames and other views into so many ranges, a task each (default: 1)"
+    group.add_argument("--farm-parts", type=partial(_count, 1, MOST_PARTS), default=1, metavar="N", help=words)
+    words = "how many plans the farm can verify side by side; any further ones take one worker (default: 3)"
+    group.add_argument("--farm-rounds", type=partial(_count, 0, MOST_ROUNDS), default=3, metavar="N", help=words)
+
+
+def _add_farm(commands: Any) -> None:
+    farm = commands.add_parser("farm", help="run one task of a job that audit --farm wrote")
+    tasks = farm.add_subparsers(required=True, metavar="TASK")
+    for name, (summary, numbers) in FARM_TASKS.items():
+        parser = _command(tasks, name, summary)
+        parser.set_defaults(module="farm", task=name)
+        parser.add_argument("job", type=Path, metavar="DIR", help="the job's folder")
+        for number in numbers:
+            parser.add_argument(f"--{number}", type=int, default=1, metavar="N", help="counts from 1 (default: 1)")
+        words = "where this machine has the job's paths, as Open Job Description's path mapping rules"
+        parser.add_argument("--path-mapping", type=Path, metavar="FILE", help=words)
 
 
 def _add_optimize(commands: Any) -> None:
@@ -198,6 +232,6 @@ def build_parser() -> Parser:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for add in _add_demo, _add_lesson, _add_render, _add_audit, _add_optimize, _add_export, _add_inspect:
         add(commands)
-    for add in _add_bake, _add_experiment:
+    for add in _add_farm, _add_bake, _add_experiment:
         add(commands)
     return parser
