@@ -56,13 +56,15 @@ class MIPSCOPE_OT_audit(JobOperator):
     def finish(self, context: Any, result: Any) -> None:
         from ..core.present.audit_rows import rows_of
 
-        Latest.rows = rows_of(result)
+        Latest.rows, Latest.cured = rows_of(result), set()
         context.view_layer.update()  # so that what we touched while reading is not taken for an edit
         Latest.audit, Latest.question, Latest.frame, Latest.digest = result, self._question, self._frame, self._digest
         Latest.is_edited, listing = False, context.window_manager.mipscope
         listing.rows.clear()
-        for finding in result.findings:
-            listing.rows.add().name = finding.texture.title
+        for row in Latest.rows:
+            listing.rows.add().name = row.name if row.is_heading else result.findings[row.first_finding].texture.title
+        if self.is_sliced:  # a lit row would look as if the viewport showed its place
+            listing.active_row, listing.use_close_up = -1, False
         redraw(["UI"])
         self.warn(result.notes)
         self.report({"INFO"}, f"{result.saving_words}. {result.look_words}")
@@ -112,7 +114,7 @@ def has_audit(operator: Any) -> bool:
 class _AuditFolderOperator(FolderJobOperator):
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return has_audit(cls) and super().poll(context)
+        return has_audit(cls)
 
 
 class MIPSCOPE_OT_export_recommended(_AuditFolderOperator):
@@ -158,6 +160,7 @@ class MIPSCOPE_OT_preview_recommended(bpy.types.Operator):
     """Show the textures at their recommended size and format, beside the sources. Click again to go back"""
 
     bl_idname, bl_label = "mipscope.preview_recommended", "Preview Recommended"
+    bl_options = {"UNDO"}
 
     @classmethod
     def poll(cls, context: Any) -> bool:
@@ -165,4 +168,5 @@ class MIPSCOPE_OT_preview_recommended(bpy.types.Operator):
 
     def execute(self, context: Any) -> set[str]:
         toggle_preview(context.scene, "recommended", None)
+        context.window_manager.mipscope.use_close_up = False
         return {"FINISHED"}

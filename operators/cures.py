@@ -30,7 +30,21 @@ class _Cure(JobOperator):
     @classmethod
     def poll(cls, context: Any) -> bool:
         cls.poll_message_set("Choose a texture with this fault in the audit's list")
-        return cls.chosen(context) is not None and super().poll(context)
+        return cls.chosen(context) is not None
+
+    def start(self, context: Any) -> Job[Any]:
+        chosen = self.chosen(context)
+        assert chosen is not None
+        self._finding = chosen[0]  # another row may be clicked meanwhile
+        return self.prepare(context, *chosen)
+
+    def prepare(self, context: Any, finding: "Finding", fault: "Fault") -> Job[Any]:
+        raise NotImplementedError
+
+    def note_cure(self, words: str) -> None:
+        Latest.is_edited = True
+        Latest.cured.add((self._finding, self.kind))
+        self.report({"INFO"}, words)
 
 
 class MIPSCOPE_OT_set_non_color(_Cure):
@@ -39,11 +53,9 @@ class MIPSCOPE_OT_set_non_color(_Cure):
     bl_idname, bl_label = "mipscope.set_non_color", "Set to Non-Color"
     kind = "wrong-tag"
 
-    def start(self, context: Any) -> Job[Any]:
-        chosen = self.chosen(context)
-        assert chosen is not None
+    def prepare(self, context: Any, finding: "Finding", fault: "Fault") -> Job[Any]:
         yield Progress(self.bl_label, 1.0)
-        return chosen[0].texture
+        return finding.texture
 
     def finish(self, context: Any, result: Any) -> None:
         from .image_swaps import images_of
@@ -57,8 +69,7 @@ class MIPSCOPE_OT_set_non_color(_Cure):
             raise InputError(f'"{result.name}" is linked. Make it local, or mend it in its own file')
         for image in images:
             image.colorspace_settings.name = "Non-Color"
-        Latest.is_edited = True
-        self.report({"INFO"}, f'"{result.name}" is now Non-Color')
+        self.note_cure(f'"{result.name}" is now Non-Color')
 
 
 class MIPSCOPE_OT_pad_islands(_Cure):
@@ -67,14 +78,11 @@ class MIPSCOPE_OT_pad_islands(_Cure):
     bl_idname, bl_label = "mipscope.pad_islands", "Pad Islands"
     kind = "bleed"
 
-    def start(self, context: Any) -> Job[Any]:
+    def prepare(self, context: Any, finding: "Finding", fault: "Fault") -> Job[Any]:
         from ..core.texture.mips.padding import padded
         from .image_swaps import swappable_nodes
         from .scene.sources import SourceFinder
 
-        chosen = self.chosen(context)
-        assert chosen is not None
-        finding, fault = chosen
         # Read anew, since the UVs may have been edited.
         source = SourceFinder().of_image(swappable_nodes(context.scene, finding.texture)[0].image, [])[0]
         if source.used is None:
@@ -91,8 +99,7 @@ class MIPSCOPE_OT_pad_islands(_Cure):
 
         source, pixels = result
         image = swap_image(context.scene, source, "padded", pixels)
-        Latest.is_edited = True
-        self.report({"INFO"}, f'The materials now use "{image.name}"')
+        self.note_cure(f'The materials now use "{image.name}"')
 
 
 class MIPSCOPE_OT_use_advised_sizes(JobOperator):
@@ -103,7 +110,7 @@ class MIPSCOPE_OT_use_advised_sizes(JobOperator):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return has_audit(cls) and super().poll(context)
+        return has_audit(cls)
 
     def start(self, context: Any) -> Job[Any]:
         from ..core.audit.texels import uncompressed_chain

@@ -7,8 +7,9 @@ from mathutils import Matrix, Vector
 
 from .latest_audit import Latest
 from .lecture.operators import look_through_camera
-from .preview_switch import toggle_preview
+from .preview_switch import show_preview
 from .scene.unkeyed import go_to_frame
+from .settings import meters_per_unit
 
 VIEWPORT_SENSOR = 72  # millimeters across the viewport's long side
 
@@ -22,8 +23,9 @@ def select_users(context: Any, finding: Any) -> list[Any]:
     return users
 
 
-def _aim_at(space: Any, camera: Any, pixel: tuple[int, int], distance: float) -> None:
+def _aim_at(context: Any, camera: Any, pixel: tuple[int, int]) -> None:
     """Look at a pixel of the view from the same eye, so that the same mip levels are read."""
+    space = context.area.spaces.active
     to_world, region = Matrix(camera.to_world.tolist()), space.region_3d
     across, down = camera.projection[0, 0], camera.projection[1, 1]
     x, y = (2 * pixel[0] / camera.width - 1) / across, (1 - 2 * pixel[1] / camera.height) / down
@@ -31,6 +33,10 @@ def _aim_at(space: Any, camera: Any, pixel: tuple[int, int], distance: float) ->
     if camera.is_perspective:
         turn = (turn @ Vector((x, y, -1))).to_track_quat("-Z", "Y")
         space.lens = min(250, VIEWPORT_SENSOR / 2 * min(across, down))
+        # The view then orbits the place itself.
+        is_hit, hit, *_ = context.scene.ray_cast(context.evaluated_depsgraph_get(), eye, turn @ Vector((0, 0, -1)))
+        distance = (hit - eye).length if is_hit else max(context.scene.mipscope.audit.distance, 1)
+        space.clip_end = max(space.clip_end, 2 * distance)
     else:
         eye, distance = eye + turn @ Vector((x, y, 0)), space.lens / min(across, down) / (VIEWPORT_SENSOR / 2)
     region.view_perspective = "PERSP" if camera.is_perspective else "ORTHO"
@@ -42,12 +48,14 @@ def _jump_to(context: Any, view: Any, pixel: tuple[int, int]) -> None:
     scene, camera = context.scene, view.camera
     if view.frame != scene.frame_current:
         go_to_frame(scene, view.frame)
+    place = 0.5, 0.5
     if scene.camera and scene.camera.name == camera.name:
         look_through_camera(context)
-        scene.mipscope.split = pixel[0] / camera.width
+        place = pixel[0] / camera.width, pixel[1] / camera.height
     elif context.area and context.area.type == "VIEW_3D":
-        _aim_at(context.area.spaces.active, camera, pixel, max(scene.mipscope.audit.distance, 1))
-        scene.mipscope.split = 0.5
+        _aim_at(context, camera, pixel)
+    listing = context.window_manager.mipscope
+    scene.mipscope.split, listing.close_up_at, listing.use_close_up = place[0], place, True
 
 
 def show_finding(listing: Any, context: Any) -> None:
@@ -60,9 +68,39 @@ def show_finding(listing: Any, context: Any) -> None:
     if context.mode == "OBJECT":
         select_users(context, finding)
     if place := audit.worst_place(finding):
-        if context.scene.mipscope.preview != "recommended":
-            toggle_preview(context.scene, "recommended", None)
+        show_preview(context.scene, "recommended", None)
         _jump_to(context, place.view, place.middle)
+    else:
+        listing.use_close_up = False
+    if not bpy.app.background:  # Blender keeps no step for a list, so undoing a cure would undo the click too
+        bpy.ops.ed.undo_push(message="Show Texture")
+
+
+class MIPSCOPE_OT_show_bleeding(bpy.types.Operator):
+    """Step back until this image's UV islands bleed, and mark where in the Bleed overlay"""
+
+    bl_idname, bl_label = "mipscope.show_bleeding", "Show Bleed"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return _has_bleed(cls, context)
+
+    def execute(self, context: Any) -> set[str]:
+        finding, settings = Latest.active_finding(context), context.scene.mipscope
+        assert finding is not None
+        show_preview(context.scene, "recommended", None)
+        settings.overlay, settings.slot, settings.image = "bleed", "image", finding.texture.name
+        onset = next(fault.figures["distance"] for fault in finding.faults if fault.kind == "bleed")
+        if onset and context.region_data and context.region_data.view_perspective == "PERSP":
+            far = 2 * onset / meters_per_unit(context.scene.unit_settings)  # where that level is read alone
+            context.region_data.view_distance = max(context.region_data.view_distance, far)
+        return {"FINISHED"}
+
+
+def _has_bleed(operator: Any, context: Any) -> bool:
+    operator.poll_message_set("Choose a texture whose islands bleed")
+    finding = Latest.active_finding(context)
+    return bool(finding and finding.bleed)
 
 
 def select_faces(mesh: Any, chosen: Any) -> None:
@@ -105,9 +143,7 @@ class MIPSCOPE_OT_select_bleeding(bpy.types.Operator):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        cls.poll_message_set("Choose a texture whose islands bleed")
-        finding = Latest.active_finding(context)
-        return bool(finding and finding.bleed)
+        return _has_bleed(cls, context)
 
     def execute(self, context: Any) -> set[str]:
         finding = Latest.active_finding(context)

@@ -15,7 +15,7 @@ class MIPSCOPE_OT_write_godot_imports(JobOperator):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return has_audit(cls) and super().poll(context)
+        return has_audit(cls)
 
     def start(self, context: Any) -> Job[Any]:
         from ..core.jobs.godot_imports import check_is_for_godot, write_imports

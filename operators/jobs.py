@@ -8,7 +8,7 @@ from typing import Any
 import bpy
 
 from ..core.base.errors import EXPECTED, InputError, explain
-from ..core.base.tasks import Job, Progress, advance, drain
+from ..core.base.tasks import SLICE_SECONDS, Job, Progress, advance, drain
 from .compiler import COMPILER
 from .settings import chosen_image
 
@@ -22,7 +22,7 @@ class Running:
     """The one job that may run in the interface."""
 
     job: Job[Any] | None = None
-    operator: type | None = None
+    operator = ""  # its idname
     progress = Progress("", 0.0)
 
     @classmethod
@@ -38,6 +38,12 @@ def redraw(kinds: Iterable[str] = ("UI", "WINDOW")) -> None:
             for region in area.regions if area.type in ("VIEW_3D", "IMAGE_EDITOR") else ():
                 if region.type in kinds:
                     region.tag_redraw()
+
+
+def _rest_if_waiting(progress: Progress) -> None:
+    """Leave the processor to the child that does the work."""
+    if progress.is_waiting:
+        time.sleep(SLICE_SECONDS)
 
 
 class JobOperator(bpy.types.Operator):
@@ -57,12 +63,6 @@ class JobOperator(bpy.types.Operator):
         for note in notes:
             self.report({"WARNING"}, note)
 
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        # Blender keeps a gray button gray for as long as the mouse is on it, so the one just pressed stays lit.
-        cls.poll_message_set(BUSY)
-        return Running.job is None or Running.operator is cls
-
     def _job(self) -> Job[Any]:
         yield from COMPILER.wait()
         return (yield from self.start(bpy.context))
@@ -70,7 +70,8 @@ class JobOperator(bpy.types.Operator):
     def invoke(self, context: Any, event: Any) -> set[str]:
         self.is_sliced = True
         self._note_image(context)
-        if self.asks_for and not self.properties.is_property_set(self.asks_for) and not bpy.app.background:
+        must_ask = self.asks_for and not self.properties.is_property_set(self.asks_for)
+        if must_ask and Running.job is None and not bpy.app.background:
             context.window_manager.fileselect_add(self)
             return {"RUNNING_MODAL"}
         return self.execute(context)
@@ -81,19 +82,19 @@ class JobOperator(bpy.types.Operator):
             self.image_name = image.name
 
     def execute(self, context: Any) -> set[str]:
-        if Running.job is not None:
+        if Running.job is not None:  # not in a poll: Blender keeps a gray button gray while the mouse is on it
             self.report({"WARNING"}, BUSY)
             return {"CANCELLED"}
         self._note_image(context)
         if self.is_sliced and not bpy.app.background:
             Running.job = self._running = self._job()
-            Running.operator = type(self)
+            Running.operator = type(self).bl_idname
             Running.progress, self._redrawn = Progress(self.bl_label, 0.0), 0.0
             self._timer = context.window_manager.event_timer_add(0.001, window=context.window)
             context.window_manager.modal_handler_add(self)
             return {"RUNNING_MODAL"}
         try:
-            self.finish(context, drain(self._job(), lambda progress: time.sleep(0.05) if progress.is_waiting else None))
+            self.finish(context, drain(self._job(), _rest_if_waiting))
         except EXPECTED as error:
             self.report({"ERROR"}, explain(error))
             return {"CANCELLED"}
@@ -121,6 +122,7 @@ class JobOperator(bpy.types.Operator):
         except StopIteration as finished:
             self.finish(context, finished.value)
             return {"FINISHED"}
+        _rest_if_waiting(Running.progress)
         if time.monotonic() > self._redrawn + REDRAW_SECONDS:
             self._redrawn = time.monotonic()
             context.workspace.status_text_set(

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from ..core.audit.findings import Audit, Finding
     from ..core.present.audit_rows import Row
 
-EDITED = "The scene was edited since, so this list may be out of date. Audit again"
+EDITED = "This list may be out of date: the scene was edited. Audit again"
 
 
 class Question(NamedTuple):
@@ -58,7 +58,8 @@ class Latest:
     """It holds no Blender data, and lasts until another file is opened."""
 
     audit: "Audit | None" = None
-    rows: "list[Row]" = []  # one for each finding
+    rows: "list[Row]" = []  # one for each finding, then the headings
+    cured: "set[tuple[Finding, str]]" = set()  # with the fault's kind, since the last undo
     question: Question | None = None
     frame = 0  # that was current
     digest = ""  # of all that it looked at
@@ -67,7 +68,7 @@ class Latest:
     @classmethod
     def active_finding(cls, context: Any) -> "Finding | None":
         index = context.window_manager.mipscope.active_row
-        return cls.audit.findings[index] if cls.audit and 0 <= index < len(cls.audit.findings) else None
+        return cls.audit.findings[cls.rows[index].first_finding] if cls.audit and 0 <= index < len(cls.rows) else None
 
     @classmethod
     def change_of_question(cls, scene: Any) -> str:

@@ -8,7 +8,7 @@ from ..core.base.errors import InputError
 from ..core.base.tasks import Job, Progress
 from ..core.base.words import counted
 from .jobs import JobOperator
-from .settings import shading_of
+from .settings import meters_per_unit, shading_of
 
 if TYPE_CHECKING:
     from ..core.scene.material import Use
@@ -78,11 +78,10 @@ class MIPSCOPE_OT_match_density(JobOperator):
         yield Progress(self.bl_label, 1.0)
 
     def finish(self, context: Any, result: Any) -> None:
-        shading, units = shading_of(context.scene), context.scene.unit_settings
+        shading, meters = shading_of(context.scene), meters_per_unit(context.scene.unit_settings)
         density, is_editing = self.density or shading.density_target, context.mode == "EDIT_MESH"
         chosen = context.objects_in_mode if is_editing else context.selected_objects
         targets = {each.data: each for each in chosen if each.type == "MESH" and each.data.is_editable}
-        meters = 1.0 if units.system == "NONE" else units.scale_length
         if is_editing:
             bpy.ops.object.mode_set(mode="OBJECT")
         count = sum(

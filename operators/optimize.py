@@ -19,6 +19,7 @@ from . import host
 from .children import CHILD_PYTHON, CHILD_SCRIPT, start_child
 from .jobs import PATH_OPTIONS, JobOperator
 from .latest_audit import Question, question_of
+from .progress_log import PROGRESS_VARIABLE, ProgressLog
 
 
 def _program(folder: Path) -> tuple[list[str], dict[str, str]]:
@@ -51,11 +52,13 @@ def _view_arguments(scene: Any, question: Question) -> list[str]:
 def _run(arguments: list[str], folder: Path) -> Job[tuple[int, list[str], list[str]]]:
     """Return the exit code, the printed lines and the messages. Closing the job ends the process."""
     program, environment = _program(folder)
+    log = ProgressLog(folder / "progress")
+    environment |= {PROGRESS_VARIABLE: str(log.path), "TMPDIR": str(folder)}  # a stopped child cannot clean up
     with (folder / "printed").open("wb") as printed, (folder / "said").open("wb") as said:
         child = start_child([*program, *arguments, f"--cache-dir={cache_root()}"], printed, said, environment)
     try:
         while child.poll() is None:
-            yield Progress("Optimizing textures", 0.5, is_waiting=True)
+            yield log.latest() or Progress("Reading the scene", 0.0, is_waiting=True)
     finally:
         child.kill()
         child.wait()
@@ -83,6 +86,10 @@ class MIPSCOPE_OT_optimize(JobOperator):
     }
 
     def invoke(self, context: Any, event: Any) -> set[str]:
+        if context.scene.mipscope.audit.preset == "godot" and not self.properties.is_property_set(
+            "for_godot", ghost=False
+        ):
+            self.for_godot = True
         outcome = super().invoke(context, event)
         if not self.properties.is_property_set("filepath"):  # a name for the file browser to offer
             self.filepath = str(Path(bpy.data.filepath or "untitled").with_suffix(".glb"))

@@ -8,7 +8,7 @@ from ..core.render.screens import SCREENS
 from ..core.scene.slots import SLOTS
 from .latest_audit import Latest
 
-SWITCHED = "preview", "overlay", "split_with", "show", "use_split", "opacity", "slot", "target"
+SWITCHED = "preview", "overlay", "split_with", "show", "use_split", "opacity", "slot", "image", "target"
 SAMPLED = "max_anisotropy", "bias"  # which a change of screen sets too
 _before: dict[str, dict[str, Any]] = {}  # by scene name
 _had_outlines: set[int] = set()
@@ -27,7 +27,10 @@ def _hide_outlines() -> None:
             _had_outlines.add(overlay.as_pointer())
 
 
-def _restore_outlines() -> None:
+def restore_outlines() -> None:
+    """Once no scene shows a preview. Undo can end one too, and leaves the viewport's own settings alone."""
+    if any(scene.mipscope.preview != "source" for scene in bpy.data.scenes):
+        return
     for overlay in _viewport_overlays():
         overlay.show_outline_selected |= overlay.as_pointer() in _had_outlines
     _had_outlines.clear()
@@ -39,8 +42,13 @@ def toggle_preview(scene: Any, preview: str, source: Any) -> None:
     if settings.preview == preview:
         for name, value in _before.pop(scene.name, {"preview": "source", "use_split": False}).items():
             setattr(settings.sampler if name in SAMPLED else settings, name, value)
-        _restore_outlines()
-        return
+        restore_outlines()
+    else:
+        show_preview(scene, preview, source)
+
+
+def show_preview(scene: Any, preview: str, source: Any) -> None:
+    settings = scene.mipscope
     if settings.preview == "source":
         _before[scene.name] = {name: getattr(settings, name) for name in SWITCHED}
         _before[scene.name] |= {name: getattr(settings.sampler, name) for name in SAMPLED}

@@ -58,6 +58,10 @@ def shown_cards(settings: Any) -> tuple[str, ...]:
     return tuple(name for name in ("probe", "chain", "table", "legend") if getattr(settings, f"show_{name}"))
 
 
+def meters_per_unit(units: Any) -> float:
+    return 1.0 if units.system == "NONE" else float(units.scale_length)
+
+
 def scene_frames(scene: Any) -> range:
     return range(scene.frame_start, scene.frame_end + 1, scene.frame_step)
 

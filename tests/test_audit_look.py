@@ -295,5 +295,6 @@ def test_any_budget_that_can_be_kept_is_kept(seed):
 
 def test_rows_show_what_sets_names_apart():
     assert telling_parts(["ship_hull_diff.png", "ship_hull_nor_gl.png"]) == ["diff", "nor_gl"]
+    assert telling_parts(["a_hull_metal-a_hull_rough", "a_hull_diff"]) == ["metal-rough", "diff"]
     assert telling_parts(["wood", "wood.001"]) == ["wood", "wood.001"]
     assert telling_parts(["a.png"]) == ["a.png"] and telling_parts(["", "a"]) == ["", "a"]

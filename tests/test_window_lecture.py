@@ -82,7 +82,7 @@ def test_the_readout_and_the_loupe_go_when_the_mouse_is_over_the_sidebar(window)
 def test_hatched_faces_bring_up_their_panel_at_once(window):
     window.do("settings.overlay = 'fit'")
     x, y = window.spot(*OVER_SIDEBAR)
-    sidebar = np.s_[y + 130 : y + 330, x - 100 : x + 60]  # below any tooltip
+    sidebar = np.s_[y + 80 : y + 280, x - 100 : x + 60]  # below any tooltip
     before = window.screenshot()[sidebar]
     window.ask("leaf.data.uv_layers[0].data[3].uv = 0, 0\nNone")
     window.wait_for("module('ui.viewport.hooks').current_session().problems", 30)
@@ -90,9 +90,9 @@ def test_hatched_faces_bring_up_their_panel_at_once(window):
     assert (window.screenshot("hatched")[sidebar] != before).any(axis=2).mean() > 0.05
 
 
-def test_the_button_of_a_running_job_stays_lit_and_starts_no_second_one(window):
+def test_buttons_stay_lit_while_a_job_runs_and_start_no_second_one(window):
     start = f"bpy.ops.mipscope.write_slides('INVOKE_DEFAULT', directory={str(window.folder / 'slides')!r})"
-    assert window.ask(f"[*{start}, bpy.ops.mipscope.write_slides.poll(), *{start}]") == [
+    assert window.ask(f"[*{start}, bpy.ops.mipscope.audit.poll(), *{start}]") == [
         "RUNNING_MODAL",
         1,
         "CANCELLED",
@@ -135,9 +135,21 @@ def test_the_cards_leave_the_whole_picture_in_sight(window):
     assert screen[window.height - top + 20, right + 3] == approx(BACKDROP, abs=10)
 
 
+def test_the_lecture_takes_the_window_so_that_no_card_shrinks_beside_the_sidebar(window):
+    window.do("bpy.ops.mipscope.end_lecture()")
+    window.do("bpy.ops.mipscope.start_lecture('INVOKE_DEFAULT')")
+    assert window.ask("len(bpy.context.screen.areas), space.show_region_ui") == [1, True]
+    cards = {(*filter(step.settings.get, ("show_probe", "show_chain", "show_table")),): step for step in STEPS}
+    for number in (STEPS.index(step) + 1 for step in cards.values()):
+        window.do(f"bpy.ops.mipscope.start_lecture(step={number})")
+        assert window.ask("views()[0].stage.layout.scale >= 1 and views()[0].rect.width > 400"), number
+    window.do("bpy.ops.mipscope.end_lecture()")
+    assert window.ask("len(bpy.context.screen.areas)") > 1
+
+
 def test_every_kind_of_step_draws_on_the_full_screen(window):
-    window.move(0.5, 0.5)
-    window.input("key ctrl+alt+space")
+    window.do("bpy.ops.mipscope.start_lecture('INVOKE_DEFAULT')")
+    window.do("bpy.ops.mipscope.fill_screen()")
     kinds = {step.props: number for number, step in enumerate(STEPS, 1) if not step.is_moving}
     for number in kinds.values():
         window.do(f"bpy.ops.mipscope.start_lecture(step={number})")

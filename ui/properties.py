@@ -26,7 +26,7 @@ from ..core.scene.slots import SLOTS
 from ..core.texture.sampling.settings import Sampler
 from ..operators.findings import show_finding
 from ..operators.jobs import PATH_OPTIONS, redraw
-from .panels.audit import SORT_KEYS
+from .panels.findings import SORT_KEYS
 
 
 def _redraw(self: Any, context: Any) -> None:
@@ -190,7 +190,13 @@ class MipscopeListing(bpy.types.PropertyGroup):
     __annotations__ = {
         "rows": bpy.props.CollectionProperty(type=MipscopeRow),
         "active_row": IntProperty(
-            name="Texture", description="Select its users and go to the view that decided", update=show_finding
+            name="Texture", description="Select its users and show its worst place", update=show_finding
+        ),
+        "use_close_up": switch(
+            "Close-Up", "Magnify the chosen row's worst place, with the advice and with the sources"
+        ),
+        "close_up_at": bpy.props.FloatVectorProperty(
+            name="Place", description="In shares of the view, from its top left", size=2, default=(0.5, 0.5)
         ),
         "sort_by": choice("Sort By", "What comes first", {name: (name.title(), "") for name in SORT_KEYS}, "material"),
     }

@@ -16,6 +16,7 @@ from . import keys, properties
 from .panels import audit as audit_panel
 from .panels import export as export_panel
 from .panels import filter_width as width_panel
+from .panels import findings as findings_list
 from .panels import lecture as lecture_panel
 from .panels import overlay as overlay_panel
 from .viewport import hooks, tools
@@ -40,6 +41,7 @@ CLASSES = (
     presenting.MIPSCOPE_OT_next_step,
     presenting.MIPSCOPE_OT_previous_step,
     presenting.MIPSCOPE_OT_end_lecture,
+    presenting.MIPSCOPE_OT_fill_screen,
     presenting.MIPSCOPE_OT_write_slides,
     lecture.MIPSCOPE_OT_add_lesson_scene,
     lecture.MIPSCOPE_OT_add_checker_scene,
@@ -59,6 +61,7 @@ CLASSES = (
     audit.MIPSCOPE_OT_preview_recommended,
     optimize.MIPSCOPE_OT_optimize,
     godot_imports.MIPSCOPE_OT_write_godot_imports,
+    findings.MIPSCOPE_OT_show_bleeding,
     findings.MIPSCOPE_OT_select_bleeding,
     *cures.CURES.values(),
     cures.MIPSCOPE_OT_use_advised_sizes,
@@ -72,14 +75,14 @@ CLASSES = (
     tools.MIPSCOPE_GT_pointer,
     tools.MIPSCOPE_GGT_pointer,
     overlay_panel.MIPSCOPE_PT_overlay,
-    overlay_panel.MIPSCOPE_PT_problems,
+    overlay_panel.MIPSCOPE_PT_overlay_settings,
     overlay_panel.MIPSCOPE_PT_sampler,
     overlay_panel.MIPSCOPE_PT_split,
     overlay_panel.MIPSCOPE_PT_probe,
     overlay_panel.MIPSCOPE_PT_render,
-    audit_panel.MIPSCOPE_UL_findings,
+    findings_list.MIPSCOPE_UL_findings,
+    audit_panel.MIPSCOPE_MT_audit_exports,
     audit_panel.MIPSCOPE_PT_audit,
-    audit_panel.MIPSCOPE_PT_audit_limits,
     *export_panel.PANELS,
     width_panel.MIPSCOPE_PT_filter_width,
     width_panel.MIPSCOPE_PT_filter_map,

@@ -95,7 +95,7 @@ def _crop(view: View, error: float, pictures: list[LitPicture], top: int, left: 
     top = max(min(y - CROP_HEIGHT // 2, view.camera.height - CROP_HEIGHT), 0)
     before, after = (each.packed[top : top + CROP_HEIGHT, left : left + CROP_WIDTH].copy() for each in pictures)
     looks_up = view.camera.to_world[2, 2] < -0.1  # as from under a floor, where nobody would know the place
-    return Pictures(error * (0.7 if looks_up else 1), view, before, after, (x, y))
+    return Pictures(error * (0.1 if looks_up else 1), view, before, after, (x, y))
 
 
 def _worst_tile(

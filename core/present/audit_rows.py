@@ -8,13 +8,14 @@ from typing import NamedTuple
 from ..audit.findings import Audit, Finding
 
 WORD = re.compile(r"[^\W_]+[\W_]*|[\W_]+")
+EXTENSION = re.compile(r"(?<=.)\.[A-Za-z]{3,4}$")
 
 
 class Row(NamedTuple):
     place: int
-    material: str
     name: str
-    is_first: bool  # of its material's
+    first_finding: int  # its own, or the first under a material's heading
+    is_heading: bool = False
 
 
 def _shared_count(lists: Sequence[list[str]]) -> int:
@@ -30,17 +31,40 @@ def telling_parts(names: Sequence[str]) -> list[str]:
     end = min(_shared_count([words[::-1] for words in split]), shortest - 1 - start)
     if len(names) < 2 or not shortest:
         return list(names)
+    # Blender's glTF importer names a combined map "hull_metal-hull_rough", so the start can come again.
+    again = re.compile(r"(?<=[\W_])" + re.escape("".join(split[0][:start])))
     return [
-        "".join(words[start : len(words) - end]).rstrip("_-. ") or name
+        again.sub("", "".join(words[start : len(words) - end])).rstrip("_-. ") or name
         for words, name in zip(split, names, strict=True)
     ]
 
 
+def _names(findings: Sequence[Finding]) -> list[str]:
+    titles = [finding.texture.title for finding in findings]
+    stems = [EXTENSION.sub("", title) for title in titles]
+    return telling_parts(stems if len(set(stems)) == len(titles) else titles)
+
+
+def _groups(audit: Audit) -> dict[str, list[Finding]]:
+    """By material, with faults first. An image that materials share is listed under the first of them."""
+    groups, listed = {}, set[Finding]()
+    for material, findings in audit.by_material.items():
+        if new := [finding for finding in findings if finding not in listed]:
+            groups[material] = sorted(new, key=lambda finding: not finding.faults)
+            listed.update(new)
+    return dict(sorted(groups.items(), key=lambda group: not group[1][0].faults))
+
+
 def rows_of(audit: Audit) -> list[Row]:
-    """In the findings' order. An image that materials share is listed under the first of them."""
-    rows: dict[Finding, Row] = {}
-    for material, findings in zip(telling_parts(list(audit.by_material)), audit.by_material.values(), strict=True):
-        new = [finding for finding in findings if finding not in rows]
-        for finding, name in zip(new, telling_parts([each.texture.title for each in new]), strict=True):
-            rows[finding] = Row(len(rows), material, name, finding is new[0])
-    return [rows[finding] for finding in audit.findings]
+    """A row for each finding, in their order, and then a heading for each material if that groups them."""
+    groups, numbers = _groups(audit), {finding: number for number, finding in enumerate(audit.findings)}
+    among_all, has_headings = _names(audit.findings), 1 < len(groups) < len(audit.findings)
+    rows: list[Row] = []
+    for material, findings in zip(telling_parts(list(groups)), groups.values(), strict=True):
+        first = numbers[findings[0]]
+        if has_headings:
+            rows.append(Row(len(rows), material or "No material", first, is_heading=True))
+        names = _names(findings) if findings[1:] else [among_all[first]]
+        for finding, name in zip(findings, names, strict=True):
+            rows.append(Row(len(rows), name, numbers[finding]))
+    return sorted(rows, key=lambda row: (row.is_heading, row.first_finding))

@@ -16,6 +16,7 @@ from .cards import CAPTION_HEIGHT, CAPTION_WIDTH
 
 GAP = 8
 SMALLEST_SCALE, SCALE_STEP = 0.3, 0.05
+SMALLEST_PICTURE = 0.4  # of the width; down to this the picture gives way, before text gets smaller than usual
 Size = tuple[int, int]
 
 
@@ -60,7 +61,7 @@ def _arranged(area: Box, shape: Size, column: dict[str, Size], row: dict[str, Si
     row_top = picture.top + picture.height + gap
     row_start = area.left if top <= row_top else room.left  # it may run on under a short column
     left = min(picture.left, area.left + area.width - row_width)
-    if top - gap > area.top + area.height or left < row_start:
+    if top - gap > area.top + area.height or left < int(row_start):  # the picture lies on whole pixels
         return None
     for name, (width, height) in row.items():
         cards[name] = Box(left, row_top, width * scale, height * scale)
@@ -83,5 +84,10 @@ def stage(size: Size, shape: Size, cards: tuple[tuple[str, Size], ...], has_capt
         for column in columns
     )
     without_cards = Stage(area.fitted(*shape), {}, SMALLEST_SCALE, 0)
-    best = max(filter(None, tried), key=lambda each: each.scale * each.picture.width, default=without_cards)
+
+    def merit(each: Stage) -> tuple[bool, float]:
+        is_legible = each.scale >= min(scale, 1) and each.picture.width >= SMALLEST_PICTURE * area.width
+        return is_legible, each.scale * each.picture.width
+
+    best = max(filter(None, tried), key=merit, default=without_cards)
     return best._replace(caption_scale=caption_scale)

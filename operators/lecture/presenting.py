@@ -8,6 +8,7 @@ from ...core.base.tasks import Job
 from ...core.present.lecture import STEPS
 from ..jobs import FolderJobOperator, folder_property, redraw
 from .operators import PropOperator, look_through_camera, switch_to
+from .room import fill_screen, give_window_back, is_in_3d_view, take_window
 
 
 def _play(context: Any, should_play: bool) -> None:
@@ -32,6 +33,13 @@ class MIPSCOPE_OT_start_lecture(PropOperator):
     __annotations__ = {
         "step": bpy.props.IntProperty(name="Step", default=1, min=1, max=len(STEPS), options={"SKIP_SAVE"})
     }
+
+    def invoke(self, context: Any, event: Any) -> set[str]:
+        is_new = not context.scene.mipscope.lecture_step
+        outcome = self.execute(context)
+        if is_new and is_in_3d_view(context):
+            take_window(context)
+        return outcome
 
     def execute(self, context: Any) -> set[str]:
         from .props import empty_lesson_scene
@@ -70,7 +78,7 @@ class MIPSCOPE_OT_previous_step(LectureOperator):
 
 
 class MIPSCOPE_OT_end_lecture(LectureOperator):
-    """Put the caption away and free the keys. The scene stays as this step has set it"""
+    """Put the caption away, and give back the keys and the other editors. The scene stays as this step has set it"""
 
     bl_idname, bl_label = "mipscope.end_lecture", "End Lecture"
 
@@ -78,6 +86,23 @@ class MIPSCOPE_OT_end_lecture(LectureOperator):
         context.scene.mipscope.lecture_step = 0
         _play(context, False)
         redraw()
+        if is_in_3d_view(context):
+            give_window_back(context)
+        return {"FINISHED"}
+
+
+class MIPSCOPE_OT_fill_screen(bpy.types.Operator):
+    """Hide all but the lecture. Ctrl Alt Space brings the panels back"""
+
+    bl_idname, bl_label = "mipscope.fill_screen", "Full Screen"
+    bl_options = {"INTERNAL"}
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return is_in_3d_view(context)
+
+    def execute(self, context: Any) -> set[str]:
+        fill_screen(context)
         return {"FINISHED"}
 
 

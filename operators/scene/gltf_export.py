@@ -9,6 +9,7 @@ import bpy
 from ...core.base.errors import InputError
 from ...core.export.rules import Rule
 from ...core.export.settings import ImageChoices
+from ..settings import meters_per_unit
 from .files import silenced
 from .images import HOLDER
 from .sources import image_choices, image_files
@@ -52,8 +53,7 @@ def gltf_frame(scene: Any, frame: int) -> int:
 
 def gltf_meters(scene: Any, meters: float) -> float:
     """The exporter takes a unit for a meter, whatever the scene says."""
-    units = scene.unit_settings
-    return meters if units.system == "NONE" else float(meters / units.scale_length)
+    return meters / meters_per_unit(scene.unit_settings)
 
 
 def saved_choices() -> list[Rule]:

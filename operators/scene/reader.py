@@ -12,6 +12,7 @@ from ...core.scene.material import Extras, Material, Use, is_uv_map
 from ...core.scene.meshes import Mesh, MeshPool
 from ...core.scene.snapshot import Part, Snapshot
 from ...core.scene.texture import Texture
+from ..settings import meters_per_unit
 from .contents import DEFAULT_VARIANT, is_drawn_in_games, slot_materials
 from .images import read_image, sequence_frames
 from .materials import read_material
@@ -155,7 +156,7 @@ class SceneReader:
             np.searchsorted(shown, instance_parts[kept]).astype(np.int32),
             matrices[kept].astype(np.float64),
             tuple(dict.fromkeys(problems)),
-            1.0 if units.system == "NONE" else units.scale_length,
+            meters_per_unit(units),
             LENGTH_UNITS.get(units.length_unit, ("m", 1.0)),
         )
 

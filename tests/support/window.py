@@ -9,6 +9,7 @@ import subprocess
 import sys
 import textwrap
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import checkout
@@ -103,6 +104,31 @@ class Window:
 
     def move(self, across, down):
         self.input("mousemove {} {}".format(*self.spot(across, down)))
+
+    def click(self, x, y):
+        """At a position on the screen. A button must see the mouse move onto it first."""
+        self.input(f"mousemove {x - 1} {y}", f"mousemove {x} {y}", "click 1")
+        self.do()
+
+    def escape_from(self, operator):
+        """Start a job, and press Esc before it gets its first slice, however short it is."""
+        started, pressed = self.folder / "started", self.folder / "pressed"
+        code = f"""
+            import time
+            outcome = bpy.ops.mipscope.{operator}('INVOKE_DEFAULT', True)
+            (FOLDER / 'started').touch()
+            while not (FOLDER / 'pressed').exists(): time.sleep(0.01)
+            list(outcome)"""
+        with ThreadPoolExecutor() as pool:
+            outcome = pool.submit(self.ask, code)
+            while not (started.exists() or outcome.done()):
+                time.sleep(0.01)
+            subprocess.run(["xdotool", "key", "Escape"], env=self.environment, check=True)
+            pressed.touch()
+        assert outcome.result() == ["RUNNING_MODAL"]
+        started.unlink()
+        pressed.unlink()
+        self.do()
 
     def screenshot(self, name=None):
         grab = subprocess.run(

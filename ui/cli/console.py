@@ -1,11 +1,14 @@
 """Progress and messages go to stderr, results to stdout."""
 
+import os
 import sys
+from pathlib import Path
 from typing import TypeVar
 
 from tqdm import tqdm
 
 from ...core.base.tasks import Job, Progress, drain
+from ...operators.progress_log import PROGRESS_VARIABLE, ProgressLog
 from .interrupts import stop_if_interrupted
 
 Result = TypeVar("Result")
@@ -26,6 +29,8 @@ def run_job(job: Job[Result]) -> Result:
 
         def show(progress: Progress) -> None:
             stop_if_interrupted()
+            if log_path := os.environ.get(PROGRESS_VARIABLE):  # Blender's window started us
+                ProgressLog(Path(log_path)).add(progress)
             bar.set_description_str(progress.label, refresh=False)
             bar.update(min(progress.fraction, 0.999) - bar.n)
 

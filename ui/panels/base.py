@@ -5,8 +5,6 @@ from typing import Any
 
 import bpy
 
-from ...core.base.native.cache import complaints
-from ...operators.compiler import COMPILER, LABEL
 from ...operators.jobs import Running
 
 CHARACTER_PIXELS = 6.6
@@ -35,14 +33,9 @@ def paragraph(layout: Any, context: Any, text: str, icon: str = "NONE") -> None:
         column.label(text=line, icon="BLANK1" if index and icon != "NONE" else icon, translate=False)
 
 
-def draw_progress(layout: Any, context: Any) -> None:
-    if complaints:
-        paragraph(layout.box(), context, f"Mipscope compiles on every start. {complaints[0]}", "ERROR")
-    if COMPILER.failure:
-        box = layout.box()
-        paragraph(box, context, COMPILER.failure, "ERROR")
-        box.operator("mipscope.refresh", text="Try Again")
-    elif COMPILER.is_running:
-        layout.progress(text=LABEL, factor=COMPILER.fraction)
-    elif Running.job is not None:
-        layout.progress(text=f"{Running.progress.label} (Esc stops)", factor=Running.progress.fraction)
+def draw_progress(layout: Any, context: Any, *jobs: str) -> bool:
+    """Show the progress of these operators, or by default of any, and return whether there is some."""
+    if Running.job is None or (jobs and Running.operator.removeprefix("mipscope.") not in jobs):
+        return False
+    layout.progress(text=f"{Running.progress.label} (Esc stops)", factor=Running.progress.fraction)
+    return True

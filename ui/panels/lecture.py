@@ -7,19 +7,23 @@ import bpy
 from ...core.present.lecture import FILTER_WIDTHS, STEPS, TEXTURES_AND_SAMPLING
 from .base import SidebarPanel, draw_progress
 
+MENU_ROWS = 11  # more would not fit below the button at 1280×720
+
 
 class MIPSCOPE_MT_lecture_steps(bpy.types.Menu):
     bl_label = "Go to Step"
 
     def draw(self, context: Any) -> None:
         row = self.layout.row()
+        row.operator_context = "INVOKE_DEFAULT"
         for title, steps in ("Textures and Sampling", TEXTURES_AND_SAMPLING), ("Filter Widths", FILTER_WIDTHS):
-            column = row.column()
-            column.label(text=title)
-            column.separator()
-            for step in steps:
-                number = STEPS.index(step) + 1
-                column.operator("mipscope.start_lecture", text=f"{number}. {step.title}").step = number
+            for first in range(0, len(steps), MENU_ROWS):
+                column = row.column()
+                column.label(text="" if first else title)
+                column.separator()
+                for step in steps[first : first + MENU_ROWS]:
+                    number = STEPS.index(step) + 1
+                    column.operator("mipscope.start_lecture", text=f"{number}. {step.title}").step = number
 
 
 class MIPSCOPE_PT_lecture(SidebarPanel):
@@ -38,13 +42,11 @@ class MIPSCOPE_PT_lecture(SidebarPanel):
         column.menu("MIPSCOPE_MT_lecture_steps")
         column = layout.column(align=True)
         if settings.lecture_step:
-            column.operator(
-                "screen.screen_full_area", text="Full Screen", icon="FULLSCREEN_ENTER"
-            ).use_hide_panels = True
+            column.operator("mipscope.fill_screen", icon="FULLSCREEN_ENTER")
             column.operator("mipscope.end_lecture", icon="X")
         column.operator("mipscope.write_slides", text="Write Slides…", icon="RENDERLAYERS")
         layout.prop(settings, "use_large_text")
-        draw_progress(layout, context)
+        draw_progress(layout, context, "write_slides", "compute_table", "run_experiment")
 
 
 class MIPSCOPE_PT_lecture_props(SidebarPanel):

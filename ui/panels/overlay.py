@@ -4,6 +4,10 @@ from typing import Any
 
 import bpy
 
+from ...core.base.native.cache import complaints
+from ...operators.compiler import COMPILER, LABEL
+from ...operators.jobs import Running
+from ...operators.latest_audit import Latest
 from ..viewport.hooks import current_session
 from .base import SidebarPanel, draw_progress, paragraph
 
@@ -27,50 +31,61 @@ class MIPSCOPE_PT_overlay(SidebarPanel):
         row.scale_y = 1.3
         row.prop(settings, "show", text="Show Overlay", toggle=True, icon="HIDE_OFF" if settings.show else "HIDE_ON")
         row.operator("mipscope.refresh", text="", icon="FILE_REFRESH")
-        draw_progress(self.layout, context)
+        if complaints:
+            paragraph(self.layout.box(), context, f"Mipscope compiles on every start. {complaints[0]}", "ERROR")
+        if COMPILER.failure:
+            box = self.layout.box()
+            paragraph(box, context, COMPILER.failure, "ERROR")
+            box.operator("mipscope.refresh", text="Try Again")
+        elif COMPILER.is_running and Running.job is None:
+            self.layout.progress(text=LABEL, factor=COMPILER.fraction)
         if settings.show and not context.space_data.overlay.show_overlays:
             self.layout.prop(
                 context.space_data.overlay, "show_overlays", text="Overlays are off in this view", icon="ERROR"
             )
-        column = self.form().column()
-        column.prop(settings, "overlay")
+        row = self.layout.row(align=True)
+        row.prop(settings, "overlay", text="")
+        tools = row.row(align=True)
+        tools.ui_units_x = 5
+        tools.prop(settings, "use_loupe", toggle=True)
+        tools.operator("mipscope.probe", text="Probe")
         if settings.overlay == "density":
+            column = self.layout.column(align=True)
             column.prop(settings, "density_target", text="Texels/m")
             row = column.row(align=True)
             row.operator("mipscope.take_density_target", text="From Scene")
-            row.operator("mipscope.take_density_target", text="Selection").selected_only = True
+            row.operator("mipscope.take_density_target", text="From Selection").selected_only = True
             column.operator("mipscope.match_density")
+            draw_progress(column, context, "take_density_target")
+        if settings.show and (session := current_session()) and session.problems:
+            _draw_problems(self.layout, context, session.problems)
+
+
+def _draw_problems(layout: Any, context: Any, problems: list[str]) -> None:
+    """They start folded once there is an audit, whose list needs the room."""
+    has_audit = Latest.audit is not None
+    header, body = layout.panel(f"mipscope_problems_{has_audit}", default_closed=has_audit)
+    header.label(text=f"Not Measured ({len(problems)})", icon="ERROR")
+    if body:
+        for problem in problems[:SHOWN_PROBLEMS]:
+            paragraph(body, context, problem)
+        if len(problems) > SHOWN_PROBLEMS:
+            body.label(text=f"And {len(problems) - SHOWN_PROBLEMS} more")
+
+
+class MIPSCOPE_PT_overlay_settings(SidebarPanel):
+    bl_label, bl_parent_id = "Settings", "MIPSCOPE_PT_overlay"
+
+    def draw(self, context: Any) -> None:
+        settings, column = context.scene.mipscope, self.form().column()
         column.prop(settings, "slot")
         if settings.slot == "image":
             column.prop_search(settings, "image", bpy.data, "images")
         column.prop(settings, "preview")
         column.prop(settings, "target")
         column.prop(settings, "opacity")
+        column.prop(settings, "loupe_zoom", text="Loupe Zoom")
         column.prop(settings, "show_legend")
-        row = column.row(heading="Loupe")
-        row.prop(settings, "use_loupe", text="")
-        zoom = row.row()
-        zoom.active = settings.use_loupe
-        zoom.prop(settings, "loupe_zoom", text="")
-        self.layout.operator("mipscope.probe", icon="EYEDROPPER")
-
-
-class MIPSCOPE_PT_problems(SidebarPanel):
-    bl_label, bl_parent_id = "Not Measured", "MIPSCOPE_PT_overlay"
-    bl_options: set[str] = set()
-
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        session = current_session()
-        return bool(context.scene.mipscope.show and session and session.problems)
-
-    def draw(self, context: Any) -> None:
-        session = current_session()
-        problems = session.problems if session else []
-        for problem in problems[:SHOWN_PROBLEMS]:
-            paragraph(self.layout, context, problem, "ERROR")
-        if len(problems) > SHOWN_PROBLEMS:
-            self.layout.label(text=f"And {len(problems) - SHOWN_PROBLEMS} more")
 
 
 def _draw_sampler(layout: Any, sampler: Any) -> None:
@@ -85,7 +100,7 @@ def _draw_sampler(layout: Any, sampler: Any) -> None:
 
 
 class MIPSCOPE_PT_sampler(SidebarPanel):
-    bl_label, bl_parent_id = "Sampler", "MIPSCOPE_PT_overlay"
+    bl_label, bl_parent_id = "Sampler", "MIPSCOPE_PT_overlay_settings"
 
     def draw(self, context: Any) -> None:
         settings, layout = context.scene.mipscope, self.form()
@@ -97,7 +112,7 @@ class MIPSCOPE_PT_sampler(SidebarPanel):
 
 
 class MIPSCOPE_PT_split(SidebarPanel):
-    bl_label, bl_parent_id = "Split", "MIPSCOPE_PT_overlay"
+    bl_label, bl_parent_id = "Split", "MIPSCOPE_PT_overlay_settings"
 
     def draw_header(self, context: Any) -> None:
         self.layout.prop(context.scene.mipscope, "use_split", text="")
@@ -112,7 +127,7 @@ class MIPSCOPE_PT_split(SidebarPanel):
 
 
 class MIPSCOPE_PT_probe(SidebarPanel):
-    bl_label, bl_parent_id = "Probe", "MIPSCOPE_PT_overlay"
+    bl_label, bl_parent_id = "Probe", "MIPSCOPE_PT_overlay_settings"
 
     def draw_header(self, context: Any) -> None:
         self.layout.prop(context.scene.mipscope, "show_probe", text="")
@@ -128,9 +143,10 @@ class MIPSCOPE_PT_probe(SidebarPanel):
 
 
 class MIPSCOPE_PT_render(SidebarPanel):
-    bl_label, bl_parent_id = "Render", "MIPSCOPE_PT_overlay"
+    bl_label, bl_parent_id = "Render", "MIPSCOPE_PT_overlay_settings"
 
     def draw(self, context: Any) -> None:
         column = self.layout.column(align=True)
         column.operator("mipscope.render_image", icon="RENDER_STILL")
         column.operator("mipscope.render_animation", text="Render Animation…", icon="RENDER_ANIMATION")
+        draw_progress(self.layout, context, "render_image", "render_animation")

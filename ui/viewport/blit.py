@@ -95,3 +95,8 @@ def draw_line(points: Sequence[tuple[float, float]], color: Sequence[float], wid
         shader.uniform_float("lineWidth", thickness)
         batch.draw(shader)
     gpu.state.blend_set("NONE")
+
+
+def draw_frame(rect: Rect, color: Sequence[float], width: float) -> None:
+    left, bottom, right, top = rect
+    draw_line([(left, bottom), (right, bottom), (right, top), (left, top), (left, bottom)], color, width)

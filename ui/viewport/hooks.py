@@ -11,6 +11,7 @@ from ...operators.compiler import COMPILER
 from ...operators.export import COMPARISONS
 from ...operators.jobs import Running, redraw
 from ...operators.latest_audit import Latest
+from ...operators.preview_switch import restore_outlines
 from ...operators.roles import forget_roles
 
 if TYPE_CHECKING:
@@ -82,6 +83,7 @@ def _start_afresh(*_: Any) -> None:
     """Undo and loading replace all data, so nothing that was read or begun still holds."""
     Running.cancel()
     COMPARISONS.clear()
+    Latest.cured.clear()
     forget_roles()
     forget_scene()
 
@@ -93,7 +95,13 @@ def _forget_file(*_: Any) -> None:
         forget_all()
 
 
+@persistent  # type: ignore[untyped-decorator]
+def _after_undo(*_: Any) -> None:
+    restore_outlines()
+
+
 _HANDLERS = (
+    ("undo_post", _after_undo),
     ("depsgraph_update_post", _note_updates),
     ("depsgraph_update_post", _note_edits),
     ("frame_change_post", _note_updates),

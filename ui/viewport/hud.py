@@ -5,16 +5,16 @@ from typing import Any
 
 from ...core.jobs.cards import make_chain_card, make_probe_card, make_table_card
 from ...core.present.cards import WIDTH, caption_card, label_card, legend_card
-from ...core.present.loupe import around
+from ...core.present.loupe import around, close_up_square
 from ...core.present.probe_card import FOOTPRINT_COLOR
 from ...core.present.reading import reading_at
 from ...core.present.text import BACKDROP, SKY
-from .blit import Rect, draw_line, draw_picture, fill, upload
+from .blit import Rect, draw_frame, draw_line, draw_picture, fill, upload
 from .placing import RegionStage, free_rect, wanted_scale
 from .view import INSTANT_SECONDS, View
 
 GAP = 10
-LOUPE_SIDE = 260
+LOUPE_SIDE, CLOSE_UP_SIDE = 260, 290
 SMALLEST_MARKER = 7
 SHOW_PROGRESS_SECONDS = 0.3
 ROOM_NEEDED = 560, 420  # cards shrink in a region smaller than this
@@ -33,6 +33,8 @@ def read_cursor(view: View, settings: Any) -> str:
 class Hud:
     def __init__(self, view: View, context: Any) -> None:
         self.view, self.settings, self.free = view, context.scene.mipscope, free_rect(context)
+        self.listing = context.window_manager.mipscope
+        self.has_close_up = self.listing.use_close_up and self.settings.preview == "recommended"
         self.whole = Rect(0, 0, context.region.width, context.region.height)
         room = min(self.free.width / ROOM_NEEDED[0], self.free.height / ROOM_NEEDED[1])
         self.scale = max(0.6, min(wanted_scale(context), int(room * 10) / 10))
@@ -63,6 +65,8 @@ class Hud:
         self.taken.append(Rect(left, bottom, left + WIDTH * self.scale, bottom + 2.5 * self.gap))
         if settings.show_probe and view.camera:
             self._draw_marker(view.camera.width, *settings.probe)
+        if self.has_close_up and len(view.drawn) > 1:
+            self._draw_close_up(bottom)
         for name in view.cards:
             self._draw_card(name)
         if settings.use_loupe and view.cursor and view.drawn:
@@ -94,9 +98,35 @@ class Hud:
         pixels = around([each.picture.rgba for each in view.drawn], settings.split, *pixel, reach)
         side = (2 * reach + 1) * cell
         left, bottom = x - side // 2, y - side // 2
-        draw_picture(upload(pixels), Rect(left, bottom, left + side, bottom + side))
-        corners = (0, 0), (side, 0), (side, side), (0, side), (0, 0)
-        draw_line([(left + across, bottom + up) for across, up in corners], (1, 1, 1), 1.5 * self.scale)
+        self._draw_framed(upload(pixels), Rect(left, bottom, left + side, bottom + side))
+
+    def _draw_close_up(self, floor: float) -> None:
+        """The same few pixels of both sides, magnified, in the half of the view that the place is not in."""
+        view, free, (across, down) = self.view, self.free, self.listing.close_up_at
+        pictures = [each.picture.rgba for each in view.drawn]
+        height, width = pictures[0].shape[:2]
+        x, y, reach = close_up_square(pictures[-1], int(across * width), int(down * height))
+        step, count = view.rect.width / width, 2 * reach + 1
+        left, top = view.rect.left + (x - reach) * step, view.rect.top - (y - reach) * step
+        place = Rect(left, top - count * step, left + count * step, top)
+        draw_frame(place, (1, 1, 1), 1.5 * self.scale)
+        ceiling = free.top - 5 * self.gap  # under the split's titles
+        below, above = place.bottom - floor, ceiling - place.top
+        room = min(CLOSE_UP_SIDE * self.scale, max(below, above) - self.gap, free.width / 2 - self.gap)
+        zoom = max(int(room / count), 1)
+        side = zoom * count
+        bottom = round(floor if below > above else ceiling - side)
+        middle = min(max(split_x(view, self.settings), free.left + side + self.gap), free.right - side - self.gap)
+        for index, picture in enumerate(pictures):
+            left = round(middle) + (index - 1) * side
+            self.taken.append(Rect(left, bottom, left + side, bottom + side))
+            self._draw_framed(upload(around([picture], 0, x, y, reach)), self.taken[-1])
+            words = f"{view.sides[index].title} · {zoom}×"
+            self._put(self._label(f"close-up {index}", words), left + self.gap / 2, bottom + self.gap / 2)
+
+    def _draw_framed(self, texture: Any, rect: Rect) -> None:
+        draw_picture(texture, rect)
+        draw_frame(rect, (1, 1, 1), 1.5 * self.scale)
 
     def _status(self) -> str:
         task = self.view.pending
@@ -160,7 +190,7 @@ class Hud:
         view, x = self.view, split_x(self.view, self.settings)
         top, bottom = min(view.rect.top, self.free.top), max(view.rect.bottom, 0)
         draw_line([(x, bottom), (x, top)], (1, 1, 1), 2 * self.scale)
-        for sign in -1, 1:
+        for sign in () if self.has_close_up else (-1, 1):  # the handle would cover the place
             near, tip, middle = x + sign * self.gap * 0.7, x + sign * self.gap * 1.3, (top + bottom) / 2
             draw_line(
                 [(near, middle - self.gap * 0.6), (tip, middle), (near, middle + self.gap * 0.6)],
@@ -181,7 +211,7 @@ class Hud:
             boxes.insert(0, (x | 1, y | 1, step, [1, 1, 1]))
         for across, down, reach, color in boxes:
             center_x, center_y = rect.left + across * step, rect.top - down * step
-            signs = (-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)
-            draw_line([(center_x + i * reach, center_y + j * reach) for i, j in signs], color, 1.5 * self.scale)
+            box = Rect(center_x - reach, center_y - reach, center_x + reach, center_y + reach)
+            draw_frame(box, color, 1.5 * self.scale)
         room = 4 * self.gap
         self.taken.append(Rect(center_x - room, center_y - room, center_x + room, center_y + room))
