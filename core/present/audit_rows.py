@@ -15,6 +15,7 @@ class Row(NamedTuple):
     place: int
     name: str
     first_finding: int  # its own, or the first under a material's heading
+    lone_name: str = ""  # for a list that is not grouped
     is_heading: bool = False
 
 
@@ -66,5 +67,5 @@ def rows_of(audit: Audit) -> list[Row]:
             rows.append(Row(len(rows), material or "No material", first, is_heading=True))
         names = _names(findings) if findings[1:] else [among_all[first]]
         for finding, name in zip(findings, names, strict=True):
-            rows.append(Row(len(rows), name, numbers[finding]))
+            rows.append(Row(len(rows), name, numbers[finding], among_all[numbers[finding]]))
     return sorted(rows, key=lambda row: (row.is_heading, row.first_finding))
