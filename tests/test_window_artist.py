@@ -10,7 +10,7 @@ from window import REAL_BLENDER_MARKS, Window
 
 pytestmark = REAL_BLENDER_MARKS
 # On the screen. A click there proves that each is in sight in the default sidebar.
-FIRST_ROW, FIRST_CURE, EXPORT_MENU, GODOT_ENTRY = (1150, 388), (1105, 622), (1220, 338), (1230, 406)
+FIRST_ROW, FIRST_CURE, EXPORT_MENU, GODOT_ENTRY = (1150, 385), (1105, 613), (1220, 335), (1230, 403)
 SCENE = """
 bpy.data.objects.remove(bpy.data.objects["Cube"])
 bpy.ops.import_scene.gltf(filepath={path!r})
