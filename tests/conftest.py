@@ -10,9 +10,10 @@ from window import blender
 
 checkout.load_package()
 
-from mipscope.operators.host import prepare  # noqa: E402
+if checkout.HAS_BPY:
+    from mipscope.operators.host import prepare
 
-prepare()
+    prepare()
 
 IS_CI = os.environ.get("CI", "").lower() in ("true", "1")
 

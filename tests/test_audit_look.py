@@ -173,9 +173,9 @@ def test_flat_maps_and_duplicates_are_found_in_a_folder(scene, audit, tmp_path):
 
 
 def test_now_is_what_godot_is_told(assets, audit, tmp_path):
-    ground = shutil.copytree(assets / "scenes/town/ground", tmp_path / "ground")
+    ground = shutil.copytree(assets / "scenes/town/ground", tmp_path / "ground", copy_function=shutil.copyfile)
     settings = ground / "textures/grass_lossy.webp.import"
-    settings.chmod(0o644), settings.parent.chmod(0o755)
+    settings.parent.chmod(0o755)
     settings.write_text(settings.read_text().replace("size_limit=0", "size_limit=64"))
     (ground / "textures/cement_lossy.webp.import").unlink()
     report = audit(scenes=[ground / "town_model.gltf"])

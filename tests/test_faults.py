@@ -1,7 +1,6 @@
 """Things going wrong around the product: nothing crashes, the message says what to do, and no file is half-written."""
 
 import os
-import resource
 import signal
 import struct
 import subprocess
@@ -17,18 +16,20 @@ from mipscope.core import InputError
 from mipscope.core.base.tasks import drain
 from mipscope.operators import compiler
 
-pytestmark = pytest.mark.only_if(sys.platform == "linux", reason="These use Linux's resource limits")
+on_linux = pytest.mark.only_if(sys.platform == "linux", reason="This uses Linux's resource limits, /proc or signals")
 
 
 def start(*arguments, limits=(), **environment):
     def restrict():
+        import resource  # which Windows lacks
+
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
         for kind, value in limits:
-            resource.setrlimit(kind, (value, value))
+            resource.setrlimit(getattr(resource, kind), (value, value))
 
     command = [*checkout.command_line(), *map(str, arguments)]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    return subprocess.Popen(command, preexec_fn=restrict, env=os.environ | environment, **pipes)
+    return subprocess.Popen(command, preexec_fn=restrict if limits else None, env=os.environ | environment, **pipes)
 
 
 def finish(process):
@@ -52,23 +53,26 @@ def test_a_killed_export_leaves_whole_files_and_can_be_run_again(tmp_path, optio
     assert before and all(path.read_bytes() == content for path, content in before.items())
 
 
+@on_linux
 @pytest.mark.parametrize("options", [(), ("--container", "png"), ("--container", "exr")])
 def test_a_full_disk_keeps_the_earlier_file(cli, tmp_path, options):
     source, out = building.save_png(tmp_path / "wood.png", building.noise(512)), tmp_path / "out"
     assert cli("export", source, "--out", out, *options)[0] == 0
     before = {path: path.read_bytes() for path in out.glob("wood*")}
     building.save_png(source, building.noise(512, seed=1))
-    code, said = finish(start("export", source, "--out", out, *options, limits=[(resource.RLIMIT_FSIZE, 100_000)]))
+    code, said = finish(start("export", source, "--out", out, *options, limits=[("RLIMIT_FSIZE", 100_000)]))
     assert code == 2 and "free space" in said
     assert {path: path.read_bytes() for path in out.iterdir() if path.suffix != ".json"} == before
 
 
+@on_linux
 def test_an_output_folder_that_cannot_be_written(cli, tmp_path):
     code, _, said = cli("export", building.save_png(tmp_path / "a.png", building.noise(4)), "--out", "/proc/out")
     assert code == 2 and "/proc/out" in said and "permissions" in said
 
 
 @pytest.mark.standalone
+@on_linux
 def test_a_cache_that_is_read_only_raced_for_or_corrupt(tmp_path):
     source = building.save_png(tmp_path / "a.png", building.noise(32))
 
@@ -93,7 +97,11 @@ def test_a_broken_numba_is_named(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("module", "words"), [("raise OSError('no LLVM')", "no LLVM"), ("import os; os.abort()", "code -6")]
+    ("module", "words"),
+    [
+        ("raise OSError('no LLVM')", "no LLVM"),
+        ("import os; os.abort()", "code 3" if sys.platform == "win32" else "code -6"),
+    ],
 )
 def test_a_compiler_that_dies_is_survived_and_explained(tmp_path, monkeypatch, module, words):
     (tmp_path / "numba.py").write_text(module)
@@ -113,14 +121,16 @@ def png_header(path, width, height):
     return path
 
 
-CAPS = [(resource.RLIMIT_DATA, 3 * 10**9), (resource.RLIMIT_CPU, 20)]
+CAPS = [("RLIMIT_DATA", 3 * 10**9), ("RLIMIT_CPU", 20)]
 
 
+@on_linux
 def test_huge_images_are_refused_under_a_cap(tmp_path):
     code, said = finish(start("export", png_header(tmp_path / "huge.png", 40_000, 9), "--out", tmp_path, limits=CAPS))
     assert code == 2 and "huge.png" in said and "32768" in said
 
 
+@on_linux
 def test_running_out_of_memory_is_said(scene, tmp_path):
     building.quad(building.blank_image(4))
     options = "--size", "16384x8192", "--raw", "--overlay", "filtered"
@@ -180,6 +190,7 @@ sys.setprofile(interrupt)"""
     assert "mipscope:" not in done.stderr
 
 
+@on_linux
 def test_ctrl_c_amid_an_export_leaves_whole_files(tmp_path):
     for index in range(12):
         building.save_png(tmp_path / f"in/{index}.png", building.noise(512, seed=index))

@@ -43,6 +43,7 @@ def test_the_glsl_checker_equals_numerical_integration(bake):
     assert width == approx(np.abs(steps).max(axis=1), rel=1e-4)
 
 
+@pytest.mark.only_if(sys.platform == "linux", reason="The compiler is Debian's")
 @pytest.mark.skipif(not shutil.which("glslangValidator"), reason="glslangValidator is not installed")
 def test_the_hlsl_compiles(bake, tmp_path):
     main = """Texture2D map; SamplerState state;

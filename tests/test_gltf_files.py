@@ -1,7 +1,9 @@
 """Reading and writing glTF: only images, textures and the factors of flat maps may change."""
 
 import json
+import os
 import random
+import sys
 from copy import deepcopy
 
 import numpy as np
@@ -137,7 +139,8 @@ def test_an_animated_factor_keeps_its_flat_map(tmp_path):
 def test_no_file_of_the_input_is_replaced(tmp_path):
     Asset(saved(quads([blobs(0)], [base_color(0)]), tmp_path / "first.gltf")).write(tmp_path / "a.gltf", {})
     (tmp_path / "a.gltf").rename(tmp_path / "b.gltf")
-    (tmp_path / "link.gltf").symlink_to("b.gltf")
+    link = os.link if sys.platform == "win32" else os.symlink  # there, a symbolic one takes a privilege
+    link(tmp_path / "b.gltf", tmp_path / "link.gltf")
     for name in "a.gltf", "b.gltf", "link.gltf":  # the first for its a.bin
         with pytest.raises(InputError, match="part of the input"):
             check_output(tmp_path / name, Asset(tmp_path / "b.gltf").document.files, overwrite=True)

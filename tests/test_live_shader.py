@@ -1,15 +1,22 @@
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
 
 import bpy
+import other_systems
 import pytest
+
+on_linux = pytest.mark.only_if(sys.platform == "linux", reason="The Vulkan driver is for Linux")
 
 
 @pytest.mark.only_if(bpy.app.version >= (5, 2), reason="Only Blender 5.2 and later can draw without a window")
-def test_the_shaders_draw_what_the_core_computes():
-    printed = subprocess.check_output([sys.executable, Path(__file__).parent / "support/live_check.py"], text=True)
+@pytest.mark.parametrize("backend", ["OPENGL", pytest.param("VULKAN", marks=on_linux)])
+def test_the_shaders_draw_what_the_core_computes(backend):
+    driver = {"VK_DRIVER_FILES": str(other_systems.vulkan_driver())} if backend == "VULKAN" else {}
+    command = [sys.executable, Path(__file__).parent / "support/live_check.py", backend]
+    printed = subprocess.check_output(command, env=os.environ | driver, text=True)
     shares = json.loads(next(line for line in printed.splitlines() if line.startswith("{")))
     assert shares.pop("picture") == 0
     # The footprint overlay's ellipses are drawn at rest only.

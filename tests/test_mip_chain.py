@@ -1,10 +1,10 @@
-import building
 import numpy as np
-import OpenImageIO as oiio
 import pytest
+from checkout import HAS_BPY
 from mipscope.core import MipChain
 from mipscope.core.texture.image_reading import read_pixels
 from pytest import approx
+from srgb import srgb_decoded, srgb_encoded
 
 
 @pytest.mark.parametrize(("srgb", "gray"), [(True, 188), (False, 128)])
@@ -14,7 +14,10 @@ def test_a_checker_averages_in_linear_light(srgb, gray):
 
 
 @pytest.mark.parametrize(("color", "srgb"), [((128, 128, 128), True), ((128, 128, 255), False)])
+@pytest.mark.only_if(HAS_BPY, reason="Blender brings the library that reads images")
 def test_eight_and_sixteen_bits_agree(tmp_path, color, srgb):
+    import OpenImageIO as oiio
+
     for dtype, scale in (np.uint8, 1), (np.uint16, 257):
         oiio.ImageBuf(np.tile(np.array(color, dtype) * scale, (8, 8, 1))).write(str(tmp_path / "flat.png"))
         chain = MipChain.build(read_pixels(tmp_path / "flat.png", "flat"), srgb)
@@ -41,9 +44,9 @@ def test_every_level_is_the_area_average_of_the_one_above(seed):
     colors = (1 if channels < 3 else 3) * srgb
     for above, level in zip(chain.levels, chain.levels[1:], strict=False):
         linear, (rows, columns, _) = above / 255, level.shape
-        linear[..., :colors] = building.srgb_decoded(linear[..., :colors])
+        linear[..., :colors] = srgb_decoded(linear[..., :colors])
         mean = linear.repeat(rows, 0).repeat(columns, 1).reshape(rows, len(above), columns, -1, channels).mean((1, 3))
-        mean[..., :colors] = building.srgb_encoded(mean[..., :colors])
+        mean[..., :colors] = srgb_encoded(mean[..., :colors])
         assert level == approx(mean * 255, abs=0.7)
 
 

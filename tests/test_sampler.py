@@ -1,7 +1,6 @@
 import itertools
 from pathlib import Path
 
-import building
 import numpy as np
 import pytest
 from mipscope.core import InputError, MipChain, Sampler, list_taps, sample
@@ -12,6 +11,7 @@ from mipscope.core.texture.sampling.settings import FILTERS, MODELS, WRAPS
 from mipscope.core.texture.sampling.state import sampler_state
 from mipscope.core.texture.sampling.texels import widen
 from pytest import approx
+from srgb import srgb_decoded
 
 GPU = np.load(Path(__file__).parent / "data/nvidia-h100.npz")
 
@@ -113,7 +113,7 @@ def test_a_face_on_wall_costs_what_trilinear_does(model):
 def test_srgb_is_decoded_before_filtering_and_alpha_is_not(channels):
     pixels = np.repeat(np.array([[[0], [200]]], np.uint8), channels, axis=2)
     color = sample(MipChain.build(pixels), [[0.5, 0.5]], [[0, 0]], [[0, 0]], Sampler("bilinear")).color[0]
-    expected = [building.srgb_decoded(200 / 255) / 2] * channels
+    expected = [srgb_decoded(200 / 255) / 2] * channels
     if channels % 2 == 0:
         expected[-1] = 100 / 255
     assert color.dtype == np.float32

@@ -27,6 +27,11 @@ out vec4 color;
 void main() { color = texture(image, uv); %s color.a = 1; }"""
 
 
+def new_context() -> Any:
+    backend = {"backend": "egl"} if sys.platform == "linux" else {}  # there, the default needs a screen
+    return moderngl.create_standalone_context(require=330, **backend)
+
+
 def upload(gl: Any, draw: dict[str, Any]) -> Any:
     levels = draw["levels"]
     texture = gl.texture(levels[0].shape[1::-1], 4, levels[0], internal_format=SRGB8_ALPHA8 if draw["srgb"] else None)
@@ -66,7 +71,7 @@ def render(gl: Any, draws: list[Any], view: dict[str, Any]) -> dict[str, Any]:
 
 def main(job_path: str, result_path: str) -> None:
     job = pickle.loads(Path(job_path).read_bytes())
-    gl = moderngl.create_standalone_context(backend="egl")
+    gl = new_context()
     gl.enable_direct(FRAMEBUFFER_SRGB)
     gl.front_face = "cw"  # the matrices put the top row first
     for draw in job["draws"]:

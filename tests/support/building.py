@@ -11,16 +11,10 @@ from mipscope.core.scene.material import LIT
 from mipscope.operators.lecture import props
 from mipscope.operators.scene.shots import Shots
 from PIL import Image
+from srgb import srgb_decoded as srgb_decoded
+from srgb import srgb_encoded as srgb_encoded
 
 SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], float)
-
-
-def srgb_decoded(encoded):
-    return np.where(encoded <= 0.04045, encoded / 12.92, ((encoded + 0.055) / 1.055) ** 2.4)
-
-
-def srgb_encoded(linear):
-    return np.where(linear <= 0.0031308, linear * 12.92, 1.055 * np.abs(linear) ** (1 / 2.4) - 0.055)
 
 
 def noise(side, channels=3, seed=0):

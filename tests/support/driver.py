@@ -2,11 +2,13 @@
 
 import ctypes
 import struct
+import sys
 from functools import cache
 from typing import NamedTuple
 
 import moderngl
 import numpy as np
+from opengl_render import new_context
 
 TEXTURE_2D, MAX_LEVEL = 0x0DE1, 0x813D
 FULLSCREEN = """#version 330
@@ -54,12 +56,22 @@ def parse(path):
 
 @cache
 def context():
-    return moderngl.create_standalone_context(backend="egl", require=330)
+    return new_context()
+
+
+@cache
+def _library():
+    if sys.platform != "win32":
+        return ctypes.CDLL("libGL.so.1")
+    library = ctypes.CDLL("opengl32")  # it holds OpenGL 1.1, and tells where the rest is
+    library.wglGetProcAddress.restype = ctypes.CFUNCTYPE(None, *[ctypes.c_int] * 7, ctypes.c_char_p)
+    library.glCompressedTexImage2D = library.wglGetProcAddress(b"glCompressedTexImage2D")
+    return library
 
 
 def upload(parsed):
     """Return a texture with the file's bytes, level by level."""
-    texture, gl = context().texture((1, 1), 4), ctypes.CDLL("libGL.so.1")
+    texture, gl = context().texture((1, 1), 4), _library()
     texture.use(0)
     gl.glPixelStorei(0x0CF5, 1)
     for level, (size, data) in enumerate(zip(parsed.sizes, parsed.levels, strict=True)):

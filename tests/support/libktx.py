@@ -5,6 +5,7 @@ Levels are (H, W, 3 or 4) uint8, largest first, with the top row first.
 
 import ctypes
 import struct
+import sys
 from contextlib import contextmanager
 from ctypes import byref, c_size_t, c_void_p
 from functools import cache
@@ -15,7 +16,9 @@ import numpy as np
 import pytest
 import texture2ddecoder
 
-needs_libktx = pytest.mark.only_if(bpy.app.version >= (5, 3), reason="Only Blender 5.3 and later carry libktx")
+needs_libktx = pytest.mark.only_if(
+    bpy.app.version >= (5, 3) and sys.platform == "linux", reason="Blender carries libktx from 5.3, whole only on Linux"
+)
 
 VK_FORMATS = {3: (23, 29), 4: (37, 43)}  # by channels: linear, then sRGB
 ALLOCATE = LOAD = 1

@@ -1,4 +1,7 @@
-"""Draws with the viewport's shaders under `gpu.init()`, beside the core. Prints the disagreements as JSON."""
+"""Draws with the viewport's shaders under `gpu.init()`, beside the core. Prints the disagreements as JSON.
+
+Its argument is the backend: OPENGL or VULKAN.
+"""
 
 import json
 import sys
@@ -75,5 +78,7 @@ def main():
     print(json.dumps(found))
 
 
+bpy.context.preferences.system.gpu_backend = sys.argv[1]
 gpu.init()
+assert gpu.platform.backend_type_get() == sys.argv[1]
 main()
