@@ -1,12 +1,11 @@
 import os
-import re
 from functools import partial
 
 import build_zip
 import checkout
 import pytest
 from engine_runs.programs import MissingTool
-from window import blender
+from window import blender, python_of
 
 checkout.load_package()
 
@@ -59,9 +58,7 @@ def audit(cli, tmp_path):
 def archive(tmp_path_factory):
     """The zip for the real Blender's Python."""
     folder = tmp_path_factory.mktemp("dist")
-    asking = "import sys; print('Python {}.{}'.format(*sys.version_info))"
-    python = re.search(r"^Python (\S+)$", blender(folder, "-b", "--python-expr", asking).stdout, re.MULTILINE)[1]
-    return build_zip.build("linux-x64", python, folder)
+    return build_zip.build("linux-x64", python_of(folder), folder)
 
 
 @pytest.fixture(scope="session")

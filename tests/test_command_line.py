@@ -38,7 +38,7 @@ def blend(scene, tmp_path):
 
 def test_several_views_get_folders_of_their_own(cli, blend, tmp_path):
     assert cli("render", blend, "--out", tmp_path / "out", "--camera", "all", "--frames", "1-5:4")[0] == 0
-    found = sorted(str(path.parent.relative_to(tmp_path)) for path in tmp_path.rglob("summary.json"))
+    found = sorted(path.parent.relative_to(tmp_path).as_posix() for path in tmp_path.rglob("summary.json"))
     assert found == ["out/Side/1", "out/Side/5", "out/__Top/1", "out/__Top/5"]
 
 

@@ -19,8 +19,8 @@ ROOT = Path(__file__).resolve().parents[1]
 PLATFORMS = {
     "linux-x64": [f"manylinux_2_{minor}_x86_64" for minor in range(28, 4, -1)] + ["manylinux2014_x86_64"],
     "windows-x64": ["win_amd64"],
-    "macos-arm64": ["macosx_14_0_arm64"],
-    "macos-x64": ["macosx_13_0_x86_64"],
+    "macos-arm64": ["macosx_12_0_arm64"],  # the oldest macOS that numba runs on, as the README says
+    "macos-x64": ["macosx_10_15_x86_64"],
 }
 # blender.org's builds have Python 3.11 up to Blender 5.0, and then 3.13; its last for Intel Macs is 4.5.
 # A Linux distribution builds Blender for its own Python.

@@ -103,6 +103,7 @@ def main(name: str = "", *arguments: str) -> int:
     runners = {"windows": run_windows, "arm": run_arm}
     if name not in runners:
         raise SystemExit(__doc__)
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # without byte code, each emulated start takes many seconds
     return runners[name](list(arguments))
 
 

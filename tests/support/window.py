@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -37,6 +38,12 @@ def blender(profile, *arguments, check=True):
     done = subprocess.run(command, env=environment, cwd=checkout.ROOT, capture_output=True, text=True, timeout=900)
     assert not check or done.returncode == 0, done.stdout + done.stderr
     return done
+
+
+def python_of(profile):
+    """The real Blender's version of Python, such as "3.13"."""
+    asking = "import sys; print('Python {}.{}'.format(*sys.version_info))"
+    return re.search(r"^Python (\S+)$", blender(profile, "-b", "--python-expr", asking).stdout, re.MULTILINE)[1]
 
 
 class Window:

@@ -1,14 +1,12 @@
 """The waits that have no peer: reading scenes, the viewport at rest, and starting up."""
 
-import subprocess
-import tempfile
 import time
 from typing import Any
 
 import bpy
 import numpy as np
 import scenes
-from checkout import SHIP, command_line
+from checkout import SHIP
 from frames import draw_frame
 from mipscope.core.base.tasks import drain
 from mipscope.core.jobs.bake import bake_widths
@@ -20,6 +18,7 @@ from mipscope.core.texture.sampling.settings import Sampler
 from mipscope.operators.scene.files import open_scene
 from mipscope.operators.scene.reader import SceneReader
 from mipscope.operators.scene.shots import Shots
+from start_up import time_start_up
 from timing import best_time, heading, limit_row
 
 
@@ -60,9 +59,4 @@ def run() -> None:
     trilinear = best_time(lambda: draw_frame(shot, Sampler("trilinear")))[0]
     widths = best_time(lambda: drain(bake_widths(shot, Shading(), WidthBake())))[0]
     limit_row("1080p filter-width map of the floor, against a trilinear frame", widths, trilinear)
-    with tempfile.TemporaryDirectory() as folder:
-        command = [*command_line(), "lesson", "--cache-dir", folder]
-        for label, repeats, limit in ("cold cache", 1, 30), ("warm", 3, 2):
-            limit_row(
-                f"`mipscope lesson`, {label}", best_time(lambda: subprocess.check_output(command), repeats)[0], limit
-            )
+    time_start_up()
