@@ -18,8 +18,7 @@ from waves import picture
 LANES = simd.LANES
 ODD = np.array([0.5, 1.5, 2.5, -0.5, -3.7, np.nan, np.inf, -np.inf], np.float32)
 PLAIN = np.array([1e-6, 0.3, 0.7072, 1, 1.414, 2, 77.7, 255], np.float32)
-ORDER = 2, 0, 3, 1
-_reverse, _fetch, _spread = simd.shuffler(range(LANES)[::-1]), simd.fetcher(ORDER, 4), simd.spreader([0, 6], 2, 2)
+_reverse, _fetch, _spread = simd.shuffler(range(LANES)[::-1]), simd.fetcher(LANES, 4, 4), simd.spreader([0, 6], 2, 2)
 
 
 def test_rounding_and_bounds_keep_their_meaning_for_halves_nan_and_infinity():
@@ -60,17 +59,36 @@ def test_roots_logarithms_and_powers():
 def test_scattered_loads(dtype):
     @njit
     def work(table, places, fetched, looked_up, spread):
-        simd.store(fetched, 0, _fetch(table, places, 0))
+        for row, vector in enumerate(_fetch(table, places, 0)):
+            simd.store(fetched, row * LANES, vector)
         simd.store(looked_up, 0, simd.look_up(table, simd.load(places, 0, LANES)))
         simd.store(spread, 0, _spread(table, 3))
 
     table = np.random.default_rng(0).integers(0, 65536, 80).astype(dtype)
     places = np.array([19, 0, 3, 3, 7, 12, 1, 18], np.int32)
-    fetched, looked_up, spread = np.zeros((LANES, 4), np.float32), np.zeros(LANES, dtype), np.zeros(8, dtype)
+    fetched, looked_up, spread = np.zeros((4, LANES), np.float32), np.zeros(LANES, dtype), np.zeros(8, dtype)
     work(table, places, fetched, looked_up, spread)
-    assert np.array_equal(fetched, table.reshape(-1, 4)[places][:, ORDER])
+    assert np.array_equal(fetched, table.reshape(-1, 4)[places].T)
     assert np.array_equal(looked_up, table[places])
     assert np.array_equal(spread, table[[3, 4, 3, 4, 9, 10, 9, 10]])
+
+
+def test_every_mask_packs_its_lanes_and_stores_no_others():
+    @njit
+    def work(values, flags, packed, restored):
+        vector, mask = simd.load(values, 0, LANES), simd.load(flags, 0, LANES) > 0
+        front = simd.permute(vector, simd.packing(mask))
+        simd.store_first(packed, 0, front, simd.count_set(mask))
+        simd.store(restored, 0, simd.permute(front, simd.unpacking(mask)))
+        numbers = simd.where(mask, simd.lane_numbers(), -1)
+        return simd.last_set(mask), simd.highest(numbers), simd.lowest(numbers)
+
+    for flags in (np.arange(1 << LANES)[:, None] >> np.arange(LANES) & 1).astype(np.int32):
+        packed, restored, chosen = np.zeros(LANES, np.float32), np.zeros(LANES, np.float32), np.flatnonzero(flags)
+        last = chosen.max(initial=-1)
+        assert work(PLAIN, flags, packed, restored) == (last, last, 0 if flags.all() else -1)
+        assert np.array_equal(packed, np.pad(PLAIN[chosen], (0, LANES - len(chosen))))
+        assert np.array_equal(restored, PLAIN)
 
 
 def test_the_lessons_floor_gives_the_figures_of_an_independent_model():
