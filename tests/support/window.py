@@ -28,6 +28,7 @@ REAL_BLENDER_MARKS = [
 
 def private_environment(profile):
     """Mesa versions that share a shader cache resize its index under each other, which is a bus error."""
+    profile.mkdir(parents=True, exist_ok=True)  # or Blender would take the user's own preferences, and save to them
     return os.environ | {"BLENDER_USER_RESOURCES": str(profile), "MESA_SHADER_CACHE_DIR": str(profile)}
 
 
