@@ -11,8 +11,9 @@ from typing import IO
 from ..core.base.errors import InputError
 from ..core.base.native.cache import cache_root
 from . import host
-from .child import UNSAVED
+from .child import DONE, UNSAVED
 
+TRIAL = ""  # a request for no kernel, which shows that numba loads
 CHILD_SCRIPT = str(Path(__file__).with_name("child.py"))
 CHILD_PYTHON = sys.executable, "-P", CHILD_SCRIPT, "--", host.PACKAGE
 
@@ -43,12 +44,6 @@ class CompilingChild:
         self._process = start_child(command, self._log, self._log, {}, subprocess.PIPE)
         self.has_ended = False
 
-    def send(self, line: str) -> None:
-        assert self._process.stdin
-        with suppress(OSError):  # it has died, and `printed` will say why
-            self._process.stdin.write(f"{line}\n".encode())
-            self._process.stdin.flush()
-
     def printed(self) -> list[str]:
         """Its lines so far. Raises InputError if it has failed."""
         code = self._process.poll()
@@ -67,3 +62,27 @@ class CompilingChild:
         self._log.close()
         with suppress(OSError):  # on Windows a virus scanner may still hold it
             Path(self._log.name).unlink()
+
+
+class KernelServer(CompilingChild):
+    """Compiles one requested kernel at a time. It is asked only while idle, or writing to its pipe could block."""
+
+    def __init__(self) -> None:
+        super().__init__("compile")
+        self.kernel: str | None = None  # that it is working on
+        self._asked = 0
+        self.ask(TRIAL, b"")
+
+    def ask(self, kernel: str, request: bytes) -> None:
+        assert self._process.stdin
+        self.kernel, self._asked = kernel, self._asked + 1
+        with suppress(OSError):  # it has died, and `printed` will say why
+            self._process.stdin.write(f"{request.hex()}\n".encode())
+            self._process.stdin.flush()
+
+    def take_finished(self) -> str | None:
+        """The kernel that it has just finished, if any."""
+        if self.printed().count(DONE) < self._asked:
+            return None
+        finished, self.kernel = self.kernel, None
+        return finished

@@ -20,14 +20,13 @@ from ..core.base.native.deferral import NotCompiled, deferring_compiles
 from ..core.base.output import write_text
 from ..core.base.tasks import Job, Progress
 from . import host
-from .child import DONE
-from .children import CompilingChild
+from .children import TRIAL, CompilingChild, KernelServer
 
 Result = TypeVar("Result")
 LABEL = "Compiling, first use only"
 POLL_SECONDS = 0.03
-IDLE_SECONDS = 20  # after which the child gives its memory back
-TRIAL = ""  # a request for no kernel, which shows that numba loads before Blender risks it
+IDLE_SECONDS = 20  # after which the servers give their memory back
+SERVERS = 2  # a view's exact picture and the GPU's geometry lack different kernels at the same time
 HALFWAY_KERNELS = 5  # how many an overlay will need is not known, so its progress only approaches the end
 
 
@@ -54,9 +53,9 @@ class Compiler:
         self.fraction = 0.0
         self.on_change: Callable[[], None] = lambda: None
         self._requests: dict[str, bytes] = {}  # by kernel, in the order of asking
-        self._blocker: str | None = None  # the kernel that the last attempt lacked
-        self._server: CompilingChild | None = None  # compiles what is requested
-        self._sent: list[str] = []  # to the server
+        self.blocker: str | None = None  # the kernel that the last attempt lacked
+        self._servers: list[KernelServer] = []
+        self._served: set[str] = set()
         self._busy_at = 0.0
         self._warmers: list[CompilingChild] = []  # compile everything
         self._announced: object = None
@@ -79,25 +78,26 @@ class Compiler:
             except EXPECTED as error:
                 self.stop()
                 self.failure = explain(error)
-            if (self._server or self._warmers) and not bpy.app.timers.is_registered(self._timer):
+            if (self._servers or self._warmers) and not bpy.app.timers.is_registered(self._timer):
                 bpy.app.timers.register(self._timer, first_interval=POLL_SECONDS, persistent=True)
         return self.is_ready
 
     def attempt(self, work: Callable[[], Result]) -> Result | None:
         """Do the work, or return None and have what it lacks compiled. `on_change` says when to try again."""
-        if not self.is_ready or self.failure or self.is_compiling(self._blocker):
+        if not self.is_ready or self.failure or self.is_compiling(self.blocker):
             return None
+        self.blocker = None
         try:
             with deferring_compiles():
                 return work()
         except NotCompiled as missing:
-            self._blocker = self.request(missing)
+            self.blocker = self.request(missing)
             return None
 
     def request(self, missing: NotCompiled) -> str:
         """Have a kernel compiled, and return its name for `is_compiling`."""
         kernel = str(missing)
-        if kernel in self._sent and not self.is_compiling(kernel):
+        if kernel in self._served:
             self.stop()
             self.failure = f'Compiled code has vanished from "{cache_root()}". Try again'
         else:
@@ -119,9 +119,9 @@ class Compiler:
         self._warmers, self.fraction = [CompilingChild("warm-up", part) for part in PARTS], 0.0
 
     def stop(self) -> None:
-        for child in filter(None, [self._server, *self._warmers]):
+        for child in [*self._servers, *self._warmers]:
             child.stop()
-        self._server, self._warmers, self._requests, self._sent = None, [], {}, []
+        self._servers, self._warmers, self._requests, self._served = [], [], {}, set()
 
     def close(self) -> None:
         self.stop()
@@ -143,7 +143,7 @@ class Compiler:
         if state != self._announced:
             self._announced = state
             self.on_change()
-        return POLL_SECONDS if self._server or self._warmers else None
+        return POLL_SECONDS if self._servers or self._warmers else None
 
     def _load(self) -> None:
         if self.is_ready or self._requests:
@@ -154,26 +154,32 @@ class Compiler:
             importlib.import_module("numba")
             self.is_ready = True
         else:
-            self._requests[TRIAL] = b""
+            self._requests[TRIAL] = b""  # before Blender risks loading it
 
     def _serve(self) -> None:
-        """Send one request at a time, since writing to a busy child's pipe could block."""
         if not self._requests:
-            if self._server and time.monotonic() > self._busy_at + IDLE_SECONDS:
-                self._server.stop()
-                self._server, self._sent = None, []
+            while self._servers and time.monotonic() > self._busy_at + IDLE_SECONDS:
+                self._servers.pop().stop()
+                self._served.clear()
             return
-        self._server, self._busy_at = self._server or CompilingChild("compile"), time.monotonic()
-        if self._server.printed().count(DONE) < len(self._sent):
-            return
-        if self._sent and self._requests.pop(self._sent[-1], None) == b"":
+        self._busy_at = time.monotonic()
+        while len(self._servers) < SERVERS:
+            self._servers.append(KernelServer())
+        for server in self._servers:
+            finished = server.take_finished()
+            if finished is not None and finished in self._requests:
+                self._note_served(finished)
+            taken = [each.kernel for each in self._servers]
+            if server.kernel is None and (waiting := [each for each in self._requests if each not in taken]):
+                server.ask(waiting[0], self._requests[waiting[0]])
+
+    def _note_served(self, kernel: str) -> None:
+        del self._requests[kernel]
+        self._served.add(kernel)
+        if kernel == TRIAL:
             write_text(_tried_marker(), "")
         if not self._warmers:
-            self.fraction = len(self._sent) / (len(self._sent) + HALFWAY_KERNELS)
-        if self._requests:
-            kernel, request = next(iter(self._requests.items()))
-            self._sent.append(kernel)
-            self._server.send(request.hex())
+            self.fraction = len(self._served) / (len(self._served) + HALFWAY_KERNELS)
 
     def _check_warmers(self) -> None:
         if not self._warmers:

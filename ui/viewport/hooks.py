@@ -56,6 +56,12 @@ def _work() -> float | None:
     return None
 
 
+def _show_compiler() -> None:
+    """While a timer works for the views, it redraws them itself."""
+    is_tended = bpy.app.timers.is_registered(_work) and not (COMPILER.failure or COMPILER.blocker)
+    redraw(["UI"] if is_tended else ["UI", "WINDOW"])
+
+
 @persistent  # type: ignore[untyped-decorator]
 def _note_updates(scene: Any, depsgraph: Any) -> None:
     forget_roles()
@@ -113,7 +119,7 @@ _HANDLERS = (
 
 
 def register() -> None:
-    COMPILER.on_change = redraw
+    COMPILER.on_change = _show_compiler
     for name, handler in _HANDLERS:
         getattr(bpy.app.handlers, name).append(handler)
     for draw, stage in (_draw_picture, "POST_VIEW"), (_draw_hud, "POST_PIXEL"):

@@ -75,6 +75,8 @@ class Session:
             if task is None:  # the scene is still to be read, which takes the region's context
                 regions[address].tag_redraw()
                 continue
+            if task.is_waiting:
+                continue
             task.step()
             is_due = (
                 time.monotonic() > self._redrawn_at + PROGRESS_REDRAW_SECONDS and task.seconds > PROGRESS_REDRAW_SECONDS
