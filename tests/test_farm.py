@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from functools import partial
 from itertools import product
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
@@ -21,7 +22,10 @@ from mipscope.core.audit.farm.mounts import Mounts
 from mipscope.core.audit.farm.portable import Translator
 from mipscope.core.audit.reads import Reads
 from mipscope.core.base.errors import InputError
+from mipscope.core.base.tasks import drain
+from mipscope.core.jobs.farm import Farm
 from mipscope.operators.scene.files import start_empty
+from mipscope.ui.cli.audit import open_input
 
 REPORTS = "report.json", "report.csv", "report.html"
 VIEWS = "--frames", "1-8", "--size", "128x128"
@@ -268,3 +272,19 @@ def test_a_job_from_windows_runs_on_other_systems():
         assert translator.restored(translator.stored(Path(here))) == PurePosixPath(here)
     assert translator.mounts.moved(r"p:\show\Maps\a.png") == "/mnt/show/Maps/a.png"
     assert translator.stored('"/mnt/show/a.png" and "/mnt/shows"') == r'"P:\Show\a.png" and "/mnt/shows"'
+
+
+def test_views_that_are_not_verified_again_would_give_the_same_losses(cli, tmp_path):
+    build_project(tmp_path)
+    asked = tmp_path / "scenes", *VIEWS, "--out", tmp_path / "report"
+    assert cli("audit", *asked, "--farm", tmp_path / "job", "--farm-rounds", 1)[0] == 0
+    assert not any(cli("farm", *task, tmp_path / "job")[0] for task in tasks_of(3, 1, 1)[:-4])
+    folder, name = JobFolder.at(tmp_path / "job", Mounts()), Name("search", "plan", 2)
+    search, tour = folder.read(name, folder.stamp(name)), Farm(folder, partial(open_input, folder.request)).tour
+    assert 0 < len(search.outcomes[-2].losses.views) < len(search.losses.views) == 16  # the last plan took some over
+    afresh = drain(tour.verify(search.docket, search.plan, search.losses.views))
+    assert (afresh.materials, afresh.maps) == (search.losses.materials, search.losses.maps)
+    assert (afresh.worst.rank, afresh.first.rank) == (search.losses.worst.rank, search.losses.first.rank)
+    assert {key: crop.rank for key, crop in afresh.crops.items()} == {
+        key: crop.rank for key, crop in search.losses.crops.items()
+    }

@@ -1,7 +1,7 @@
 """What a plan loses in some views, and where that is more than the limits allow. These records merge in any order."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Set
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeVar
 
 from ..base.arrays import Array
@@ -80,6 +80,35 @@ class Losses:
             max(filter(None, (self.worst, other.worst)), key=lambda each: each.rank, default=None),
             min(filter(None, (self.first, other.first)), key=lambda each: each.view.number, default=None),
         )
+
+    def within(self, views: Set[int]) -> "Losses":
+        """In these views only, and without pictures."""
+        return Losses(
+            {view: each for view, each in self.views.items() if view in views},
+            {view: each for view, each in self.materials.items() if view in views},
+            {view: each for view, each in self.maps.items() if view in views},
+            {owner: tile for owner, tile in self.worst_tiles.items() if tile.sample.view in views},
+        )
+
+    def unaffected_by(self, changed: Set[Texture]) -> "Losses":
+        """What still holds for a plan in which these textures differ.
+
+        Only the worst view's pictures were kept. If that view goes, the next worst has to be verified again too.
+        """
+        views = {view for view, maps in self.maps.items() if changed.isdisjoint(maps)}
+        crops = {material: crop for material, crop in self.crops.items() if crop.view.number in views}
+        worst, first = (each if each and each.view.number in views else None for each in (self.worst, self.first))
+        next_worst: dict[MaterialId, tuple[float, int]] = {}
+        for view in views:
+            for material in (each for each in self.materials[view] if each not in crops):
+                rank = self.materials[view][material].worst_tile, -view
+                next_worst[material] = max(next_worst.get(material, rank), rank)
+        again = {-view for _, view in next_worst.values()}
+        flips = [(view_flip(self.materials[view]), -view) for view in views if self.materials[view]]
+        if flips and (worst is None or max(flips) > worst.rank):
+            again.add(-max(flips)[1])
+        rest = self.within(views - again)
+        return replace(rest, crops=crops, worst=worst, first=first)
 
     @property
     def flip(self) -> float | None:

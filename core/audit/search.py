@@ -7,7 +7,7 @@ the textures that are to blame at their full size and best format.
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -108,7 +108,7 @@ class Search:
     @property
     def losses(self) -> Losses:
         """Of the plan, as far as it has been verified."""
-        return self.outcomes[-1].losses if self.outcomes and self.outcomes[-1].plan == self.plan else Losses()
+        return self.outcomes[-1].losses
 
     @property
     def unverified_views(self) -> set[int]:
@@ -126,15 +126,22 @@ class Search:
         flips = foretold_flips(self.forecast(), self.picks)
         return set(sorted(flips, key=lambda view: -flips[view])[:PROVING_VIEWS])
 
+    def take(self, picks: Picks) -> None:
+        """Go over to another plan. Views that show none of the textures that change need not be verified again."""
+        self.picks = picks
+        plan, carried = self.plan, Losses()
+        if self.outcomes:
+            earlier, losses = self.outcomes.pop()
+            changed = {texture for texture in picks if plan[texture] != earlier[texture]}
+            # Another version of a mask may show where nothing of it showed before.
+            if not any("alpha" in self.docket.cases[each].source.usage.all_slots for each in changed):
+                carried = losses.unaffected_by(changed)
+            self.outcomes.append(Outcome(earlier, losses.within(losses.views.keys() - carried.views.keys())))
+        self.outcomes.append(Outcome(plan, carried))
+
     def note(self, found: Losses) -> None:
         """Add to what is known of the plan."""
-        outcome = Outcome(self.plan, self.losses.joined(found))
-        if self.outcomes and self.outcomes[-1].plan == outcome.plan:
-            self.outcomes.pop()
-        if self.outcomes:  # only the last one's pictures are wanted
-            earlier = self.outcomes[-1].losses
-            self.outcomes[-1] = self.outcomes[-1]._replace(losses=replace(earlier, crops={}, worst=None, first=None))
-        self.outcomes.append(outcome)
+        self.outcomes[-1] = self.outcomes[-1]._replace(losses=self.losses.joined(found))
 
     def prove(self, verify: Verify, views: set[int]) -> Job[None]:
         self.note((yield from verify(self.plan, views & self.unverified_views)))
@@ -178,7 +185,7 @@ class Search:
             if choices := neighbors(docket, texture, menu, menu.choices[pick]):
                 trials[texture] = with_choices(docket, texture, menu, choices)
         self.menus |= yield from _run_trials(trials)
-        self.picks = self.choose({}) if trials else picks
+        self.take(self.choose({}) if trials else picks)
 
     def mendable(self) -> list[Failure]:
         """The failures for which something can still be given back."""
@@ -200,7 +207,7 @@ class Search:
         for texture in {texture for failure in stuck for texture in self._short_of_fullest(failure)}:
             floors[texture] = min(self.picks[texture] + self.strides[texture], len(self.menus[texture].choices) - 1)
             self.strides[texture] *= 2
-        self.picks = better if floors == better else self.choose(floors)
+        self.take(better if floors == better else self.choose(floors))
 
     def mend(self, verify: Verify, failures: list[Failure]) -> Job[None]:
         """Give back bytes until the plan passes where it has last failed."""

@@ -91,6 +91,20 @@ def forest(count: int) -> Any:
     return scene
 
 
+def scattered(folder: Path, count: int) -> Any:
+    """Small tiles in front of the camera, each with a material and an image of its own. More take more room."""
+    scene, rng, reach = empty_scene(), np.random.default_rng(0), count**0.5 / 2
+    source, tile = Image.open(ALBEDO).convert("RGB").resize((512, 512)), hills_mesh(2, 0.5)
+    for index, (x, y) in enumerate(rng.uniform((-reach, 1), (reach, 1 + 2 * reach), (count, 2))):
+        left, top = rng.integers(0, 512 - 64, 2)
+        source.crop((left, top, left + 64, top + 64)).save(folder / f"{index}.png", compress_level=1)
+        mesh = add_object(scene, tile.copy(), (x, y, 0)).data
+        mesh.materials.append(props.image_material(bpy.data.images.load(str(folder / f"{index}.png"))))
+    scene.camera.location, scene.camera.rotation_euler = (0, 1 + reach, 5 * reach), (0, 0, 0)
+    scene.camera.data.lens, scene.camera.data.clip_end = 50, 20 * reach
+    return scene
+
+
 def painted_hills(folder: Path, triangles: int, textures: int, side: int, frames: int = 1) -> Any:
     """Strips of hills, each with an image of its own, under a camera that flies over them."""
     scene, source = empty_scene(), Image.open(ALBEDO).convert("RGB").resize((side, side))
