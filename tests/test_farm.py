@@ -22,7 +22,7 @@ from mipscope.core.audit.farm.mounts import Mounts
 from mipscope.core.audit.farm.portable import Translator
 from mipscope.core.audit.reads import Reads
 from mipscope.core.base.errors import InputError
-from mipscope.core.base.tasks import drain
+from mipscope.core.base.tasks import drain, set_thread_limit
 from mipscope.core.jobs.farm import Farm
 from mipscope.operators.scene.files import start_empty
 from mipscope.ui.cli.audit import open_input
@@ -283,6 +283,7 @@ def test_views_that_are_not_verified_again_would_give_the_same_losses(cli, tmp_p
     search, tour = folder.read(name, folder.stamp(name)), Farm(folder, partial(open_input, folder.request)).tour
     assert 0 < len(search.outcomes[-2].losses.views) < len(search.losses.views) == 16  # the last plan took some over
     afresh = drain(tour.verify(search.docket, search.plan, search.losses.views))
+    set_thread_limit(0)
     assert (afresh.materials, afresh.maps) == (search.losses.materials, search.losses.maps)
     assert (afresh.worst.rank, afresh.first.rank) == (search.losses.worst.rank, search.losses.first.rank)
     assert {key: crop.rank for key, crop in afresh.crops.items()} == {

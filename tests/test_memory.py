@@ -4,7 +4,9 @@ import numpy as np
 import psutil
 import pytest
 from building import camera, detailed, file_image, quad
-from mipscope.core.base import memo, memory
+from mipscope.core.audit import crew
+from mipscope.core.base import memo, memory, tasks
+from mipscope.core.scene.texture import Texture
 
 
 @pytest.mark.parametrize(
@@ -19,6 +21,16 @@ def test_a_containers_limit_counts(tmp_path, monkeypatch, line, file):
     monkeypatch.setattr(memory, "CGROUPS", tmp_path)
     monkeypatch.setattr(memory, "OWN_CGROUPS", tmp_path / "own")
     assert memory.available_bytes() == pytest.approx(10**8, rel=0.05)
+
+
+def test_an_audit_takes_no_more_threads_than_have_room_for_a_texture(monkeypatch):
+    monkeypatch.setattr(crew, "available_bytes", lambda: 25 * 10**8)
+    monkeypatch.setattr(crew, "budget_bytes", lambda: 10**9)
+    monkeypatch.setattr(tasks, "_thread_limit", 16)
+    textures = [Texture("", "", "", side, side, True, True, False, None) for side in (1024, 4096, 16384)]
+    assert [crew.threads_for(textures[:count]) for count in range(4)] == [16, 16, 2, 1]
+    job = crew.with_threads(2, (tasks.thread_count() for _ in range(2)))
+    assert [(within, tasks.thread_count()) for within in job] == [(2, 16)] * 2
 
 
 def test_the_longest_unused_goes_first():

@@ -9,6 +9,7 @@ from functools import partial
 from itertools import groupby
 
 from ..audit.case import WITHOUT_CAMERA, Case, list_cases, with_recipe
+from ..audit.crew import threads_for, with_threads
 from ..audit.docket import Docket
 from ..audit.findings import Audit, Finding
 from ..audit.search import Search
@@ -61,7 +62,7 @@ def conclude(
     return Audit(findings, settings, export, sampler, names, size, views, notes, result.losses, result.curve)
 
 
-def audit(
+def _steps(
     subjects: Sequence[Subject], settings: AuditSettings, export: ExportSettings, shading: Shading, size: Size
 ) -> Job[Audit]:
     yield Progress("Reading the scene", 0.0)
@@ -80,3 +81,10 @@ def audit(
     yield from portion(search.finish(verify), 0.55, 0.9)
     explained = yield from portion(tour.explain(docket, search.plan, docket.deciding_views), 0.9, 0.95)
     return (yield from portion(conclude(surveys, search, explained, export, size), 0.95, 1))
+
+
+def audit(
+    subjects: Sequence[Subject], settings: AuditSettings, export: ExportSettings, shading: Shading, size: Size
+) -> Job[Audit]:
+    count = threads_for(source.texture for subject in subjects for source in subject.inventory.sources)
+    return with_threads(count, _steps(subjects, settings, export, shading, size))

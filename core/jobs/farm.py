@@ -13,6 +13,7 @@ from dataclasses import replace
 from functools import lru_cache, partial, reduce
 from typing import Any, NamedTuple
 
+from ..audit.crew import threads_for
 from ..audit.docket import Docket, Plan
 from ..audit.farm.folder import JobFolder, Name
 from ..audit.farm.portable import START_AGAIN, content_of
@@ -24,7 +25,7 @@ from ..audit.search import Search
 from ..audit.survey import Survey, count_materials, listings_of, survey
 from ..audit.tour import Stop, Tour, by_scene, view_numbers
 from ..base.errors import InputError
-from ..base.tasks import Job, portion
+from ..base.tasks import Job, portion, set_thread_limit
 from ..export.identity import digest
 from ..scene.texture import Texture
 from .audit import conclude, export_for, read_cases
@@ -44,6 +45,10 @@ class Order(NamedTuple):
     numbers: list[int]  # of the views
 
 
+def _survey_of(scene: int) -> Name:
+    return Name("survey", "measure", scene=scene, part=1)
+
+
 def _content(opened: Opened) -> str:
     return digest([[content_of(file) for file in opened.files], [each.view_count for each in opened.subjects]])
 
@@ -61,7 +66,7 @@ def _order(search: Search, plan: Plan, textures: Collection[Texture], numbers: l
 
 
 class Farm:
-    """Scenes, parts and rounds count from 1."""
+    """Runs one task, which has the process to itself. Scenes, parts and rounds count from 1."""
 
     def __init__(self, folder: JobFolder, open_input: Callable[[Input], Opened]) -> None:
         self.folder, self.open_input, self.request = folder, open_input, folder.request
@@ -74,10 +79,12 @@ class Farm:
         return numbers[len(numbers) * (part - 1) // len(self.parts) : len(numbers) * part // len(self.parts)]
 
     def _scene_stamp(self, scene: int) -> str:
-        return self.folder.stamp(Name("survey", "measure", scene=scene, part=1))
+        return self.folder.stamp(_survey_of(scene))
 
     def _surveyed(self, scene: int) -> Surveyed:
-        return self.folder.read(Name("survey", "measure", scene=scene, part=1), self._scene_stamp(scene))
+        surveyed: Surveyed = self.folder.read(_survey_of(scene), self._scene_stamp(scene))
+        set_thread_limit(threads_for(surveyed.survey.faults))
+        return surveyed
 
     def _stop_at(self, place: int) -> Stop:
         surveyed, scene = self._surveyed(place + 1), self.request.inputs[place]
@@ -89,6 +96,7 @@ class Farm:
 
     def measure(self, scene: int, part: int) -> Job[None]:
         opened, request = self.open_input(self.request.inputs[scene - 1]), self.request
+        set_thread_limit(threads_for(source.texture for each in opened.subjects for source in each.inventory.sources))
         found = yield from portion(survey(opened.subjects), 0, 0.2)
         numbers = self._share(view_numbers(scene - 1, opened.subjects), part)
         # Fewer materials keep more samples each, so these include all that the whole audit will keep.
@@ -99,7 +107,7 @@ class Farm:
         stamp = digest([_content(opened), list(found.digests.values())])
         if part == 1:
             surveyed = Surveyed(found, opened.remarks, _content(opened))
-            self.folder.write(Name("survey", "measure", scene=scene, part=1), stamp, surveyed)
+            self.folder.write(_survey_of(scene), stamp, surveyed)
         self.folder.write(Name("stats", "measure", scene=scene, part=part), stamp, stats)
 
     def _first_search(self, surveyed: Sequence[Surveyed]) -> Job[Search]:

@@ -90,6 +90,7 @@ class SceneSubject:
         first.cameras, first.frames = shots.cameras[:1], shots.frames[:1]
         (self._still,) = first
         self.inventory = _inventory(bpy.data.scenes[shots.scene_name], name, self._still.snapshot, rules, finder)
+        self._known = {0: self._still}
         self._shot_count = len(shots) if shots.cameras else 0
         self.added_cameras: Sequence[Camera] = []  # these see the first frame, after the scene's own
 
@@ -98,17 +99,25 @@ class SceneSubject:
         return self._shot_count + len(self.added_cameras)
 
     def shots(self, chosen: Sequence[int]) -> Iterator[Shot]:
-        own, camera_count = {index for index in chosen if index < self._shot_count}, len(self._shots.cameras)
-        if own == {0}:
-            yield self._still
-        elif own:
-            self._reopen()
-            some, places = copy(self._shots), sorted({index // camera_count for index in own})
-            some.frames = [self._shots.frames[place] for place in places]
-            indices = (place * camera_count + camera for place in places for camera in range(camera_count))
-            yield from (shot for index, shot in zip(indices, some, strict=True) if index in own)
+        own = [index for index in chosen if index < self._shot_count]
+        unknown = self._read({index for index in own if index not in self._known})
+        for index in own:
+            yield self._known.get(index) or next(unknown)
         for index in chosen[len(own) :]:
             yield self._still._replace(camera=self.added_cameras[index - self._shot_count])
+
+    def _read(self, wanted: set[int]) -> Iterator[Shot]:
+        """A shot in which only the camera has moved takes no room, so it is kept, and not read again."""
+        self._reopen()
+        camera_count = len(self._shots.cameras)
+        some, places = copy(self._shots), sorted({index // camera_count for index in wanted})
+        some.frames = [self._shots.frames[place] for place in places]
+        indices = (place * camera_count + camera for place in places for camera in range(camera_count))
+        for index, shot in zip(indices, some, strict=True):
+            if index in wanted and shot.snapshot.equals(self._still.snapshot):
+                self._known[index] = shot = shot._replace(snapshot=self._still.snapshot)
+            if index in wanted:
+                yield shot
 
 
 def scene_subjects(

@@ -16,7 +16,9 @@ TABLES = (
     "audits",
     "latency",
     "large",
+    "growth",
     "interfaces",
+    "whole_scenes",
     "scaling",
 )
 

@@ -14,11 +14,9 @@ import bpy
 import mipscope
 import scenes
 from large import process, saved
-from mipscope.core.audit.settings import AuditSettings
 from mipscope.core.base.memo import forget_all
 from mipscope.core.base.tasks import drain
 from mipscope.core.export.settings import ExportSettings
-from mipscope.core.jobs.audit import audit
 from mipscope.core.jobs.bake import bake_widths
 from mipscope.core.jobs.export import export
 from mipscope.core.jobs.view import draw_sides
@@ -29,14 +27,13 @@ from mipscope.core.scene.material import Extras
 from mipscope.operators.previews import previewed_sides
 from mipscope.operators.scene.shots import Shots
 from mipscope.operators.scene.sources import SourceFinder
-from mipscope.operators.scene.subject import scene_subjects
 from timing import duration, heading, row
 
 # Triangles, textures, their side, and the view. The usual is taken as 100,000 triangles and two 2K textures at 1080p.
 INPUTS = {"small": (2000, 2, 256, (320, 180)), "large": (1_000_000, 20, 2048, (6080, 3420))}
 
 
-def _seconds(work: Callable[[], Any], out: Path) -> float:
+def cold_seconds(work: Callable[[], Any], out: Path) -> float:
     """From cold textures and an empty folder."""
     forget_all()
     shutil.rmtree(out, ignore_errors=True)
@@ -53,13 +50,12 @@ def _time_all(folder: Path, triangles: int, textures: int, side: int, size: tupl
         Shots(scene, extras=Extras(virtual_checker("", 8), is_lit=True)),
         saved(folder),
     )
-    settings.target = settings.audit.screen = "scene"
-    settings.audit.views, settings.export.quality = "camera", "fast"
+    settings.target, settings.export.quality = "scene", "fast"
     fast = ExportSettings(quality="fast")
 
     def timed(api: Callable[[], Any], operator: Callable[[], Any], *command: str) -> list[float]:
         return [
-            _seconds(each, out)
+            cold_seconds(each, out)
             for each in (lambda: drain(api()), operator, partial(process, *command, blend, "--out", out))
         ]
 
@@ -73,18 +69,18 @@ def _time_all(folder: Path, triangles: int, textures: int, side: int, size: tupl
     )
     exporting = partial(export, SourceFinder().of_objects(scene.objects, []), fast, out)
     times["export"] = timed(exporting, partial(ops.export, directory=str(out)), "export", "--quality", "fast")
-    auditing = partial(
-        audit, scene_subjects("", Shots(scene), AuditSettings(), []), AuditSettings(), fast, Shading(), size
-    )
-    times["audit"] = timed(auditing, ops.audit, "audit", "--quality", "fast", "--size", "{}x{}".format(*size))
     return times
 
 
-def run() -> None:
+def print_table(title: str, time_all: Callable[..., dict[str, list[float]]]) -> None:
     mipscope.register()
     with tempfile.TemporaryDirectory() as folder, redirect_stdout(io.StringIO()):
-        _time_all(Path(folder), *INPUTS["small"])  # loads the kernels
-        results = [_time_all(Path(folder), *each) for each in INPUTS.values()]
-    heading("Interfaces", "Work", *(f"{way}, {size}" for size in INPUTS for way in ("API", "Operator", "Command")))
+        time_all(Path(folder), *INPUTS["small"])  # loads the kernels
+        results = [time_all(Path(folder), *each) for each in INPUTS.values()]
+    heading(title, "Work", *(f"{way}, {size}" for size in INPUTS for way in ("API", "Operator", "Command")))
     for name in results[0]:
         row(name, *(duration(seconds) for times in results for seconds in times[name]))
+
+
+def run() -> None:
+    print_table("Interfaces", _time_all)

@@ -13,6 +13,7 @@ from checkout import ALBEDO, command_line
 from PIL import Image
 from timing import duration, heading, row
 
+CACHE_MB_IN_3_GB = 1000  # 40% of what Blender leaves of it
 # A fresh, small parent, since a child's peak starts from its parent's size.
 _WATCHER = "import resource as r, subprocess, sys; subprocess.run(sys.argv[1:], check=True, capture_output=True); "
 _WATCHER += "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
@@ -53,6 +54,9 @@ def run() -> None:
         for frames, limit in ("1-100:10", 0), ("1-100", 60):
             figures = process("audit", saved(folder), *out, "--frames", frames)
             _row(f"Audit, frames {frames} at 1080p, 1M triangles, 50 2K textures", figures, limit)
+        scenes.painted_hills(folder, 100_000, 40, 4096)
+        figures = process("audit", saved(folder), *out, "--cache-mb", CACHE_MB_IN_3_GB)
+        _row("Audit, 40 4K textures, with the cache of a 3 GB container", figures, 0, 3)
         scenes.painted_hills(folder, 100_000, 100, 4096)
         _row("Filtered frame, 100 4K textures", process("render", saved(folder), *out, "--overlay", "filtered"), 0, 12)
         _row("Audit, 100 4K textures", process("audit", saved(folder), *out), 0, 12)
