@@ -4,8 +4,8 @@ A job is a generator that yields Progress between short slices of work and retur
 Threads start and end inside a slice, so none is alive while Blender runs.
 """
 
+import _thread
 import os
-import threading
 import time
 from collections.abc import Callable, Generator, Sequence
 from contextvars import ContextVar
@@ -78,12 +78,18 @@ def _run_slice(work: Callable[[Item], Result], items: Sequence[Item], deadline: 
         finally:
             _is_worker.reset(token)
 
-    helpers = [threading.Thread(target=pull) for _ in range(0 if _is_worker.get() else helper_count)]
-    for helper in helpers:
-        helper.start()
+    def help_out(busy: _thread.LockType) -> None:
+        pull()
+        busy.release()
+
+    helpers = [_thread.allocate_lock() for _ in range(0 if _is_worker.get() else helper_count)]
+    for busy in helpers:
+        busy.acquire()
+        # A `threading.Thread` would have us wait until it runs, which is a tenth of a short frame.
+        _thread.start_new_thread(help_out, (busy,))
     pull()
-    for helper in helpers:
-        helper.join()
+    for busy in helpers:
+        busy.acquire()
     if errors:
         raise errors[0]
     return [results[index] for index in range(len(results))]

@@ -9,6 +9,7 @@ from ..base.arrays import Array
 from ..base.tasks import Job, fan_out, nth, portion
 from ..present import marks
 from ..present.catalog import OVERLAYS, overlay_for
+from ..present.filtered import paint_filtered
 from ..present.paint import HATCHED, UNTEXTURED, pack_colors, pack_values, put_shaded
 from ..present.picture import Picture
 from ..render.measures import MEASURES, helper_share
@@ -84,6 +85,9 @@ class _Painter:
     def _paint(self, surface: Surface) -> tuple[Texture, Patch]:
         patch = surface.patch
         for picture in self.pictures:
+            if picture.name == "filtered" and picture.values is None and len(self.pictures) == 1:
+                paint_filtered(surface, picture.packed)  # nothing else needs its lookups or colors
+                continue
             self._put(picture, patch, MEASURES[picture.name](surface), surface.use.texture, surface.is_color)
             if picture.name == "footprint":
                 self.outlines.append(((patch.runs[0]["y"], patch.runs[0]["x"]), marks.outlines(surface)))

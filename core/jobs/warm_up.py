@@ -66,6 +66,7 @@ def _draw(dtype: Any, names: list[str], shading: Shading = Shading(), is_cut_out
     snapshot = _tiny_scene(dtype, is_cut_out)
     frame = drain(see(snapshot, framing(snapshot.outline_points(), (16, 16)), shading))
     drain(draw_overlays(frame, names, replace(shading, rays_per_side=2), raw=True))
+    drain(draw_overlays(frame, [name for name in names if name == "filtered"], shading))
     frame.patches[0].keep(np.ones(frame.patches[0].count, bool))
 
 
@@ -122,7 +123,7 @@ def _scene_steps() -> Iterator[Callable[[], Any]]:
         yield partial(_draw, np.uint8, [name])
     yield partial(_draw, np.uint8, [], is_cut_out=True)
     for dtype in np.uint16, np.float32:
-        yield partial(_draw, dtype, ["error"], is_cut_out=True)
+        yield partial(_draw, dtype, ["error", "filtered"], is_cut_out=True)
         yield partial(_draw, dtype, ["filtered"], Shading(Sampler("ewa")))
     yield partial(_draw, np.uint8, ["error"], Shading(texture="checker"))
     yield _veil

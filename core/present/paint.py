@@ -8,7 +8,7 @@ from ..base.arrays import Array
 from ..base.native import simd
 from ..base.native.jit import kernel
 from ..base.native.simd import LANES, WIDE
-from ..render.raster.corners import BATCH, face_normal, gather_positions, put, table, transform
+from ..render.raster.corners import BATCH, face_normal, position, put, table
 from ..render.raster.draws import Draws
 from ..render.raster.frame import Frame
 from ..render.raster.runs import Patch
@@ -58,11 +58,11 @@ def pack_values(values: Array, ramp: Ramp) -> Array:
 
 
 @kernel
-def _encode(channels: Array, is_color: bool, packed: Array) -> None:
-    for start in range(0, len(packed), WIDE):
-        first, word = min(start, len(packed) - WIDE), simd.repeat(np.int32(0xFF), WIDE)
+def encode_colors(channels: Array, count: int, is_color: bool, packed: Array) -> None:
+    for start in range(0, count, WIDE):
+        first, word = min(start, count - WIDE), simd.repeat(np.int32(0xFF), WIDE)
         for channel in 2, 1, 0:
-            value = simd.clamp(simd.load(channels, channel * len(packed) + first, WIDE), 0, 1)
+            value = simd.clamp(simd.load(channels, channel * channels.shape[1] + first, WIDE), 0, 1)
             word = word << 8 | simd.to_int32((linear_to_code(value) if is_color else value * 255) + 0.5)
         simd.store(packed, first, word)
 
@@ -71,7 +71,7 @@ def pack_colors(colors: Array, is_color: bool) -> Array:
     """Encode (n, 4) linear colors for the screen. Data is shown as stored."""
     channels = simd.at_least_a_vector(colors)
     packed = np.empty(channels.shape[1], np.int32)
-    _encode(channels, is_color, packed)
+    encode_colors(channels, len(packed), is_color, packed)
     return packed[: len(colors)].view(np.uint32)
 
 
@@ -81,8 +81,7 @@ def _shade(draws: Draws, runs: Array, light: Array, batch: RunBatch, brightnesse
     done = 0
     for first_run in range(0, len(runs), BATCH):
         count, pixel_count = take_runs(draws, runs, first_run, batch)
-        gather_positions(draws, batch.triangles, count)
-        transform(batch.triangles, count, draws.to_world, False)
+        position(draws, batch.triangles, count, draws.to_world)
         for column in range(0, count, LANES):
             normal = face_normal(batch.triangles.points, column)
             facing = simd.absolute(dot(normal, (light[0], light[1], light[2]))) / simd.sqrt(dot(normal, normal))

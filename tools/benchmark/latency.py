@@ -8,9 +8,10 @@ import numpy as np
 import scenes
 from checkout import SHIP
 from frames import draw_frame
-from mipscope.core.base.tasks import drain
+from mipscope.core.base.tasks import advance, drain
 from mipscope.core.jobs.bake import bake_widths
 from mipscope.core.jobs.view import draw_sides
+from mipscope.core.present.picture import Drawn
 from mipscope.core.render.settings import Shading, Side, WidthBake
 from mipscope.core.scene.checker import virtual_checker
 from mipscope.core.scene.material import Extras
@@ -31,6 +32,20 @@ def _exact_picture(snapshot: Any, camera: Any) -> None:
     """Up to the floats that are handed to the GPU."""
     (drawn,) = drain(draw_sides(snapshot, camera, [Side("mip-level", Shading())]))
     drawn.picture.packed.view(np.int32).astype(np.float32)
+
+
+def _error_overlay(snapshot: Any, camera: Any) -> None:
+    """As the viewport does it: in slices, and with both drafts."""
+
+    def show(drawn: list[Drawn]) -> None:
+        drawn[0].picture.packed.view(np.int32).astype(np.float32)
+
+    job = draw_sides(snapshot, camera, [Side("error", Shading())], show)
+    try:
+        while True:
+            advance(job)
+    except StopIteration as finished:
+        show(finished.value)
 
 
 def _after_a_move(scene: Any) -> float:
@@ -55,6 +70,7 @@ def run() -> None:
     limit_row("Reading 100,000 instances", _read_seconds(), 0.5)
     (shot,) = Shots(open_scene(SHIP), size=scenes.HD)
     limit_row("Exact 1080p picture of the ship", best_time(lambda: _exact_picture(*shot[:2]))[0], 0.05)
+    limit_row("Its `error` overlay, with two drafts", best_time(lambda: _error_overlay(*shot[:2]))[0], 0.1)
     (shot,) = Shots(scenes.floor(), size=scenes.HD, extras=Extras(virtual_checker("", 8), is_lit=True))
     trilinear = best_time(lambda: draw_frame(shot, Sampler("trilinear")))[0]
     widths = best_time(lambda: drain(bake_widths(shot, Shading(), WidthBake())))[0]

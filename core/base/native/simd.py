@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import config, types
+from numba import types
 from numba.core import cgutils
-from numba.core.codegen import get_host_cpu_features
+from numba.core.registry import cpu_target
 
 from ..arrays import Array
 from .jit import inline
@@ -20,7 +20,7 @@ from .vector_type import Emitter, VectorType, first_vector, operation
 
 Vector = Any
 LANES = 8  # the float32 values in a 256-bit register
-_FEATURES = (config.CPU_FEATURES or get_host_cpu_features()).split(",")
+_FEATURES = cpu_target.target_context.codegen().magic_tuple()[2].split(",")  # that kernels are compiled for
 WIDE = 16 if "+avx512f" in _FEATURES else LANES  # those in this processor's widest register
 CACHE_LINE = 64  # bytes
 INT32, INT64 = ir.IntType(32), ir.IntType(64)
@@ -189,10 +189,11 @@ def fetcher(lanes: int, count: int, stride: int) -> Callable[..., Any]:
 
     @operation(lambda array, places, index: types.UniTuple(VectorType(types.float32, lanes), count))
     def fetch(code: Emitter, array: Any, places: Any, index: Any) -> Any:
-        build, pieces = code.builder, []
-        for position in range(lanes):
+        build, loaded = code.builder, {}
+        for position in sorted(range(lanes), key=lambda each: each % 4):  # as they are joined, which spares registers
             place = build.extract_element(_load_at(code, places, build.add(index, INT64(position)), 1, 1), INT64(0))
-            pieces.append(_load_at(code, array, build.mul(build.zext(place, INT64), INT64(stride)), count))
+            loaded[position] = _load_at(code, array, build.mul(build.zext(place, INT64), INT64(stride)), count)
+        pieces = [loaded[position] for position in range(lanes)]
         if code.types[0].dtype == types.float32:
             vectors = _transposed(code, pieces)
         else:  # two elements travel in each 32-bit word

@@ -16,14 +16,13 @@ import numpy as np
 from ...base.arrays import Array
 from ...base.native import simd
 from ...base.native.jit import inline, kernel
-from ...base.native.simd import LANES, Vector
+from ...base.native.simd import Vector
 from ...texture.mips.transfer import srgb_to_linear
 
 PIXELS_PER_DEGREE = 67.0
 TILE = 32
 REACH = 10  # of the widest filter
 SPAN = TILE + 2 * REACH
-STRIDE = -(-SPAN // LANES) * LANES
 # What is seen at a pixel.
 LIGHTNESS, RED_GREEN, BLUE_YELLOW, EDGE, POINT, PERCEPTS = range(6)
 
@@ -61,6 +60,7 @@ def _filters() -> tuple[Array, Array]:
 _TAPS, _REACHES = _filters()
 BLUR_Y, BLUR_RG, WIDE_BY, NARROW_BY, BELL, SLOPE, CURVE = range(7)
 _FILTERED_CHANNELS = np.array([0, 1, 2, 2, 0, 0, 0])
+_joined = simd.shuffler(range(2 * TILE))
 
 
 @inline
@@ -79,27 +79,37 @@ def _power(value: Vector, exponent: Vector) -> Vector:
 
 
 @inline
-def _convolve(values: Array, center: int, step: int, taps: int) -> Vector:
-    """One row of a tile, filtered along whichever axis `step` walks."""
-    total = simd.repeat(np.float32(0), TILE)
-    for offset in range(-_REACHES[taps], _REACHES[taps] + 1):
-        total += simd.load(values, center + offset * step, TILE) * _TAPS[taps, REACH + offset]
+def _two_rows(values: Array, at: int, stride: int) -> Vector:
+    return _joined(simd.load(values, at, TILE), simd.load(values, at + stride, TILE))
+
+
+@inline
+def _convolve(values: Array, center: int, stride: int, step: int, taps: int) -> Vector:
+    """Two rows of a tile, filtered along whichever axis `step` walks. Taps on both sides weigh the same, but for the
+    slope's sign, so they are added first."""
+    total, sign = _two_rows(values, center, stride) * _TAPS[taps, REACH], -1.0 if taps == SLOPE else 1.0
+    for offset in range(1, _REACHES[taps] + 1):
+        both = (
+            _two_rows(values, center + offset * step, stride) + _two_rows(values, center - offset * step, stride) * sign
+        )
+        total += both * _TAPS[taps, REACH + offset]
     return total
 
 
 @inline
-def _gather(packed: Array, top: int, left: int, line: Array, opponent: Array) -> None:
-    """Fill (3, SPAN, STRIDE) with the tile and its surroundings. Past the picture's edge, the edge repeats."""
-    height, width = packed.shape
+def _gather(packed: Array, top: int, left: int, opponent: Array) -> None:
+    """Fill (3, SPAN, SPAN) with the tile and its surroundings. Past the picture's edge, the edge repeats."""
+    (height, width), plane = packed.shape, SPAN * SPAN
     for y in range(SPAN):
         row = packed[min(max(top - REACH + y, 0), height - 1)]
-        for x in range(STRIDE):
-            line[x] = row[np.uint64(min(max(left - REACH + x, 0), width - 1))]
-        for x in range(0, STRIDE, LANES):
-            words = simd.load(line, x, LANES)
-            red, green = simd.look_up(_LINEAR, words & 255), simd.look_up(_LINEAR, words >> 8 & 255)
-            for channel, value in enumerate(_times(TO_OPPONENT, red, green, simd.look_up(_LINEAR, words >> 16 & 255))):
-                simd.store(opponent, (channel * SPAN + y) * STRIDE + x, value)
+        for x in range(SPAN):
+            word = row[np.uint64(min(max(left - REACH + x, 0), width - 1))]
+            for channel in range(3):
+                simd.store(opponent, channel * plane + y * SPAN + x, simd.load(_LINEAR, word >> 8 * channel & 255, 1))
+    for at in range(0, plane, 16):
+        red, green = simd.load(opponent, at, 16), simd.load(opponent, plane + at, 16)
+        for channel, value in enumerate(_times(TO_OPPONENT, red, green, simd.load(opponent, 2 * plane + at, 16))):
+            simd.store(opponent, channel * plane + at, value)
 
 
 @inline
@@ -109,7 +119,7 @@ def _lab_curve(value: Vector) -> Vector:
 
 @inline
 def _down(across: Array, first_taps: int, y: int, taps: int) -> Vector:
-    return _convolve(across, (first_taps * SPAN + REACH + y) * TILE, TILE, taps)
+    return _convolve(across, (first_taps * SPAN + REACH + y) * TILE, TILE, TILE, taps)
 
 
 @inline
@@ -128,15 +138,15 @@ def _to_lab(out: Array) -> None:
 
 
 @kernel
-def _perceive(packed: Array, corners: Array, line: Array, opponent: Array, across: Array, percepts: Array) -> None:
+def _perceive(packed: Array, corners: Array, opponent: Array, across: Array, percepts: Array) -> None:
     for tile in range(len(corners)):
-        _gather(packed, corners[tile, 0], corners[tile, 1], line, opponent)
+        _gather(packed, corners[tile, 0], corners[tile, 1], opponent)
         for taps, channel in enumerate(_FILTERED_CHANNELS):
-            for y in range(REACH - _REACHES[taps], SPAN - REACH + _REACHES[taps]):
-                filtered = _convolve(opponent, (channel * SPAN + y) * STRIDE + REACH, 1, taps)
+            for y in range(REACH - _REACHES[taps], SPAN - REACH + _REACHES[taps], 2):
+                filtered = _convolve(opponent, (channel * SPAN + y) * SPAN + REACH, SPAN, 1, taps)
                 simd.store(across, (taps * SPAN + y) * TILE, filtered)
         out = percepts[tile]
-        for y in range(TILE):
+        for y in range(0, TILE, 2):
             simd.store(out[LIGHTNESS], y * TILE, _down(across, BLUR_Y, y, BLUR_Y))
             simd.store(out[RED_GREEN], y * TILE, _down(across, BLUR_RG, y, BLUR_RG))
             blue_yellow = _down(across, WIDE_BY, y, WIDE_BY) + _down(across, NARROW_BY, y, NARROW_BY)
@@ -171,9 +181,9 @@ def _compare(first: Array, second: Array, errors: Array) -> None:
 def perceive(packed: Array, corners: Array) -> Array:
     """Return (tiles, PERCEPTS, TILE, TILE): what is seen in a packed sRGB picture's tiles, each at its (top, left)."""
     percepts = np.empty((len(corners), PERCEPTS, TILE, TILE), np.float32)
-    scratch = np.empty(STRIDE, np.int32), simd.aligned((3 * SPAN, STRIDE), np.float32)
+    opponent = simd.aligned((3 * SPAN, SPAN), np.float32)
     across = simd.aligned((len(_TAPS) * SPAN, TILE), np.float32)
-    _perceive(packed.view(np.int32), np.ascontiguousarray(corners, np.int64), *scratch, across, percepts)
+    _perceive(packed.view(np.int32), np.ascontiguousarray(corners, np.int64), opponent, across, percepts)
     return percepts
 
 

@@ -175,15 +175,16 @@ def fetches_of(frame: Frame, patch: Patch, shading: Shading) -> tuple[Fetch, ...
 
 
 def fragments_of(geometry: FrameGeometry, patch: Patch, shading: Shading) -> Fragments:
-    material, runs = geometry.frame.snapshot.materials[patch.material], patch.runs
-    starts = np.cumsum(runs["length"], dtype=np.int32) - runs["length"]
-    numbers, nearness = np.arange(patch.count, dtype=np.int32), None
-    places = numbers + patch.per_pixel(runs["y"] * geometry.frame.camera.width + runs["x"] - starts)
-    if material.opacity.kind != OPAQUE:
-        steps = (numbers - patch.per_pixel(starts)).astype(np.float32)
-        nearness = patch.per_pixel(runs["nearness"]) + patch.per_pixel(runs["slope"]) * steps
+    material = geometry.frame.snapshot.materials[patch.material]
+    places, nearness = patch.places(geometry.frame.camera.width)
     rows = geometry.of_patch(patch, material.tangent_uv_map)
     colors = {name: geometry.vertex_colors(patch, rows, name) for name in material.vertex_colors}
     return Fragments(
-        material, patch.material, places, nearness, rows, colors, fetches_of(geometry.frame, patch, shading)
+        material,
+        patch.material,
+        places,
+        None if material.opacity.kind == OPAQUE else nearness,
+        rows,
+        colors,
+        fetches_of(geometry.frame, patch, shading),
     )

@@ -13,7 +13,7 @@ from ...base.native.simd import LANES, WIDE
 from ...scene.material import NORMALS, color_attribute
 from ...scene.meshes import MeshPool
 from ...scene.tangents import pool_tangents
-from ..raster.corners import BATCH, OWN_DRAW, Batch, corner, gather_fours, gather_positions, get, put, table, transform
+from ..raster.corners import BATCH, OWN_DRAW, Batch, corner, gather_fours, get, position, put, table, transform
 from ..raster.draws import Draws
 from ..raster.frame import Frame
 from ..raster.project import front_signs
@@ -35,8 +35,7 @@ def _locate(
     done = 0
     for first_run in range(0, len(runs), BATCH):
         count, pixel_count = take_runs(draws, runs, first_run, batch)
-        gather_positions(draws, batch.triangles, count)
-        transform(batch.triangles, count, draws.to_pixels, False)
+        position(draws, batch.triangles, count, draws.to_pixels)
         for column in range(0, count, LANES):
             weights = weights_at(batch, column, 0.0, 0.0)
             for index, weight in enumerate((weights.second, weights.third)):

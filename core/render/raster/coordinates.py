@@ -52,7 +52,7 @@ class UvInput(NamedTuple):
 
 
 @lru_cache(maxsize=1024)
-def uv_matrices(coordinates: Coordinates) -> Array:
+def _uv_matrices(coordinates: Coordinates) -> Array:
     """Return (1 or 6 box faces, 4, 4) transposed matrices from the input to (u, v, 1, 0)."""
     matrix = np.array([*coordinates.matrix, 0, 0, 0, 1]).reshape(4, 4)
     uv = _BOX_FACES @ matrix if coordinates.box else matrix[None, :2]
@@ -61,7 +61,7 @@ def uv_matrices(coordinates: Coordinates) -> Array:
 
 
 def uv_input_of(pool: MeshPool, coordinates: Coordinates) -> UvInput:
-    return UvInput(*pool.attribute(coordinates.attribute), coordinates.source == "world", uv_matrices(coordinates))
+    return UvInput(*pool.attribute(coordinates.attribute), coordinates.source == "world", _uv_matrices(coordinates))
 
 
 def uv_table() -> Array:

@@ -157,3 +157,10 @@ def transform(batch: Batch, count: int, matrices: Array, has_w: bool) -> None:
             column += simd.first_set(is_other)
         else:
             column += LANES
+
+
+@inline
+def position(draws: Draws, batch: Batch, count: int, matrices: Array) -> None:
+    """Fill a located batch's points with its corners' positions, through each draw's matrix."""
+    gather_positions(draws, batch, count)
+    transform(batch, count, matrices, False)

@@ -27,9 +27,9 @@ from ...base.scratch import per_thread
 from ...scene.material import Coordinates
 from ...scene.meshes import MeshPool
 from ...texture.sampling import rows as row
-from ...texture.sampling.rows import Lookups
+from ...texture.sampling.rows import Lookups, end_lookups
 from .coordinates import CORNER_US, CORNER_VS, UvInput, at_corners, find_uvs, uv_input_of, uv_table
-from .corners import BATCH, corners, face_normal, gather_positions, put, table, transform
+from .corners import BATCH, corners, face_normal, position, put, table, transform
 from .draws import Draws
 from .frame import Frame
 from .runs import Patch
@@ -156,8 +156,7 @@ def derive_runs(
     for first_run in range(0, len(runs), BATCH):
         count, pixel_count = take_runs(draws, runs, first_run, batch)
         find_uvs(draws, uv_input, batch.triangles, count, uvs)
-        gather_positions(draws, batch.triangles, count)
-        transform(batch.triangles, count, draws.to_pixels, False)
+        position(draws, batch.triangles, count, draws.to_pixels)
         for column in range(0, count, LANES):
             weights = weights_at(batch, column, quad.shift_x, quad.shift_y)
             _start_runs(weights, uvs, periods, column, starts)
@@ -170,6 +169,7 @@ def derive_runs(
         for first in range(0, pixel_count, WIDE):
             _derive_pixels(batch, first, starts, quad, rows, done + first)
         done += pixel_count
+    end_lookups(rows, done)
 
 
 def lookups_of(frame: Frame, patch: Patch, derivation: Derivation) -> Lookups:

@@ -15,12 +15,14 @@ from ...scene.material import BLENDED, CUTOUT, OPAQUE
 from ...scene.snapshot import Snapshot
 from .draws import Draws, gather_draws
 from .opaque import draw_opaque
-from .project import CULLS_BACK, Choice, Projected, front_signs, project
+from .project import CULLS_BACK, Choice, front_signs, project
+from .projected import Projected
 from .runs import Patch, by_material, merged
 from .see_through import front_to_back, unhidden
 from .tile import NOTHING, Box, Tile, tile_box, visible_runs
 
 CHUNK_TRIANGLES = 16384
+FEW_TRIANGLES = 8192  # are set up sooner than a thread starts
 CHUNKS_AT_ONCE = 64  # bounds the memory of triangles that wait to be drawn
 LABEL = "Rasterizing"
 
@@ -113,18 +115,23 @@ class _Rasterizer:
         chunk_count, done = len(pending), 0.0
         while pending:
             chunks, pending = pending[:CHUNKS_AT_ONCE], pending[CHUNKS_AT_ONCE:]
-            setup = fan_out(LABEL, partial(self._set_up, projected), list(enumerate(chunks)))
-            left_over = yield from portion(setup, done, done)
+            set_up, numbered = partial(self._set_up, projected), list(enumerate(chunks))
+            if total < FEW_TRIANGLES:
+                left_over = list(map(set_up, numbered))
+            else:
+                left_over = yield from portion(fan_out(LABEL, set_up, numbered), done, done)
             pending = [chunk for chunk in left_over if chunk.ids.start < chunk.ids.stop] + pending
             in_order = [chunk.kind for chunk in chunks]
             by_kind = {
                 kind: projected.chunks(bisect_left(in_order, kind), bisect_right(in_order, kind)) for kind in in_order
             }
-            for row, column in np.argwhere(projected.touches[: len(chunks)].any(axis=0)).tolist():
+            touches = projected.touches[: len(chunks)].sum(axis=0)
+            for row, column in np.argwhere(touches).tolist():
                 self.shares.setdefault((row, column), _Share(tile_box(row, column, *self.size)))
+            # The busiest first, so that the threads end together.
+            shares = [self.shares[place] for place in sorted(self.shares, key=touches.item, reverse=True)]
             start, done = done, 1 - len(pending) / chunk_count
-            draw = partial(self._draw, by_kind, not pending)
-            yield from portion(fan_out(LABEL, draw, list(self.shares.values())), start, done)
+            yield from portion(fan_out(LABEL, partial(self._draw, by_kind, not pending), shares), start, done)
 
     def _set_up(self, projected: Projected, numbered: tuple[int, _Chunk]) -> _Chunk:
         """Return what there was no room for."""

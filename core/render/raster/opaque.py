@@ -4,7 +4,7 @@ from ...base.arrays import Array
 from ...base.native import simd
 from ...base.native.jit import inline, kernel
 from ...base.native.simd import WIDE
-from .project import Projected, find_groups, group_room
+from .projected import Projected, find_groups, group_room
 from .scan import ALL_LANES, LENGTH, NEARNESS, QUEUED_RUNS, SLOPE, TRIANGLE, X, Y, queued, queued_float, run_queue, scan
 from .tile import Tile, place_in, write
 

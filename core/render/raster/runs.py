@@ -25,6 +25,8 @@ RUN = np.dtype(
     ]
 )
 PATCH_PIXELS = 32768  # enough to outweigh the calls from Python, and few enough to stay in the processor's cache
+COPIED_RUNS = 4096  # to copy more into a joint patch takes longer than the calls that it saves
+MASK_LANES = 32  # bytes that are looked through at once
 GOLDEN_RATIO = 1.618034
 RUN_COUNT, PIXEL_COUNT = range(2)  # the columns of the totals by material
 
@@ -40,7 +42,8 @@ class Patch:
         # A kept run starts where an old one does, or where the mask turns on.
         turns_on = int(np.count_nonzero(mask[1:] > mask[:-1]))
         kept = np.empty(min(self.count, len(self.runs) + turns_on), RUN)
-        return Patch(kept[: _keep(self.runs, mask, kept)], int(np.count_nonzero(mask)), self.material)
+        padded = np.concatenate([mask, np.zeros(MASK_LANES, bool)]).view(np.uint8)
+        return Patch(kept[: _keep(self.runs, padded, kept)], int(np.count_nonzero(mask)), self.material)
 
     def split(self, pixels: int) -> list["Patch"]:
         """Cut between runs into patches of about this many pixels."""
@@ -65,14 +68,42 @@ class Patch:
         x = np.arange(self.count, dtype=np.int32) + self.per_pixel(self.runs["x"] - pixels_before)
         return x, self.per_pixel(self.runs["y"])
 
+    def places(self, width: int) -> tuple[Array, Array]:
+        """Return each pixel's index in a flat picture of this width, and its nearness."""
+        places, nearness = np.empty(simd.padded(self.count), np.int32), np.empty(simd.padded(self.count), np.float32)
+        _place(self.runs, width, places, nearness)
+        return places[: self.count], nearness[: self.count]
+
     def per_pixel(self, per_run: Array) -> Array:
         return np.repeat(per_run, self.runs["length"])
 
     def scatter(self, values: Array, image: Array) -> None:
         """Write (count, ...) values into an (H, W, ...) image of the same 4-byte type."""
-        words = image.view(np.uint32).reshape(*image.shape[:2], -1)
-        flat = np.ascontiguousarray(values, image.dtype).view(np.uint32).ravel()
-        _scatter(self.runs, flat, words.shape[2], words.reshape(len(image), -1))
+        words = image.view(np.int32).reshape(*image.shape[:2], -1)
+        flat = np.ascontiguousarray(values, image.dtype).view(np.int32).ravel()
+        scatter_words(self.runs, flat, words.shape[2], words.reshape(len(image), -1))
+
+
+@kernel
+def _place(runs: Array, width: int, places: Array, nearness: Array) -> None:
+    pixel = 0
+    for run in runs:
+        for offset in range(0, run.length, WIDE):  # what is too much, the next run overwrites
+            steps = simd.lane_numbers(WIDE) + offset
+            simd.store(places, pixel + offset, steps + (run.y * width + run.x))
+            simd.store(nearness, pixel + offset, simd.to_float32(steps) * run.slope + run.nearness)
+        pixel += run.length
+
+
+@inline
+def _next_with(mask: Array, value: int, start: int, end: int) -> int:
+    """The first entry of a padded mask from `start` on that has this value, or `end`."""
+    while start < end:
+        found = simd.first_set(simd.load(mask, start, MASK_LANES) == value)
+        start += found
+        if found < MASK_LANES:
+            break
+    return min(start, end)
 
 
 @kernel
@@ -80,22 +111,21 @@ def _keep(runs: Array, mask: Array, kept: Array) -> int:
     """Write a run for each stretch of set pixels, and return their number."""
     count = pixel = 0
     for run in runs:
-        is_open = False
-        for step in range(run.length):
-            if mask[pixel + step] and not is_open:
-                kept[count] = run
-                kept[count].x, kept[count].length = run.x + step, 0
-                kept[count].nearness = run.nearness + run.slope * step
-                count += 1
-            is_open = mask[pixel + step]
-            if is_open:
-                kept[count - 1].length += 1
-        pixel += run.length
+        end = pixel + run.length
+        first = _next_with(mask, 1, pixel, end)
+        while first < end:
+            stop = _next_with(mask, 0, first, end)
+            kept[count] = run
+            kept[count].x, kept[count].length = run.x + first - pixel, stop - first
+            kept[count].nearness = run.nearness + run.slope * (first - pixel)
+            count += 1
+            first = _next_with(mask, 1, stop, end)
+        pixel = end
     return count
 
 
 @kernel
-def _scatter(runs: Array, values: Array, words: int, image: Array) -> None:
+def scatter_words(runs: Array, values: Array, words: int, image: Array) -> None:
     start = 0
     for run in runs:
         at, length = run.y * image.shape[1] + run.x * words, run.length * words
@@ -155,13 +185,14 @@ def by_material(runs: Array, material_count: int) -> list[Patch]:
 def merged(patches: Iterable[Patch]) -> list[Patch]:
     """Sort by material and join small patches, since each costs a few calls from Python."""
     groups: list[list[Patch]] = []
-    pixels = 0
+    room = 0
     for patch in sorted(patches, key=lambda each: each.material):
-        if not groups or groups[-1][0].material != patch.material or pixels + patch.count > PATCH_PIXELS:
+        size = patch.count if len(patch.runs) < COPIED_RUNS else PATCH_PIXELS
+        if not groups or groups[-1][0].material != patch.material or size > room:
             groups.append([])
-            pixels = 0
+            room = PATCH_PIXELS
         groups[-1].append(patch)
-        pixels += patch.count
+        room -= size
     return [joined_patch(group) for group in groups]
 
 

@@ -17,7 +17,7 @@ from ...base.native import simd
 from ...base.native.jit import inline
 from ...base.native.simd import LANES, Vector
 from ...base.scratch import per_thread
-from .project import MATERIAL, SUBPIXELS, TRIANGLE_ID, Projected, group_corners, group_row, spans_in
+from .projected import MATERIAL, SUBPIXELS, TRIANGLE_ID, Projected, group_corners, group_row, spans_in
 from .tile import TILE_SIDE, Box
 from .triples import Triple, cross, minus
 

@@ -14,7 +14,7 @@ from ...base.native import simd
 from ...base.native.jit import inline, kernel
 from ...base.native.simd import LANES, WIDE, Vector
 from ...scene.material import BLENDED, CUTOUT
-from .project import Projected, find_groups, group_corners, group_room, spans_in
+from .projected import Projected, find_groups, group_corners, group_room, spans_in
 from .runs import RUN, Patch
 from .scan import LENGTH, NEARNESS, RUN_MATERIAL, SLOPE, TRIANGLE, X, Y, queued, queued_float, run_queue, scan
 from .tile import TILE_SIDE, Box, Tile, place_in, write

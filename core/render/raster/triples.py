@@ -1,4 +1,4 @@
-"""Points, directions and colors for many lanes at once: a vector of x, one of y and one of z."""
+"""Points, directions and colors as (x, y, z). Each of the three may be a number, or a vector of many lanes."""
 
 from ...base.native import simd
 from ...base.native.jit import inline

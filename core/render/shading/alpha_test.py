@@ -24,7 +24,7 @@ from ...scene.material import BLENDED, CUTOUT, Opacity, Use
 from ...scene.texture import Texture
 from ...texture.sampling import filtering
 from ...texture.sampling.filtering import Unit, filter_texels, mask_unit
-from ...texture.sampling.rows import BASIC_ROWS, BLOCK
+from ...texture.sampling.rows import BASIC_ROWS, Lookups, end_lookups
 from ...texture.sampling.state import EWA
 from ...texture.sampling.taps import NO_TAPS
 from ...texture.sampling.texels import Texels
@@ -110,8 +110,7 @@ class _Room(NamedTuple):
 
 @per_thread
 def _room() -> _Room:
-    lookups = simd.aligned((BASIC_ROWS, ROOM), np.float32)
-    lookups[:] = 0
+    lookups = Lookups.empty(STEP_PIXELS + TILE_SIDE).rows
     alphas = np.zeros((2, ROOM), np.float32)
     return _Room(lookups, np.zeros(ROOM, np.uint8), alphas, alphas.reshape(2, 1, 1, ROOM), NO_TAPS)
 
@@ -131,8 +130,7 @@ def _pack(lookups: Array, count: int, marks: Array) -> int:
         for row in range(BASIC_ROWS):
             simd.store(lookups, row * ROOM + kept, simd.permute(simd.load(lookups, row * ROOM + first, LANES), order))
         kept += simd.count_set(is_marked)
-    for row in range(BASIC_ROWS):  # the last block's spare lanes are to ask for no more taps
-        simd.store(lookups, row * ROOM + kept, simd.repeat(np.float32(0), BLOCK))
+    end_lookups(lookups, kept)
     return kept
 
 

@@ -153,7 +153,7 @@ def _queue_taps(
 
 @kernel
 def filter_lookups(unit: Unit, rows: Array, count: int, room: Room, out: Array, log: Array) -> None:
-    """`out` is (maps, 4, count) for colors, or (1, 1, ≥ count) for a mask."""
+    """`out` is (maps, 4, n) for colors, or (1, 1, n) for a mask. n is `count`, or has room for a block more."""
     maps, starts, state, (plans, queue, ends) = unit.maps, level_starts(unit.starts), unit.state, room
     is_mask = out.shape[1] == 1
     for start in range(0, count, BLOCKS * BLOCK):
@@ -199,9 +199,13 @@ def mask_unit(texels: Texels, channel: int, state: State) -> Unit:
     return _unit([mask_of(texels, channel)], texels, state)
 
 
+def color_unit(maps: Sequence[Texels], state: State) -> Unit:
+    return _unit([each.data for each in maps], maps[0], state)
+
+
 def _colors(maps: Sequence[Texels], lookups: Lookups, state: State, log: Array) -> Array:
     out = np.empty((len(maps), 4, lookups.count), np.float32)
-    filter_lookups(_unit([each.data for each in maps], maps[0], state), lookups.rows, lookups.count, room(), out, log)
+    filter_lookups(color_unit(maps, state), lookups.rows, lookups.count, room(), out, log)
     return out
 
 

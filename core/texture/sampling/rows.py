@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...base.arrays import Array
-from ...base.native.simd import LANES, aligned, padded
+from ...base.native.jit import inline
+from ...base.native.simd import LANES, aligned, padded, repeat, store
 
 # Two machine vectors at a time, so that the long chains of arithmetic have something to overlap with.
 BLOCK = 2 * LANES
@@ -15,6 +16,13 @@ BASIC_ROWS = 6
 # The plane of the pixel's triangle, for rays: the relative slope of 1/w, and nearness with its slope.
 Q_DX, Q_DY, NEARNESS, NEARNESS_DX, NEARNESS_DY, UV_PER_UNIT = range(6, 12)
 PLANE_ROWS = 12
+
+
+@inline
+def end_lookups(rows: Array, count: int) -> None:
+    """Clear the last block's spare lanes, lest they ask for more taps than its pixels do."""
+    for row in range(len(rows)):
+        store(rows, row * rows.shape[1] + count, repeat(np.float32(0), BLOCK))
 
 
 @dataclass(frozen=True, eq=False)
