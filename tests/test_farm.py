@@ -16,6 +16,7 @@ import checkout
 import numpy as np
 import pytest
 from building import Nodes, blank_image, camera, detailed, file_image, flat, noise, quad, save_blend, smooth
+from mipscope.core.audit import measure
 from mipscope.core.audit.farm.archive import HEADER, TABLE, open_archive, write_archive
 from mipscope.core.audit.farm.folder import JobFolder, Name
 from mipscope.core.audit.farm.mounts import Mounts
@@ -102,7 +103,9 @@ def write_rules(path, home, mount):
 
 
 @pytest.mark.parametrize(("parts", "rounds"), [(1, 0), (3, 1), (2, 4)])
-def test_tasks_on_workers_with_other_mounts_give_the_report_of_one_process(cli, tmp_path, parts, rounds):
+def test_tasks_on_workers_with_other_mounts_give_the_report_of_one_process(cli, tmp_path, monkeypatch, parts, rounds):
+    monkeypatch.setattr(measure, "KEPT_SAMPLES", 14)  # as in a large batch: a scene alone keeps more than the whole
+    monkeypatch.setattr(measure, "FEWEST_KEPT", 1)
     project = home = tmp_path / "home"
     build_project(home)
     asked = "audit", home / "scenes", *VIEWS, "--out", home / "report"

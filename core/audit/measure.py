@@ -3,8 +3,9 @@
 The records of two views merge, in any order, and do not grow with the number of pixels or of levels.
 """
 
+import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial, reduce
 from typing import NamedTuple
@@ -37,6 +38,8 @@ MUCH_READ = 0.02
 CELLS_A_VIEW, FEWEST_CELLS = 64, 8  # the second is of a material, or of a UDIM tile
 KEPT_SAMPLES, FEWEST_KEPT, MOST_KEPT = 240, 4, 24  # in all, and of one material
 NEAR_CUTOFF = 0.4  # a cut-out's holes count if they are this near to closing
+
+Wanted = Callable[[MaterialId, "Showing"], bool]  # whether a sample is worth taking
 
 
 class TextureStats(NamedTuple):
@@ -77,6 +80,10 @@ class Showing(NamedTuple):
     pixels: int
     lod: float  # of its most magnified texture
 
+    @property
+    def ease(self) -> float:
+        return self.lod - math.log2(self.pixels) / 4  # a sliver says little, however near
+
 
 @dataclass(frozen=True, eq=False)
 class ViewStats:
@@ -91,16 +98,26 @@ class ViewStats:
             textures[texture] = textures[texture].joined(stats) if texture in textures else stats
 
         def ease(sample: Sample) -> tuple[float, int]:
-            showing = showings[sample.view][sample.material]
-            return showing.lod - np.log2(showing.pixels) / 4, sample.view  # a sliver says little, however near
+            return showings[sample.view][sample.material].ease, sample.view
 
-        kept = min(max(KEPT_SAMPLES // material_count, FEWEST_KEPT), MOST_KEPT)
+        kept = _kept_count(material_count)
         for material, theirs in other.samples.items():
             samples[material] = _most_demanding(sorted([*samples.get(material, ()), *theirs], key=ease), kept)
         obstacles = {**self.obstacles}
         for texture, why in other.obstacles.items():
             obstacles[texture] = min(why, obstacles.get(texture, why))
         return ViewStats(textures, showings, samples, obstacles)
+
+    def would_keep(self, material_count: int, material: MaterialId, showing: Showing) -> bool:
+        """A sample from a later view."""
+        samples = self.samples.get(material, ())
+        if len(samples) < _kept_count(material_count) or any(texture.tile for texture in material.textures):
+            return True
+        return showing.ease < self.showings[samples[-1].view][material].ease
+
+
+def _kept_count(material_count: int) -> int:
+    return min(max(KEPT_SAMPLES // material_count, FEWEST_KEPT), MOST_KEPT)
 
 
 def _most_demanding(samples: list[Sample], count: int) -> list[Sample]:
@@ -162,6 +179,7 @@ class _Measurer:
     geometry: FrameGeometry
     shading: Shading
     percentile: float
+    is_wanted: Wanted
 
     def texture(self, parts: list[_Part]) -> TextureStats:
         frame, reads = self.geometry.frame, reduce(Reads.joined, (part.reads for part in parts))
@@ -173,21 +191,29 @@ class _Measurer:
         lod = reads.lod_at(self.percentile)
         return TextureStats(reads, np.asarray(densities), 1, reads.coarsest(MUCH_READ), lod, self.view, is_beyond_light)
 
-    def material(self, all_pixels: int, shown: tuple[list[Patch], list[_Part]]) -> tuple[Showing, Sample]:
+    def material(
+        self, all_pixels: int, shown: tuple[list[Patch], list[_Part]]
+    ) -> tuple[MaterialId, Showing, Sample | None]:
         (patches, parts), width = shown, self.view.camera.width
+        by_texture: dict[Texture, list[_Part]] = defaultdict(list)
+        for part in parts:
+            by_texture[part.use.texture].append(part)
+        reads = (reduce(Reads.joined, (part.reads for part in own)) for own in by_texture.values())
+        lod = min(each.lod_at(self.percentile) for each in reads)
+        showing = Showing(sum(patch.count for patch in patches), lod if lod < np.inf else LOWEST_LOD)
+        material = MaterialId.of(self.geometry.frame.snapshot.materials[patches[0].material])
+        if not self.is_wanted(material, showing):
+            return material, showing, None
         whole = joined_patch(patches)
         cells = [picked_cells(whole, max(CELLS_A_VIEW * whole.count // all_pixels, FEWEST_CELLS), width)]
-        lods = []
-        for texture in dict.fromkeys(part.use.texture for part in parts):
-            own = [part for part in parts if part.use.texture == texture]
-            lods.append(reduce(Reads.joined, (part.reads for part in own)).lod_at(self.percentile))
+        for texture, own in by_texture.items():
             if texture.tile:
                 cells.append(picked_cells(joined_patch([part.patch for part in own]), FEWEST_CELLS, width))
         sample = take_sample(self.view.number, self.geometry, [whole], np.concatenate(cells), self.shading)
-        return Showing(whole.count, min(lods) if min(lods) < np.inf else LOWEST_LOD), sample
+        return material, showing, sample
 
 
-def measure(view: View, snapshot: Snapshot, shading: Shading, percentile: float) -> Job[ViewStats]:
+def measure(view: View, snapshot: Snapshot, shading: Shading, percentile: float, is_wanted: Wanted) -> Job[ViewStats]:
     frame = yield from portion(see_versions(snapshot, view.camera, shading, [Texture.texels], NEAR_CUTOFF), 0, 0.3)
     found = yield from portion(fan_out(LABEL, partial(_read_parts, frame, shading), frame.patches), 0.3, 0.8)
     by_texture: dict[Texture, list[_Part]] = defaultdict(list)
@@ -200,13 +226,13 @@ def measure(view: View, snapshot: Snapshot, shading: Shading, percentile: float)
             by_material[patch.material][1].extend(parts)
         for part in parts:
             by_texture[part.use.texture].append(part)
-    measurer = _Measurer(view, FrameGeometry(frame), shading, percentile)
+    measurer = _Measurer(view, FrameGeometry(frame), shading, percentile, is_wanted)
     textures = yield from portion(fan_out(LABEL, measurer.texture, list(by_texture.values())), 0.8, 0.9)
     shown = yield from portion(
         fan_out(LABEL, partial(measurer.material, all_pixels), list(by_material.values())), 0.9, 1
     )
     return ViewStats(
         dict(zip(by_texture, textures, strict=True)),
-        {view.number: {sample.material: showing for showing, sample in shown}},
-        {sample.material: [sample] for _, sample in shown},
+        {view.number: {material: showing for material, showing, _ in shown}},
+        {material: [sample] for material, _, sample in shown if sample},
     )

@@ -75,13 +75,14 @@ class Tour:
         self,
         verb: str,
         numbers: Collection[int],
-        step: Callable[[View, Snapshot], Job[Record]],
+        step: Callable[[Record, View, Snapshot], Job[Record]],
         total: Record,
         join: Callable[[Record, Record], Record],
     ) -> Job[Record]:
+        """A step is shown the total so far, so that it can leave out what merging would drop."""
         for index, (view, snapshot) in enumerate(self._views(numbers)):
             label = f"{verb} view {index + 1} of {len(numbers)}"
-            total = join(total, (yield from nth(step(view, snapshot), index, len(numbers), label)))
+            total = join(total, (yield from nth(step(total, view, snapshot), index, len(numbers), label)))
         return total
 
     def measure(
@@ -89,10 +90,11 @@ class Tour:
     ) -> Job[ViewStats]:
         last: Snapshot | None = None
 
-        def step(view: View, snapshot: Snapshot) -> Job[ViewStats]:
+        def step(known: ViewStats, view: View, snapshot: Snapshot) -> Job[ViewStats]:
             nonlocal last
             obstacles, last = {} if snapshot is last else _obstacles(view, snapshot), snapshot
-            return replace((yield from measure(view, snapshot, shading, percentile)), obstacles=obstacles)
+            found = yield from measure(view, snapshot, shading, percentile, partial(known.would_keep, material_count))
+            return replace(found, obstacles=obstacles)
 
         join = partial(ViewStats.joined, material_count=material_count)
         return self._merged("Measuring", numbers, step, ViewStats(), join)
@@ -103,7 +105,7 @@ class Tour:
     def explain(self, docket: Docket, plan: Plan, numbers: Collection[int]) -> Job[Explained]:
         """`numbers` are among the docket's deciding views."""
 
-        def step(view: View, snapshot: Snapshot) -> Job[Explained]:
+        def step(_: Explained, view: View, snapshot: Snapshot) -> Job[Explained]:
             return explain(docket, plan, docket.deciding_views[view.number], view, snapshot)
 
         return self._merged("Explaining", numbers, step, {}, dict.__or__)

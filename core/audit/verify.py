@@ -116,7 +116,12 @@ def _map_errors(shaded: list[_Shaded]) -> Mapping[Texture, MapErrors]:
     return {texture: MapErrors.joined(own) for texture, own in parts.items()}
 
 
-def verify(docket: Docket, plan: Plan, view: View, snapshot: Snapshot) -> Job[Losses]:
+def _is_worst_yet(error: float, earlier: Pictures | WorstTile | None) -> bool:
+    return earlier is None or error > earlier.error
+
+
+def verify(docket: Docket, plan: Plan, known: Losses, view: View, snapshot: Snapshot) -> Job[Losses]:
+    """Places that are no worse than those `known` from earlier views are not cut out."""
     versions, shape, settings = _Versions(docket, plan), (view.camera.height, view.camera.width), docket.settings
     job = see_versions(snapshot, view.camera, docket.shading, [versions.before, versions.after])
     geometry = FrameGeometry((yield from portion(job, 0, 0.1)))
@@ -137,13 +142,16 @@ def verify(docket: Docket, plan: Plan, view: View, snapshot: Snapshot) -> Job[Lo
     for number in np.flatnonzero(sums[:, PIXELS]).tolist():
         material, (pixels, total, worst, tile) = MaterialId.of(snapshot.materials[number]), sums[number, :4].tolist()
         materials[material] = Loss(int(pixels), total / pixels, worst)
-        crops[material] = _crop(view, worst, pictures, *corners[int(tile)].tolist())
-        if worst > NEAR_LIMIT * TILE_GUARD * settings.look_limit:
+        if _is_worst_yet(worst, known.crops.get(material)):
+            crops[material] = _crop(view, worst, pictures, *corners[int(tile)].tolist())
+        is_near = worst > NEAR_LIMIT * TILE_GUARD * settings.look_limit
+        if is_near and _is_worst_yet(worst, known.worst_tiles.get(material)):
             worst_tiles[material] = _worst_tile(docket, view, geometry, [number], worst, *corners[int(tile)].tolist())
     maps = {}
     for texture, found in _map_errors(shaded).items():
         maps[texture] = Loss(found.pixels, found.mean, found.worst_tile)
-        if docket.limits_map(texture) and found.worst_tile > NEAR_LIMIT * settings.tile_limit:
+        is_near = docket.limits_map(texture) and found.worst_tile > NEAR_LIMIT * settings.tile_limit
+        if is_near and _is_worst_yet(found.worst_tile, known.worst_tiles.get(texture)):
             wearers = [
                 index for index, each in enumerate(snapshot.materials) if texture in MaterialId.of(each).textures
             ]

@@ -1,5 +1,6 @@
 """`audit` and `optimize` through the API, an operator and the command line, on the inputs of `interfaces.py`."""
 
+import tempfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -45,8 +46,8 @@ def _time_both(folder: Path, triangles: int, textures: int, side: int, size: tup
     audits = timed(auditing, bpy.ops.mipscope.audit, partial(process, "audit", *options, out))
     others = timed(partial(bpy.ops.mipscope.optimize, filepath=str(glb)), partial(process, "optimize", *options, glb))
     export_scene(folder / "exported.glb", with_cameras=True)
-    asset = Asset(folder / "exported.glb")
-    job = optimize(asset, *_arguments(open_scene(asset.write_copy(folder)), size, "gltf", "basis"), glb)
+    asset, copy = Asset(folder / "exported.glb"), Path(tempfile.mkdtemp(dir=folder))
+    job = optimize(asset, *_arguments(open_scene(asset.write_copy(copy)), size, "gltf", "basis"), glb)
     return {"audit": audits, "optimize": timed(partial(drain, job)) + others}
 
 
