@@ -17,13 +17,20 @@ def _cpu_seconds() -> float:
 
 
 def run() -> None:
-    heading("Growth, whole processes at 320×180", "Views", "Materials", "CPU time", "For each material", "Peak memory")
+    heading(
+        "Growth, whole processes on one thread at 320×180",
+        "Views",
+        "Materials",
+        "CPU time",
+        "For each material",
+        "Peak memory",
+    )
     for name, (counts, options) in SERIES.items():
         for count in counts:
             with tempfile.TemporaryDirectory() as folder:
                 scenes.scattered(Path(folder), count)
                 scene, start = saved(Path(folder)), _cpu_seconds()
-                _, gigabytes = process("audit", scene, "--size", "320x180", *options, "--out", folder)
+                _, gigabytes = process("audit", scene, "--size", "320x180", "--threads", 1, *options, "--out", folder)
                 seconds = _cpu_seconds() - start
                 views = json.loads(Path(folder, "report.json").read_text("utf-8"))["views"]
             figures = duration(seconds), duration(seconds / count), f"{gigabytes:.1f} GB"
