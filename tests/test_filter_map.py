@@ -9,6 +9,8 @@ import numpy as np
 import pytest
 from pytest import approx
 
+on_linux = pytest.mark.only_if(sys.platform == "linux", reason="This takes Linux's shader compilers and drivers")
+
 
 @pytest.fixture
 def bake(cli, tmp_path):
@@ -43,7 +45,7 @@ def test_the_glsl_checker_equals_numerical_integration(bake):
     assert width == approx(np.abs(steps).max(axis=1), rel=1e-4)
 
 
-@pytest.mark.only_if(sys.platform == "linux", reason="The compiler is Debian's")
+@on_linux
 @pytest.mark.skipif(not shutil.which("glslangValidator"), reason="glslangValidator is not installed")
 def test_the_hlsl_compiles(bake, tmp_path):
     main = """Texture2D map; SamplerState state;
@@ -54,6 +56,7 @@ def test_the_hlsl_compiles(bake, tmp_path):
     assert subprocess.run(command, cwd=tmp_path).returncode == 0
 
 
+@on_linux
 def test_the_wgsl_compiles(bake):
     main = """@group(0) @binding(0) var map: texture_2d<f32>; @group(0) @binding(1) var state: sampler;
     @fragment fn main(@location(0) uv: vec2<f32>) -> @location(0) vec4<f32> {
