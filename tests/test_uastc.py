@@ -149,3 +149,13 @@ def test_the_bytes_do_not_depend_on_threads():
         assert np.array_equal(encode(source, "fast", rate=10), together)
     finally:
         set_thread_limit(0)
+
+
+@libktx.needs_libktx
+def test_where_bias_counts_blocks_keep_their_colors_as_bc7():
+    def shift(filtering):
+        blocks = encode(picture(128, 128, 3)[0], importance=Importance(filtering=filtering))
+        misses = libktx.decode(file_of(blocks), "bc7")[0].astype(float) - decode_uastc(blocks, 32, AS_GPU)
+        return np.abs(misses[..., :3].reshape(32, 4, 32, 4, 3).mean(axis=(1, 3))).mean()
+
+    assert shift(12.0) < 0.4 * shift(0.0)

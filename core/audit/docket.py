@@ -10,6 +10,7 @@ from ..export.settings import AUTO
 from ..render.settings import Shading
 from ..scene.texture import Texture
 from ..texture.sampling.texels import Texels
+from ..texture.wear import Wear
 from .candidates import Choice
 from .case import Case
 from .dissolve import find_dissolve
@@ -18,7 +19,7 @@ from .settings import AuditSettings
 from .texels import exported_texels, source_texels
 
 Plan = Mapping[Texture, Choice]
-MEMORY_SHARE = 0.5  # a Basis file is about half the size of its memory, so the two weigh alike
+MEMORY_SHARE = 2.0  # a Basis file is well under half the size of its memory, and yet memory is the harder to save
 HEADER_BYTES = 800  # of a KTX2 file, at most
 
 
@@ -39,8 +40,8 @@ class Docket:
         if stats is None:
             return recipe
         is_due = recipe.cures_alpha and (source.choices.role != AUTO or find_dissolve(recipe, stats.coarsest))
-        closest_level = max(stats.finest, int(min(stats.lod + 0.5, source.texture.level_count)))
-        return replace(recipe, source=replace(source, has_plain_mips=not is_due, closest_level=closest_level))
+        wear = source.wear or Wear.by_level(stats.reads.levels)
+        return replace(recipe, source=replace(source, has_plain_mips=not is_due, wear=wear))
 
     @cached_property
     def deciding_views(self) -> dict[int, set[Texture]]:

@@ -24,7 +24,7 @@ class Rates(NamedTuple):
     lift: int  # so many sizes larger, it looks about as good as the first menu's format
 
 
-UASTC_RATES = Rates((2, 6, 16, 40, 100, 250), 1, 0)
+UASTC_RATES = Rates((0.1, 0.3, 1, 3, 10, 30, 100), 1, 0)
 ETC1S_RATES = Rates((10, 25, 60, 150, 400, 1000, 2500), 1, 1)
 WEBP_RATES = Rates((1, 2, 5, 10, 18, 30, 50), 3, 1)
 

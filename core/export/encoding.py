@@ -64,7 +64,8 @@ def _keeps_swatches(recipe: Recipe, pixels: Array) -> bool:
 def levels_for(recipe: Recipe, pixels: Array, chain: MipChain | None = None) -> MipChain:
     """`chain` is the source's own, which saves the work if it is the same."""
     if recipe.source.has_plain_mips:
-        recipe = replace(recipe, meaning=replace(recipe.meaning, is_weighted=False, mask_channels=()))
+        plain = replace(recipe.meaning, is_weighted=False, mask_channels=(), is_renormalized=False)
+        recipe = replace(recipe, meaning=plain)
     return chain if chain and is_plain_chain(recipe, chain) else build_levels(pixels, recipe)
 
 

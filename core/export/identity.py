@@ -12,6 +12,7 @@ from ..base.output import UniqueNames
 from ..base.version import VERSION
 from ..render.used_texels import UsedTexels
 from ..scene.texture import Texture
+from ..texture.wear import Wear
 from .manifest import Entry, Identity, file_digest
 from .settings import ExportSettings
 from .source import Source
@@ -19,7 +20,7 @@ from .source import Source
 
 def _ordered(facts: Any) -> Any:
     """Sets print in an order that changes from run to run."""
-    if isinstance(facts, UsedTexels):
+    if isinstance(facts, UsedTexels | Wear):
         return facts.digest
     if isinstance(facts, Texture):
         return facts.key

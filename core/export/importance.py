@@ -5,7 +5,11 @@ import numpy as np
 from ..base.arrays import Array
 from ..scene.slots import ALPHA, BLUE, COLOR_SLOTS
 from ..texture.importance import Importance
+from ..texture.mips.resample import BILINEAR, resized, summed
+from ..texture.mips.sizes import Size, level_sizes
+from ..texture.wear import Wear
 from .recipe import EXACTING_SLOTS, Recipe
+from .shrinking import share_of
 
 # What a squared error in red, green, blue or alpha does to the lit picture, by the slot that the channel feeds.
 # They were tuned on the scenes of `tools/benchmark/look.py`. Any other slot weighs 1.
@@ -13,6 +17,9 @@ COLOR_WEIGHTS = 0.5, 1.0, 0.2, 1.0  # the eye sees green best
 NORMAL_WEIGHTS = 1.0, 1.0, 0.1, 1.0  # z mostly changes a normal's length, which shaders undo
 FILTERING = 12.0
 UNSEEN_WEIGHT = 1 / 32  # not 0: another mesh, or a later edit, may come to show the texel
+UNUSED_WEIGHT = 1e-4  # keeps a rough color, for anisotropic taps that overshoot an island
+HEAVIEST = 8.0  # where very many pixels read, so that the rest is not starved
+FARTHER = 0.6  # of a level's weight goes to the next, for whoever steps back from the views
 UNAVERAGED_SLOTS = EXACTING_SLOTS | {"alpha"}  # a height's slope shows noise, and so does a mask's edge
 
 # The error that a bit is worth at a Rate-Distortion of 1.
@@ -51,13 +58,28 @@ def grown(mask: Array, texels: int = 1) -> Array:
     return mask
 
 
+def _read_weights(recipe: Recipe, wear: Wear, size: Size) -> Array:
+    """The pixels that read each texel of the level of this size, here or from farther away."""
+    index, maps = level_sizes(*recipe.size).index(size), []
+    for level, weights in wear.maps.items():
+        # A texel of the next level has four times the area.
+        shares = (share_of(level, recipe, own) * 4**own * FARTHER ** (index - own) for own in range(index + 1))
+        if share := sum(shares):
+            maps.append(np.float32(share) * weights)
+    if not maps:
+        return np.full(size[::-1], UNSEEN_WEIGHT, np.float32)
+    under_tents = resized(summed(maps, recipe.wraps, size), size, BILINEAR, recipe.wraps)
+    return np.asarray(np.clip(under_tents, UNSEEN_WEIGHT, HEAVIEST), np.float32)
+
+
 def _texel_weights(recipe: Recipe, level: Array) -> Array | None:
-    if recipe.source.used is None:
-        return None
-    is_read = grown(recipe.source.used.mask((level.shape[1], level.shape[0])))
-    if is_read.all():
-        return None
-    return np.where(is_read[::-1], np.float32(1), np.float32(UNSEEN_WEIGHT))
+    source, size = recipe.source, (level.shape[1], level.shape[0])
+    weights = _read_weights(recipe, source.wear, size) if source.wear and source.wear.knows_places else None
+    if source.used and not (is_read := grown(source.used.mask(size))).all():
+        weights = np.where(is_read, np.float32(1) if weights is None else weights, np.float32(UNSEEN_WEIGHT))
+        if recipe.settings.textures:  # the file holds every face that wears it, so the rest may be flattened
+            weights = np.where(grown(is_read), weights, np.float32(UNUSED_WEIGHT))
+    return None if weights is None else weights[::-1]
 
 
 def _is_exact(recipe: Recipe) -> bool:

@@ -8,13 +8,14 @@ from ..render.used_texels import UsedTexels
 from ..scene.slots import ALPHA, BLUE
 from ..texture.mips.chain import MipChain, box_filtered
 from ..texture.mips.gutters import find_gutter, refill
-from ..texture.mips.normals import renormalized, with_rebuilt_z
-from ..texture.mips.resample import FITTED, resample
+from ..texture.mips.normals import renormalized, renormalized_level, with_rebuilt_z
+from ..texture.mips.resample import resample
 from ..texture.mips.sizes import Size, level_sizes
 from ..texture.mips.transfer import from_linear, to_linear
 from ..texture.mips.transparency import coverage, dilate, keep_clear_edges, keep_coverage, unweighted, weighted
 from .glitter import Bumps, roughen
-from .recipe import EXACTING_SLOTS, Recipe, wanted_size
+from .recipe import Recipe, wanted_size
+from .shrinking import fitted_levels, is_fitted
 
 HALF_MAX, FAR_FROM_OVERFLOW = 65504.0, 1e30
 
@@ -34,18 +35,6 @@ def _islands(recipe: Recipe) -> UsedTexels | None:
 
 def _bumps(recipe: Recipe) -> Bumps | None:
     return recipe.source.bumps if recipe.settings.anti_glitter and not recipe.meaning.is_color else None
-
-
-def _is_fitted(recipe: Recipe) -> bool:
-    """A shrunken top level gets magnified. Fitting it overshoots at edges, which a height or HDR must not."""
-    source, meaning = recipe.source, recipe.meaning
-    full, wanted = (source.texture.width, source.texture.height), wanted_size(source, recipe.settings)
-    # Levels that an audit's views hardly read can go for nothing, as long as the rest stay as they are.
-    is_shrunk = wanted not in level_sizes(*full)[: source.closest_level + 1]
-    is_looked_at = source.clue is None and bool(source.usage.all_slots) and not meaning.usage.all_slots & EXACTING_SLOTS
-    is_see_through = meaning.usage.mask_channel is not None  # on leaves, it measured worse than a box
-    can_overshoot = meaning.role != "hdr" and not source.usage.swatches and not is_see_through
-    return is_shrunk and is_looked_at and can_overshoot and recipe.settings.mip_filter == "box"
 
 
 def is_plain_chain(recipe: Recipe, chain: MipChain) -> bool:
@@ -108,23 +97,33 @@ def _smaller(level: Array, size: Size, recipe: Recipe) -> Array:
     return _with_gutter(_filtered(level, size, recipe, recipe.settings.mip_filter), recipe)
 
 
+def _halvings(first: Array, recipe: Recipe) -> list[Array]:
+    levels = [first]
+    for size in level_sizes(first.shape[1], first.shape[0])[1:]:
+        levels.append(_smaller(levels[-1], size, recipe))
+    return levels
+
+
 def _filtered_levels(full: Array, recipe: Recipe) -> list[Array]:
     """At its own size the first level is `full` itself, and only a copy of it gets a new gutter."""
-    first = larger = _with_gutter(full.copy(), recipe) if _islands(recipe) else full
-    wanted, is_fitted = wanted_size(recipe.source, recipe.settings), _is_fitted(recipe)
-    for size in level_sizes(full.shape[1], full.shape[0])[1:]:  # halving first gives the source's own levels
-        if size[0] >= wanted[0] and size[1] >= wanted[1]:
-            larger, first = first, _smaller(first, size, recipe)
-    if first.shape[1::-1] != recipe.size:  # a box over less than two texels would blur unevenly
-        first = _smaller(larger if is_fitted else first, recipe.size, recipe)
-    levels = [first]
-    if recipe.has_mips or recipe.meaning.is_weighted:  # color is spread from the coarser levels
-        for size in level_sizes(*recipe.size)[1:]:
-            levels.append(_smaller(levels[-1], size, recipe))
-    if first.shape == full.shape:
-        levels[0] = full
-    elif is_fitted:
-        levels[0] = _with_gutter(_filtered(larger, recipe.size, recipe, FITTED), recipe)
+    meaning, (width, height) = recipe.meaning, wanted_size(recipe.source, recipe.settings)
+    if recipe.size == full.shape[1::-1] and not (recipe.has_mips or meaning.is_weighted):
+        return [full]
+    own = _halvings(_with_gutter(full.copy(), recipe) if _islands(recipe) else full, recipe)
+    if recipe.size == full.shape[1::-1]:
+        return [full, *own[1:]]
+    last = sum(level.shape[1] >= width and level.shape[0] >= height for level in own[1:])
+    if own[last].shape[1::-1] == recipe.size:
+        levels = own[last:]
+    else:  # a box over less than two texels would blur unevenly
+        larger = own[max(last - 1, 0) if is_fitted(recipe) else last]
+        levels = _halvings(_smaller(larger, recipe.size, recipe), recipe)
+    if is_fitted(recipe):
+        if meaning.is_weighted:  # or the fit would draw on hidden color
+            dilate(own, recipe.wraps)
+        levels = fitted_levels(own, levels, recipe)
+        if meaning.is_renormalized:
+            levels = [renormalized_level(level) for level in levels]
     return levels
 
 

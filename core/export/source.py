@@ -8,6 +8,7 @@ from ..render.used_texels import UsedTexels
 from ..scene.texture import Texture
 from ..texture.image_files import IMAGE_SUFFIXES
 from ..texture.mips.sizes import Size
+from ..texture.wear import Wear
 from .glitter import Bumps
 from .names import Clue
 from .settings import ImageChoices
@@ -24,8 +25,8 @@ class Source:
     clue: Clue | None = None  # set if no material uses it, so that its usage must be guessed
     subfolder: str = ""  # within the folder that it was found in
     size: Size | None = None  # that an audit advises
-    has_plain_mips: bool = False  # it advises to leave alpha and islands to plain filtering, which keeps the look
-    closest_level: int = 0  # about the finest that its views read much of
+    has_plain_mips: bool = False  # it advises to filter alpha, islands and normals plainly, which keeps the look
+    wear: Wear | None = None  # what its views read
     rate: float = 0.0  # that it advises for a download: the error that a bit is worth, or 100 less a WebP's quality
     used: UsedTexels | None = None  # None unless we know every face that wears it
     bumps: Bumps | None = None  # if it gives roughness under one and the same normal map in every use
@@ -58,12 +59,12 @@ class Source:
             self.size,
             self.rate,
             self.has_plain_mips,
-            self.closest_level,
+            self.wear,
         )
 
     def advised_like(self, other: "Source", format: str) -> "Source":
         advised = self.advised(format, other.size, other.rate)
-        return replace(advised, has_plain_mips=other.has_plain_mips, closest_level=other.closest_level)
+        return replace(advised, has_plain_mips=other.has_plain_mips, wear=other.wear)
 
     def advised(self, format: str, size: Size | None, rate: float = 0.0) -> "Source":
         return replace(self, choices=replace(self.choices, format=format, shipped=""), size=size, rate=rate)

@@ -7,6 +7,7 @@ from pathlib import Path
 from ..audit.findings import Audit, Finding
 from ..audit.settings import AuditSettings
 from ..audit.subject import Inventory, Subject
+from ..audit.wear import measure_wear
 from ..base.errors import InputError
 from ..base.tasks import Job, nth, portion
 from ..base.words import byte_count
@@ -20,6 +21,7 @@ from ..present.optimized import Optimized
 from ..render.settings import Shading
 from ..scene.snapshot import Shot
 from ..texture.mips.sizes import Size
+from ..texture.wear import Wear
 from .audit import audit
 
 ENTRY_BYTES = 250  # of JSON that a new image may add, at most
@@ -40,11 +42,11 @@ class _InFile:
         return self.subject.shots(chosen)
 
 
-def _as_in_file(source: Source, asset: Asset) -> Source:
+def _as_in_file(source: Source, asset: Asset, wear: Wear | None) -> Source:
     index = asset.index_of(source.texture.file)
     if index not in asset.ours:
         return replace(source, choices=replace(source.choices, lock=True, format="rgba8"))
-    return replace(source, used=None) if index in asset.read_anywhere else source
+    return replace(source, used=None) if index in asset.read_anywhere else replace(source, wear=wear)
 
 
 def _texture_budget(asset: Asset, download_mb: float, out: Path) -> float:
@@ -89,15 +91,22 @@ def optimize(
     out: Path,
 ) -> Job[Optimized]:
     """`subjects` are Blender's reading of the asset's copy. `settings.download_mb` is for the whole file."""
+    textures = [source.texture for each in subjects for source in each.inventory.sources]
+    wears = yield from portion(measure_wear(subjects, textures, shading), 0, 0.1)
     in_file = [
-        _InFile(each, each.inventory._replace(sources=[_as_in_file(it, asset) for it in each.inventory.sources]))
+        _InFile(
+            each,
+            each.inventory._replace(
+                sources=[_as_in_file(it, asset, wears.get(it.texture)) for it in each.inventory.sources]
+            ),
+        )
         for each in subjects
     ]
     if settings.download_mb:
         settings = replace(settings, download_mb=_texture_budget(asset, settings.download_mb, out))
     if export.textures == "webp":
         export = replace(export, format="rgba8")
-    result = yield from portion(audit(in_file, settings, export, shading, size), 0, 0.97)
+    result = yield from portion(audit(in_file, settings, export, shading, size), 0.1, 0.97)
     findings = _findings_by_image(asset, result)
     images = yield from portion(_new_images(asset, findings, export.textures), 0.97, 1)
     return Optimized(asset, result, findings, images, asset.write(out, images))

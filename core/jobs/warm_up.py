@@ -10,6 +10,7 @@ import numpy as np
 from ..audit.settings import AuditSettings
 from ..audit.subject import Inventory
 from ..audit.turntable import turntable
+from ..audit.wear import measure_wear
 from ..base.tasks import Job, Progress, drain
 from ..export.encoding import encode, levels_for, read_looks, recipe_for
 from ..export.settings import ExportSettings
@@ -33,6 +34,7 @@ from ..texture.containers.ktx2 import ktx2_pieces, read_ktx2
 from ..texture.encoded_chain import EncodedChain
 from ..texture.formats import FORMATS
 from ..texture.importance import Importance
+from ..texture.mips.fitting import Term, fitted
 from ..texture.mips.padding import padded
 from ..texture.sampling.settings import Sampler
 from .audit import audit
@@ -113,7 +115,10 @@ class _TinySubject:
 
 
 def _audit() -> None:
-    drain(audit([_TinySubject()], AuditSettings(), ExportSettings(), Shading(rays_per_side=2), (128, 128)))
+    subject, level = _TinySubject(), np.zeros((4, 4, 4), np.uint8)
+    drain(audit([subject], AuditSettings(), ExportSettings(), Shading(rays_per_side=2), (128, 128)))
+    drain(measure_wear([subject], subject.inventory.snapshot.textures, Shading()))
+    fitted(level, [Term(level, np.ones((1, 1), np.float32))], None, True, ("repeat", "repeat"))
 
 
 def _scene_steps() -> Iterator[Callable[[], Any]]:

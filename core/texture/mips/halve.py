@@ -13,12 +13,12 @@ from ...base.native.jit import inline, kernel
 from ...base.native.simd import Vector
 from ...base.tasks import parallel, spans
 from .curves import code_to_linear, linear_to_code
+from .resample import TEXEL
 from .transfer import color_channels
 
 STEP = 16  # values at a time
 NARROWEST = 2 * STEP  # source width
 STRIP_TEXELS = 1 << 17  # one thread's share at a time
-TEXEL = 4  # values that are moved for a texel; with fewer channels, the next texel overwrites the rest
 
 
 @inline

@@ -28,11 +28,16 @@ def renormalized(linear: Array) -> Array:
     return linear
 
 
-def lengthened(texels: Array) -> Array:
-    """Return a copy in which short normals have unit length, so that x and y alone give their direction."""
+def renormalized_level(texels: Array, longest: float = np.inf) -> Array:
+    """Return a copy in which the normals that are shorter than `longest` have unit length."""
     copy = texels.copy(order="C")
-    _normalize(copy.reshape(-1, copy.shape[2]), float(full_scale(copy.dtype)), SHORT)
+    _normalize(copy.reshape(-1, copy.shape[2]), float(full_scale(copy.dtype)), longest)
     return copy
+
+
+def lengthened(texels: Array) -> Array:
+    """Return a copy in which x and y alone give each normal's direction."""
+    return renormalized_level(texels, SHORT)
 
 
 def rebuilt_z(texels: Array) -> Array:

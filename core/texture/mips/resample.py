@@ -1,20 +1,19 @@
 """Separable resizing of linear float32 images, a strip of rows at a time so that memory stays small.
 
 A new texel is a weighted sum of the old ones around its center, first down the columns and then along the row. The
-box filter weighs each by how much of it the new texel covers. The others use the ideal low-pass filter, sinc, faded
-out by a window: Lanczos's is a wider sinc, and Kaiser's a Bessel function.
-
-A GPU magnifies with a tent around each texel, which blurs. The texels whose tents add up closest to the old image,
-by least squares, come from the tent's dual: tents one texel apart, with weights √3 (√3 − 2)^|k| (Unser et al.,
-1993). The fitted filter mixes that with the box, which is right where the level is not magnified.
+box filter weighs each by how much of it the new texel covers. The bilinear one does the same for the tent that a GPU
+draws around each old texel. The others use the ideal low-pass filter, sinc, faded out by a window: Lanczos's is a
+wider sinc, and Kaiser's a Bessel function.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from ...base.arrays import Array
+from ...base.native import simd
 from ...base.native.jit import kernel
 from ...base.tasks import parallel, spans
 
@@ -22,60 +21,85 @@ STRIP_TEXELS = 1 << 17
 SINC_RADIUS = 3  # in the larger texels, old or new; as in Lanczos-3
 KAISER_BETA = 4.0  # a higher one rings less and blurs more
 ROUNDING = 1e-9  # a filter that ends on a texel's edge does not take that texel
-FITTED = "fitted"
-FITTED_SHARE = 0.6  # measured by lit FLIP: more loses where the level is not magnified
-# The dual tent at 0, 1, 2 and 3 texels. It is cut short, and so adjusted to keep its sum of 1 and its variance.
-DUAL_TENT = 1.75, -0.445, 0.07, 0.0
+BILINEAR = "bilinear"
+TEXEL = 4  # values that are moved for a texel; with fewer channels, the next texel overwrites the rest
 
 
-@lru_cache(maxsize=256)
-def axis_weights(source: int, target: int, filter_name: str, wrap: str) -> tuple[Array, Array]:
-    """Return (target, taps) source indices and their weights, which sum to 1 for each target texel."""
+class Taps(NamedTuple):
+    """Along one axis. Both are (new texels, taps)."""
+
+    indices: Array  # of old texels
+    weights: Array  # which sum to 1 for each new texel
+
+    def of(self, some: slice | Array) -> "Taps":
+        return Taps(self.indices[some], self.weights[some])
+
+
+def wrapped(indices: Array, count: int, wrap: str) -> Array:
+    if wrap == "repeat":
+        return np.asarray(indices % count)
+    if wrap == "mirror":
+        indices = indices % (2 * count)
+        return np.asarray(np.minimum(indices, 2 * count - 1 - indices))
+    return np.asarray(np.clip(indices, 0, count - 1))
+
+
+def _under_tent(offset: Array) -> Array:
+    """The area of a tent of radius 1 that lies to the left of `offset`, less a half."""
+    offset = np.clip(offset, -1, 1)
+    return np.asarray(offset - offset * np.abs(offset) / 2)
+
+
+@lru_cache(maxsize=1024)
+def axis_taps(source: int, target: int, filter_name: str, wrap: str) -> Taps:
     scale = source / target
     is_box = filter_name == "box" or source == target
-    reach = max(scale, 1) * (0.5 if is_box else SINC_RADIUS)
+    half = max(scale, 1) / 2
+    reach = half if is_box else 2 * half * SINC_RADIUS
+    if filter_name == BILINEAR:
+        reach = (scale + 1) / 2
     centers = (np.arange(target)[:, None] + 0.5) * scale
     first = np.floor(centers - reach + ROUNDING)
     indices = first + np.arange(int((np.ceil(centers + reach - ROUNDING) - first).max()))
-    half = max(scale, 1) / 2
-    box = np.maximum(np.minimum(indices + 1, centers + half) - np.maximum(indices, centers - half), 0)
-    if is_box:
-        weights = box
-    elif filter_name == FITTED:
-        dual = np.interp(np.abs(indices + 0.5 - centers) / (2 * half), range(len(DUAL_TENT)), DUAL_TENT)
-        weights = box + FITTED_SHARE * (dual - box)
+    offsets = indices + 0.5 - centers
+    if filter_name == BILINEAR:
+        weights = _under_tent(offsets + scale / 2) - _under_tent(offsets - scale / 2)
+    elif is_box:
+        weights = np.maximum(np.minimum(offsets + 0.5, half) - np.maximum(offsets - 0.5, -half), 0)
     else:
-        along = np.clip((indices + 0.5 - centers) / reach, -1, 1)
+        along = np.clip(offsets / reach, -1, 1)
         window = np.sinc(along) if filter_name == "lanczos" else np.i0(KAISER_BETA * np.sqrt(1 - along**2))
         weights = np.sinc(along * SINC_RADIUS) * window
-    if wrap == "repeat":
-        indices %= source
-    elif wrap == "mirror":
-        indices %= 2 * source
-        indices = np.minimum(indices, 2 * source - 1 - indices)
     weights /= weights.sum(axis=1, keepdims=True)
-    return np.clip(indices, 0, source - 1).astype(np.uint32), weights.astype(np.float32)
+    return Taps(wrapped(indices, source, wrap).astype(np.uint32), weights.astype(np.float32))
 
 
 @kernel
-def _filter_strip(
-    source: Array, rows: Array, row_weights: Array, columns: Array, column_weights: Array, line: Array, out: Array
-) -> None:
-    """`source` is (rows, width * channels); `line` is scratch for one row of it."""
-    channels = np.uint32(out.shape[2])
-    for y in range(out.shape[0]):
-        for index in range(len(line)):
-            line[index] = 0
-        for tap in range(rows.shape[1]):
-            row, weight = rows[y, tap], row_weights[y, tap]
-            for index in range(len(line)):
-                line[index] += source[row, index] * weight
-        for x in range(out.shape[1]):
-            for channel in range(channels):
-                total = np.float32(0)
-                for tap in range(columns.shape[1]):
-                    total += line[columns[x, tap] * channels + channel] * column_weights[x, tap]
-                out[y, x, channel] = total
+def _filter_strip(source: Array, channels: int, down: Taps, across: Taps, line: Array, out: Array) -> None:
+    """`source` is (rows, width * channels). The scratch `line` and the flat `out` have a TEXEL to spare."""
+    width = len(across.indices)
+    for y in range(len(down.indices)):
+        line[:] = 0
+        for tap in range(down.indices.shape[1]):
+            row, weight = source[down.indices[y, tap]], down.weights[y, tap]
+            for index in range(len(row)):
+                line[index] += row[index] * weight
+        for x in range(width):
+            total = simd.repeat(np.float32(0), TEXEL)
+            for tap in range(across.indices.shape[1]):
+                total += simd.load(line, across.indices[x, tap] * channels, TEXEL) * across.weights[x, tap]
+            simd.store(out, (y * width + x) * channels, total)
+
+
+def filtered(source: Array, down: Taps, across: Taps, decode: Callable[[Array], Array]) -> Array:
+    """Return (rows, columns, channels) float32. The rows that are needed go through `decode` first."""
+    needed, local = np.unique(down.indices, return_inverse=True)
+    linear = decode(source[needed])
+    shape = len(down.indices), len(across.indices), linear.shape[2]
+    rows, down = linear.reshape(len(needed), -1), Taps(local.reshape(shape[0], -1).astype(np.uint32), down.weights)
+    line, out = np.empty(rows.shape[1] + TEXEL, np.float32), np.empty(np.prod(shape) + TEXEL, np.float32)
+    _filter_strip(rows, shape[2], down, across, line, out)
+    return out[:-TEXEL].reshape(shape)
 
 
 def resample(
@@ -88,18 +112,29 @@ def resample(
 ) -> None:
     """Fill `target` from `source`. Strips go through `decode` before filtering and `encode` after."""
     height, width = target.shape[:2]
-    rows, row_weights = axis_weights(source.shape[0], height, filter_name, wraps[1])
-    columns, column_weights = axis_weights(source.shape[1], width, filter_name, wraps[0])
+    down = axis_taps(source.shape[0], height, filter_name, wraps[1])
+    across = axis_taps(source.shape[1], width, filter_name, wraps[0])
 
     def fill(strip: slice) -> None:
-        needed, local = np.unique(rows[strip], return_inverse=True)
-        linear = decode(source[needed])
-        out = np.empty((strip.stop - strip.start, width, linear.shape[2]), np.float32)
-        flat = linear.reshape(len(needed), -1)
-        local_rows = local.reshape(len(out), -1).astype(np.uint32)
-        _filter_strip(flat, local_rows, row_weights[strip], columns, column_weights, np.empty_like(flat[0]), out)
-        target[strip] = encode(out)
+        target[strip] = encode(filtered(source, down.of(strip), across, decode))
 
     source_texels_per_row = source.shape[0] * source.shape[1] // height
-    fewest_rows = max(2 * rows.shape[1] // 3, 1)  # in thinner strips, most work would be on rows that others read too
+    fewest_rows = max(2 * down.indices.shape[1] // 3, 1)  # or most work would be on rows that other strips read too
     parallel(fill, spans(height, max(fewest_rows, STRIP_TEXELS // max(1, source_texels_per_row))))
+
+
+def resized(values: Array, size: tuple[int, int], filter_name: str, wraps: tuple[str, str]) -> Array:
+    """For one (H, W) channel of plain numbers. Returns float32."""
+    target = np.empty((size[1], size[0], 1), np.float32)
+    resample(values[..., None], target, as_float, as_float, filter_name, wraps)
+    return target[..., 0]
+
+
+def summed(maps: Sequence[Array], wraps: tuple[str, str], size: tuple[int, int] | None = None) -> Array:
+    """Add (H, W) maps of the same square, at the given size or else at the largest of theirs."""
+    size = size or (max(each.shape[1] for each in maps), max(each.shape[0] for each in maps))
+    return np.asarray(sum(each if each.shape[::-1] == size else resized(each, size, "box", wraps) for each in maps))
+
+
+def as_float(rows: Array) -> Array:
+    return rows.astype(np.float32, copy=False)

@@ -28,11 +28,13 @@ from .lanes import (
     sum_of,
     texel_mask,
 )
+from .lattices import ANY, EVEN, NEAREST_VALUE, ODD, SURVIVING
 from .layouts import ALPHA, Layout
-from .modes import NEAREST_VALUE, RGB
+from .modes import RGB
 from .target import Target, error_of, ideal_indices
 
 POWER_STEPS = 2
+COLOR_CHANNELS = 0b0111
 STIFFNESS = 1e-3  # keeps an endpoint near its place where no texel depends on it
 _swap_pairs, _swap_halves = simd.shuffler([1, 0, 3, 2]), simd.shuffler([2, 3, 0, 1])
 
@@ -54,20 +56,42 @@ def _first_shares(offsets: Vector, weights: Vector, channels: Vector) -> Vector:
 
 
 @inline
-def _snap(color: Vector, mode: int) -> Vector:
+def _snap(color: Vector, mode: int, lattice: int) -> Vector:
+    """Alpha takes any value, or it could not be both 0 and 255."""
+    tables = simd.to_int32(channel_mask(COLOR_CHANNELS)) * lattice + NEAREST_VALUE.shape[1] * mode
     values = simd.to_int32(simd.rint(simd.clamp(color, 0, 255)))
-    return simd.to_float32(simd.to_int32(simd.look_up(NEAREST_VALUE, values + 256 * mode)))
+    return simd.to_float32(simd.to_int32(simd.look_up(NEAREST_VALUE, values + 256 * tables)))
+
+
+@inline
+def _rounded_ends(
+    layout: Layout, start: Vector, end: Vector, costs: tuple[float, float, float], lattices: tuple[int, int]
+) -> tuple[Vector, Vector, Vector]:
+    """Return both endpoints, and the error that rounding adds in each channel.
+
+    Moving the start by a and the end by b adds aa·a² + 2·ab·a·b + bb·b² to the error, so for each of three roundings
+    of the start, the end makes up by −a · ab / bb.
+    """
+    aa, ab, bb = costs
+    spacing = 255 / ((layout.radix << layout.endpoint_bits) - 1) * (1 if lattices[0] == ANY else 2)
+    best_start, best_end, least = start, end, simd.repeat(np.float32(NEVER), 4)
+    for nudge in (0, -1, 1):
+        new_start = _snap(start + spacing * nudge, layout.mode, lattices[0])
+        a = new_start - start
+        new_end = _snap(end - a * (ab / bb), layout.mode, lattices[1])
+        b = new_end - end
+        cost = a * (a * aa + b * (2 * ab)) + b * b * bb
+        best_start = simd.where(cost < least, new_start, best_start)
+        best_end = simd.where(cost < least, new_end, best_end)
+        least = simd.minimum(cost, least)
+    return best_start, best_end, least
 
 
 @inline
 def _best_ends(
-    layout: Layout, mean: Vector, offsets: Vector, weights: Vector, shares: Vector, filtering: float
+    target: Target, layout: Layout, lattice: int, mean: Vector, offsets: Vector, weights: Vector, shares: Vector
 ) -> tuple[Vector, Vector]:
-    """Regress color on share, and round both endpoints together.
-
-    Moving the start by a and the end by b adds aa·a² + 2·ab·a·b + bb·b² to the error, so for each of three roundings
-    of the start, the end makes up by −a · ab / bb. Filtering makes the part that moves the mean count more.
-    """
+    """Regress color on share, and round both endpoints together. Filtering makes a shift of the mean count more."""
     count = sum_of(weights) + TINY
     mean_share = sum_of(weights * shares) / count
     centered = weights * (shares - mean_share)
@@ -76,21 +100,18 @@ def _best_ends(
     start = mean - slope * mean_share
     end = start + slope
 
-    mass = count * (1 + filtering)
+    mass = count * (1 + target.filtering)
     aa = mass * (1 - mean_share) * (1 - mean_share) + variance
     ab = mass * mean_share * (1 - mean_share) - variance + STIFFNESS
     bb = mass * mean_share * mean_share + variance
-    spacing = 255 / ((layout.radix << layout.endpoint_bits) - 1)
-    best_start, best_end, least = start, end, simd.repeat(np.float32(NEVER), 4)
-    for nudge in (0, -1, 1):
-        new_start = _snap(start + spacing * nudge, layout.mode)
-        a = new_start - start
-        new_end = _snap(end - a * (ab / bb), layout.mode)
-        b = new_end - end
-        cost = a * (a * aa + b * (2 * ab)) + b * b * bb
-        best_start = simd.where(cost < least, new_start, best_start)
-        best_end = simd.where(cost < least, new_end, best_end)
-        least = simd.minimum(cost, least)
+    best_start, best_end, least = start, end, NEVER
+    last = ODD if lattice == EVEN else lattice
+    for of_start in range(lattice, last + 1):
+        for of_end in range(lattice, last + 1):
+            new_start, new_end, costs = _rounded_ends(layout, start, end, (aa, ab, bb), (of_start, of_end))
+            cost = color_sum(costs * target.channels)
+            if cost < least:
+                best_start, best_end, least = new_start, new_end, cost
     return best_start, best_end
 
 
@@ -121,8 +142,9 @@ def fit_layout(target: Target, layout: Layout, rounds: int, ends: Array) -> floa
         offsets = target.aims - each_texel(mean)
         indices = simd.rint(_first_shares(offsets, weights, channels) * steps)
         start = end = mean
+        lattice = SURVIVING[layout.mode] if target.filtering > 0 and line < layout.subsets else ANY
         for _ in range(rounds):
-            start, end = _best_ends(layout, mean, offsets, weights, shares_of(indices, bits), target.filtering)
+            start, end = _best_ends(target, layout, lattice, mean, offsets, weights, shares_of(indices, bits))
             start, end = _pin_alpha(target, layout, inside, start, end)
             ideal, _stiffness = ideal_indices(target, each_texel(start), each_texel(end), channels, bits)
             indices = simd.rint(simd.clamp(ideal, 0, steps))

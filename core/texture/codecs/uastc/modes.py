@@ -80,7 +80,6 @@ for _number, _mode in enumerate(MODES):
     _values = _endpoint_values(_mode)
     VALUE_OF_NUMBER[_number, : len(_values)] = _values
     NEAREST_NUMBER[_number] = np.abs(np.arange(256)[:, None] - _values).argmin(axis=1)
-NEAREST_VALUE = np.take_along_axis(VALUE_OF_NUMBER, NEAREST_NUMBER, axis=1)
 
 # Digits are stored in groups, each one number: five trits in 8 bits, or three quints in 7. By radix:
 GROUP_DIGITS = np.array([0, 1, 0, 5, 0, 3])
