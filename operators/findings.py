@@ -100,7 +100,7 @@ class MIPSCOPE_OT_show_bleeding(bpy.types.Operator):
 def _has_bleed(operator: Any, context: Any) -> bool:
     operator.poll_message_set("Choose a texture whose islands bleed")
     finding = Latest.active_finding(context)
-    return bool(finding and finding.bleed)
+    return bool(finding and finding.case.bleed)
 
 
 def select_faces(mesh: Any, chosen: Any) -> None:
@@ -147,11 +147,11 @@ class MIPSCOPE_OT_select_bleeding(bpy.types.Operator):
 
     def execute(self, context: Any) -> set[str]:
         finding = Latest.active_finding(context)
-        assert finding and finding.bleed
+        assert finding and finding.case.bleed
         if context.mode != "OBJECT":
             bpy.ops.object.mode_set(mode="OBJECT")
         meshes = [each for each in select_users(context, finding) if each.type == "MESH" and each.data.is_editable]
-        count = sum(_select_bleeding(each, finding.texture, finding.bleed.mask) for each in meshes)
+        count = sum(_select_bleeding(each, finding.texture, finding.case.bleed.mask) for each in meshes)
         if not count:
             self.report({"ERROR"}, "Those faces are hidden, linked or changed since the audit. Run it again")
             return {"CANCELLED"}

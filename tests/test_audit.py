@@ -96,6 +96,17 @@ def test_bleeding_and_its_cure(scene, audit, tmp_path):
     assert not audit()["island.png"]["faults"]
 
 
+def test_exported_advice_cures_the_bleeding_that_it_reports(scene, audit, tmp_path):
+    island(tmp_path)
+    camera(type="PERSP", lens=36, at=(0, 0, 16))
+    report = audit("--export", tmp_path / "out")
+    assert kinds(report["island.png"]) == ["bleed"] and report["look"]["passes"]
+    for level in driver.decode(tmp_path / "out/island.dds"):
+        if (side := len(level)) >= 8:
+            tapped = level[side // 4 - 1 : -side // 4 + 1, side // 4 - 1 : -side // 4 + 1]
+            assert tapped[..., 0].max() < 8 and tapped[..., 1].min() > 247
+
+
 def test_no_alarm_for_levels_never_read_or_stacked_and_tiled_islands(scene, audit, tmp_path):
     island(tmp_path)
     camera(ortho_scale=4)

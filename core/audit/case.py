@@ -1,4 +1,4 @@
-"""What is known of each texture before any view is looked at."""
+"""What is known of each texture, apart from what the views read of it."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -10,6 +10,7 @@ from ..export.encoding import read_looks, recipe_for
 from ..export.recipe import Recipe
 from ..export.settings import ExportSettings
 from ..export.source import Source, merged_sources
+from ..render.bleed import Bleed
 from ..scene.texture import Texture
 from .survey import Listing
 
@@ -24,6 +25,9 @@ class Case:
     layouts: tuple[Array, ...]  # where triangles lie on it
     recipe: Recipe | None = None  # how it would be exported without advice; None if it cannot be read
     fault: str = ""
+    # These two are found once the views are measured.
+    bleed: Bleed | None = None
+    seen_share: float | None = None  # of its islands
 
     @property
     def texture(self) -> Texture:

@@ -19,7 +19,7 @@ from .settings import AuditSettings
 from .texels import exported_texels, source_texels
 
 Plan = Mapping[Texture, Choice]
-MEMORY_SHARE = 2.0  # a Basis file is well under half the size of its memory, and yet memory is the harder to save
+MEMORY_SHARE = 4.0  # a Basis file is well under half the size of its memory, and yet memory is the harder to save
 HEADER_BYTES = 800  # of a KTX2 file, at most
 
 
@@ -32,14 +32,15 @@ class Docket:
 
     @cached_property
     def recipes(self) -> dict[Texture, Recipe]:
-        return {texture: self._faithful(case.recipe) for texture, case in self.cases.items() if case.recipe}
+        return {texture: self._faithful(case, case.recipe) for texture, case in self.cases.items() if case.recipe}
 
-    def _faithful(self, recipe: Recipe) -> Recipe:
+    def _faithful(self, case: Case, recipe: Recipe) -> Recipe:
         """Mips that are made for alpha or for islands look unlike the source's, so they must be due to be advised."""
         source, stats = recipe.source, self.stats.textures.get(recipe.source.texture)
         if stats is None:
             return recipe
-        is_due = recipe.cures_alpha and (source.choices.role != AUTO or find_dissolve(recipe, stats.coarsest))
+        is_alpha_due = recipe.cures_alpha and (source.choices.role != AUTO or find_dissolve(recipe, stats.coarsest))
+        is_due = is_alpha_due or (case.bleed and source.used)
         wear = source.wear or Wear.by_level(stats.reads.levels)
         return replace(recipe, source=replace(source, has_plain_mips=not is_due, wear=wear))
 

@@ -12,7 +12,6 @@ from ..base.words import byte_count, counted
 from ..export.recipe import Recipe
 from ..export.settings import AUTO, ExportSettings
 from ..export.source import Source
-from ..render.bleed import Bleed
 from ..scene.texture import Texture
 from ..texture.mips.sizes import Size
 from ..texture.sampling.settings import Sampler
@@ -38,8 +37,6 @@ class Finding:
     advised: Recipe | None = None
     stats: TextureStats | None = None  # missing too if no view shows it
     errors: Mapping[str, float] = field(default_factory=dict)  # in 1/255
-    seen_share: float | None = None
-    bleed: Bleed | None = None
     thumbnail: Array | None = None  # one of its levels, as stored
 
     @property
@@ -119,7 +116,7 @@ class Finding:
             "lod": stats.lod if stats and stats.lod < np.inf else None,
             "levels_read": np.round(levels[: texture.level_count], 5).tolist(),
             "texels_per_meter": stats and stats.density_at(50),
-            "seen_share": self.seen_share,
+            "seen_share": self.case.seen_share,
             "errors": {name: value / 255 for name, value in self.errors.items()},
             "faults": [{"kind": fault.kind, "message": fault.message, **fault.figures} for fault in self.faults],
         }

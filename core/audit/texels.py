@@ -46,11 +46,11 @@ def uncompressed_chain(recipe: Recipe) -> MipChain:
 def source_texels(recipe: Recipe, finest: int) -> Texels:
     """What the advice is held against: the image as it is, with the mips that a GPU would make.
 
-    Where that picture is itself the fault, it is the cured one at full size: a cut-out that keeps its coverage, or
-    data that is not decoded as sRGB.
+    Where that picture is itself the fault, it is the cured one at full size: a cut-out that keeps its coverage,
+    islands that do not bleed, or data that is not decoded as sRGB.
     """
     texture = recipe.source.texture
-    is_cured = recipe.cures_alpha or recipe.meaning.srgb != texture.srgb
+    is_cured = not recipe.source.has_plain_mips or recipe.meaning.srgb != texture.srgb
 
     def make() -> Texels:
         chain = uncompressed_chain(replace(recipe, settings=ExportSettings())) if is_cured else texture.chain()
@@ -108,9 +108,8 @@ def _blocks_read(recipe: Recipe, level_count: int, fetches: Sequence[Fetch], sam
 
 def trial_texels(recipe: Recipe, chain: MipChain, finest: int, fetches: Sequence[Fetch], sampler: Sampler) -> Texels:
     """As exported where these pixels read; elsewhere the chain is left uncompressed."""
-    recipe = replace(
-        recipe, source=replace(recipe.source, used=None)
-    )  # its map at every size is slow, and matters little
+    # The map of used texels is slow at every size, and matters little here.
+    recipe = replace(recipe, source=replace(recipe.source, used=None))
     if recipe.format.family == "astc":  # it is slow, and has many formats to try; verifying makes up for this
         recipe = replace(recipe, settings=replace(recipe.settings, quality="fast"))
     first = _first_level(recipe, finest, len(chain.levels))

@@ -6,9 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..base.arrays import Array
 from ..export.recipe import Recipe
-from ..render.islands import FREE, find_islands
 from ..scene.texture import Texture
 from . import faults
 from .baseline import baseline_of
@@ -18,7 +16,6 @@ from .faults import Fault
 from .findings import Finding
 from .losses import Failure, Loss
 from .measure import TextureStats
-from .reads import GRID, NEVER
 from .search import Result
 from .settings import LOOK_LEVELS
 from .trials import FLIP
@@ -27,14 +24,6 @@ from .waste import flat_color
 THUMBNAIL_SIDE = 128
 MAGNIFIED = -1.0  # λ at which a texel spans two pixels
 MIXED_SPREAD = 4  # between the densities of a texture's sparsest and densest tenth
-
-
-def _seen_share(case: Case, stats: TextureStats | None, labels: Array) -> float | None:
-    rows, columns = (np.arange(GRID * 2) * side // (GRID * 2) for side in labels.shape)
-    used = labels[rows][:, columns] != FREE if case.layouts else np.ones((GRID * 2, GRID * 2), bool)
-    if stats is None or not used.any():
-        return 0.0 if stats is None else None
-    return float((stats.reads.finest != NEVER).repeat(2, axis=0).repeat(2, axis=1)[used].mean())
 
 
 def _shrinkage(advised: Recipe) -> float:
@@ -107,18 +96,13 @@ class Judge:
         errors = dict(self.explained.get(texture, {}))
         if loss := self._map_losses.get(texture):
             errors |= {"mean": loss.mean, "worst_tile": loss.worst_tile}
-        islands = find_islands(case.layouts, (texture.width, texture.height))
         may_show = stats is not None or not has_views
-        bleed = faults.visible_bleed(recipe, islands, stats) if may_show else None
         others = (
             faults.wrong_tag(recipe),
-            faults.bleeding(texture, bleed, stats) if bleed else None,
+            faults.bleeding(texture, case.bleed, stats) if case.bleed else None,
             faults.dissolving(recipe, stats) if may_show else None,
             faults.shimmering(recipe, errors.get("shimmer", 0.0)),
         )
         found = [*self._size_faults(texture, verdict, stats), *filter(None, others)]
         thumbnail = next(level for level in texture.chain().levels if max(level.shape[:2]) <= THUMBNAIL_SIDE)
-        share = _seen_share(case, stats, islands.labels) if has_views else None
-        return Finding(
-            case, verdict, words, found, baseline_of(recipe), advised, stats, errors, share, bleed, thumbnail
-        )
+        return Finding(case, verdict, words, found, baseline_of(recipe), advised, stats, errors, thumbnail)

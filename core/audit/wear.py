@@ -18,7 +18,7 @@ from ..base.tasks import Job, fan_out, nth
 from ..render.lighting.fragments import Fetch, fetches_of
 from ..render.raster.frame import Frame
 from ..render.settings import Shading
-from ..render.shading.visibility import own_colors, see_versions
+from ..render.shading.visibility import see
 from ..scene.camera import Camera
 from ..scene.snapshot import Snapshot
 from ..scene.texture import Texture
@@ -105,7 +105,7 @@ def _add_all(tallies: dict[Texture, _Tally], sampler: Sampler, found: tuple[Text
 
 
 def _tally_view(snapshot: Snapshot, camera: Camera, shading: Shading, tallies: dict[Texture, _Tally]) -> Job[Frame]:
-    frame = yield from see_versions(snapshot, camera, shading, [own_colors])
+    frame = yield from see(snapshot, camera, shading, layered=True)
     by_texture: dict[Texture, list[Fetch]] = defaultdict(list)
     for fetches in (yield from fan_out(LABEL, lambda patch: fetches_of(frame, patch, shading), frame.patches)):
         for fetch in fetches:
@@ -120,7 +120,7 @@ def measure_wear(
 ) -> Job[dict[Texture, Wear]]:
     """A texture that no view shows is left out."""
     longest_side = min(LONGEST_SIDE, math.isqrt(ALL_CELLS // max(len(textures), 1)))
-    tallies = {texture: _Tally(texture, longest_side) for texture in textures}
+    tallies = {texture: _Tally(texture, longest_side) for texture in textures if not texture.fault}
     shading = replace(shading, sampler=replace(shading.sampler, bias=shading.sampler.bias - math.log2(COARSER)))
     count = count_views(subjects)
     turns = math.ceil(VIEWS / max(count, 1))

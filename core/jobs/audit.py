@@ -12,6 +12,7 @@ from ..audit.case import WITHOUT_CAMERA, Case, list_cases, with_recipe
 from ..audit.crew import threads_for, with_threads
 from ..audit.docket import Docket
 from ..audit.findings import Audit, Finding
+from ..audit.measure import ViewStats
 from ..audit.search import Search
 from ..audit.settings import AuditSettings
 from ..audit.subject import Subject
@@ -19,6 +20,7 @@ from ..audit.survey import Listing, Survey, count_materials, listings_of, survey
 from ..audit.tour import Explained, Stop, Tour, view_numbers
 from ..audit.verdicts import Judge
 from ..audit.waste import originals
+from ..audit.worn_islands import with_islands
 from ..base.tasks import Job, Progress, fan_out, nth, portion
 from ..base.words import byte_count
 from ..export.settings import ExportSettings
@@ -37,6 +39,13 @@ def export_for(settings: AuditSettings, export: ExportSettings) -> ExportSetting
 def read_cases(surveys: Sequence[Survey], export: ExportSettings) -> Job[Mapping[Texture, Case]]:
     cases = yield from fan_out("Reading images", partial(with_recipe, export), list_cases(listings_of(surveys)))
     return {case.texture: case for case in cases}
+
+
+def open_docket(
+    cases: Mapping[Texture, Case], stats: ViewStats, settings: AuditSettings, shading: Shading
+) -> Job[Docket]:
+    found = yield from fan_out("Looking at islands", partial(with_islands, stats), list(cases.values()))
+    return Docket(dict(zip(cases, found, strict=True)), stats, settings, shading)
 
 
 def _notes(listings: Sequence[Listing], settings: AuditSettings, findings: list[Finding]) -> list[str]:
@@ -75,7 +84,7 @@ def _steps(
     tour = Tour(lambda place: Stop(scenes[place], surveys[place].faults))
     numbers = [number for place, own in enumerate(scenes) for number in view_numbers(place, own)]
     stats = yield from portion(tour.measure(numbers, shading, settings.percentile, count_materials(surveys)), 0.05, 0.2)
-    docket = Docket(cases, stats, settings, shading)
+    docket = yield from portion(open_docket(cases, stats, settings, shading), 0.2, 0.2)
     search, verify = Search(docket), partial(tour.verify, docket)
     yield from portion(search.begin(verify), 0.2, 0.55)
     yield from portion(search.finish(verify), 0.55, 0.9)

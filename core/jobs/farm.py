@@ -28,7 +28,7 @@ from ..base.errors import InputError
 from ..base.tasks import Job, portion, set_thread_limit
 from ..export.identity import digest
 from ..scene.texture import Texture
-from .audit import conclude, export_for, read_cases
+from .audit import conclude, export_for, open_docket, read_cases
 
 
 class Surveyed(NamedTuple):
@@ -121,7 +121,8 @@ class Farm:
             for part in self.parts
         )
         stats = reduce(partial(ViewStats.joined, material_count=count_materials(surveys)), parts, ViewStats())
-        search = Search(Docket(cases, stats, self.request.settings, self.request.shading))
+        opening = open_docket(cases, stats, self.request.settings, self.request.shading)
+        search = Search((yield from portion(opening, 0.1, 0.1)))
         yield from portion(search.begin(partial(self.tour.verify, search.docket)), 0.1, 1)
         return search
 

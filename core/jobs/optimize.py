@@ -46,7 +46,9 @@ def _as_in_file(source: Source, asset: Asset, wear: Wear | None) -> Source:
     index = asset.index_of(source.texture.file)
     if index not in asset.ours:
         return replace(source, choices=replace(source.choices, lock=True, format="rgba8"))
-    return replace(source, used=None) if index in asset.read_anywhere else replace(source, wear=wear)
+    if index in asset.read_anywhere or source.used is None:
+        return replace(source, used=None)
+    return replace(source, wear=wear)
 
 
 def _texture_budget(asset: Asset, download_mb: float, out: Path) -> float:

@@ -47,8 +47,8 @@ def _facts(finding: Finding) -> Iterator[tuple[str, str]]:
     yield "Closest in", view_words(stats.view)
     if density := stats.density_at(50):
         yield "Density", f"{density:,.0f} texels per meter"
-    if finding.seen_share is not None:
-        yield "Seen", f"{finding.seen_share:.0%} of its used area, in {counted(stats.view_count, 'view')}"
+    if finding.case.seen_share is not None:
+        yield "Seen", f"{finding.case.seen_share:.0%} of its used area, in {counted(stats.view_count, 'view')}"
     unit = "°" if case.recipe and case.recipe.meaning.role == "normal" else "/255"
     if "filtering" in errors:
         yield (

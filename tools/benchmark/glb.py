@@ -89,16 +89,21 @@ def uniform_points(scene: str) -> list[Point]:
     return [Point(*each) for each in json.loads(kept.read_text())]
 
 
-def least_bytes(points: list[Point], flip: float, kind: str) -> tuple[float, float]:
-    """The smallest file that looks as good; and what lies between it and the best smaller one, in logarithms."""
-    better = [each for each in points if each.flip <= flip] or [min(points, key=lambda each: each.flip)]
-    good = min(better, key=lambda each: (getattr(each, kind), each.flip))
-    real = getattr(good, kind)
-    poor = min((each for each in points if getattr(each, kind) < real), key=lambda each: each.flip, default=None)
-    if poor is None or flip < good.flip:
-        return real, real
+def _between(good: Point, poor: Point, flip: float, kind: str) -> float:
     share = math.log(flip / good.flip) / math.log(poor.flip / good.flip)
-    return real, real ** (1 - share) * getattr(poor, kind) ** share
+    return getattr(good, kind) ** (1 - share) * getattr(poor, kind) ** share
+
+
+def least_bytes(points: list[Point], flip: float, kind: str) -> tuple[float, float]:
+    """The smallest file that looks as good; and what would, between two sizes of one codec, in logarithms.
+
+    If none looks as good, both are the one that looks best.
+    """
+    good = [each for each in points if each.flip <= flip] or [min(points, key=lambda each: each.flip)]
+    real = min(getattr(each, kind) for each in good)
+    halvings = zip(points, points[len(CODECS) :], strict=False)
+    between = [_between(larger, smaller, flip, kind) for larger, smaller in halvings if larger.flip <= flip < smaller.flip]
+    return real, min([real, *between])
 
 
 def _optimized(scene: str, limit: float, out: Path) -> float:

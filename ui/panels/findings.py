@@ -86,7 +86,7 @@ def _draw_cures(box: Any, finding: Any) -> None:
             row.label(text="Mended", icon="CHECKMARK")
         else:
             row.operator(CURES[kind].bl_idname)
-    if finding.bleed:
+    if finding.case.bleed:
         row.operator("mipscope.select_bleeding")
     if finding.verdict == "mixed" and finding.stats:
         match = row.operator("mipscope.match_density", text="Match Density")
@@ -98,7 +98,7 @@ def _draw_details(box: Any, context: Any, finding: Any) -> None:
     if finding.faults:
         row = box.row()
         paragraph(row, context, "; ".join(FAULTS[fault.kind] for fault in finding.faults), "ERROR")
-        if finding.bleed:
+        if finding.case.bleed:
             row.operator("mipscope.show_bleeding", text="", icon="HIDE_OFF")
     _draw_cures(box, finding)
     for fault in (fault for fault in finding.faults if fault.kind != finding.verdict):  # the message says that one
