@@ -102,7 +102,9 @@ def least_bytes(points: list[Point], flip: float, kind: str) -> tuple[float, flo
     good = [each for each in points if each.flip <= flip] or [min(points, key=lambda each: each.flip)]
     real = min(getattr(each, kind) for each in good)
     halvings = zip(points, points[len(CODECS) :], strict=False)
-    between = [_between(larger, smaller, flip, kind) for larger, smaller in halvings if larger.flip <= flip < smaller.flip]
+    between = [
+        _between(larger, smaller, flip, kind) for larger, smaller in halvings if larger.flip <= flip < smaller.flip
+    ]
     return real, min([real, *between])
 
 
