@@ -13,8 +13,8 @@ from ..scene.camera import Camera
 from ..scene.snapshot import Snapshot
 from .overlay import draw_overlays
 
-COARSE_PASSES = 2, 5  # rays per side
-PROGRESSIVE_PIXELS = 50_000  # smaller pictures are finished at once
+# Rays per side of each draft, and the covered pixels from which it is worth the wait that it adds.
+DRAFTS = {2: 50_000, 5: 400_000}
 
 
 def draw_sides(
@@ -30,8 +30,8 @@ def draw_sides(
         else:
             frames.append((yield from portion(see(snapshot, camera, side.shading), 0, 0.1)))
     casts_rays = [OVERLAYS[side.overlay].needs == RAYS for side in sides]
-    is_slow = any(casts_rays) and camera.width * camera.height > PROGRESSIVE_PIXELS
-    passes = COARSE_PASSES if is_slow and show_draft else ()
+    covered = sum(patch.count for patch in frames[0].patches) if any(casts_rays) and show_draft else 0
+    passes = [rays for rays, least in DRAFTS.items() if covered > least]
     drawn: dict[int, Drawn] = {}
     for rays in (*passes, None):  # the last pass takes as many as the side asks for
         for index, (side, frame) in enumerate(zip(sides, frames, strict=True)):

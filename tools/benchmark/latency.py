@@ -35,7 +35,7 @@ def _exact_picture(snapshot: Any, camera: Any) -> None:
 
 
 def _error_overlay(snapshot: Any, camera: Any) -> None:
-    """As the viewport does it: in slices, and with both drafts."""
+    """As the viewport does it: in slices, and with its draft."""
 
     def show(drawn: list[Drawn]) -> None:
         drawn[0].picture.packed.view(np.int32).astype(np.float32)
@@ -70,7 +70,7 @@ def run() -> None:
     limit_row("Reading 100,000 instances", _read_seconds(), 0.5)
     (shot,) = Shots(open_scene(SHIP), size=scenes.HD)
     limit_row("Exact 1080p picture of the ship", best_time(lambda: _exact_picture(*shot[:2]))[0], 0.05)
-    limit_row("Its `error` overlay, with two drafts", best_time(lambda: _error_overlay(*shot[:2]))[0], 0.1)
+    limit_row("Its `error` overlay, in the viewport", best_time(lambda: _error_overlay(*shot[:2]))[0], 0.1)
     (shot,) = Shots(scenes.floor(), size=scenes.HD, extras=Extras(virtual_checker("", 8), is_lit=True))
     trilinear = best_time(lambda: draw_frame(shot, Sampler("trilinear")))[0]
     widths = best_time(lambda: drain(bake_widths(shot, Shading(), WidthBake())))[0]
