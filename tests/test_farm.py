@@ -292,3 +292,27 @@ def test_views_that_are_not_verified_again_would_give_the_same_losses(cli, tmp_p
     assert {key: crop.rank for key, crop in afresh.crops.items()} == {
         key: crop.rank for key, crop in search.losses.crops.items()
     }
+
+
+def test_a_job_takes_gltf_loose_images_and_rules_and_exports(scene, cli, tmp_path):
+    home = tmp_path / "home"
+    quad(file_image(home / "wood.png", detailed(64)))
+    bpy.ops.export_scene.gltf(filepath=str(home / "apart.gltf"), export_format="GLTF_SEPARATE")
+    bpy.ops.export_scene.gltf(filepath=str(home / "whole.glb"))
+    file_image(home / "loose/stone.png", smooth(32))
+    (home / "rules.toml").write_text('[[rule]]\nmatch = "stone"\nlock = true')
+    inputs = home / "apart.gltf", home / "whole.glb", home / "loose", "--rules", home / "rules.toml"
+    asked = "audit", *inputs, "--distance", 4, "--size", "64x64", "--out", home / "report", "--export", home / "dds"
+
+    def take_results(project):
+        results = reports_in(project / "report"), {each.name: each.read_bytes() for each in project.glob("dds/*.dds")}
+        shutil.rmtree(project / "report")
+        shutil.rmtree(project / "dds")
+        return results
+
+    assert cli(*asked)[0] == 0
+    expected = take_results(home)
+    assert cli(*asked, "--farm", home / "job", "--farm-rounds", 0)[0] == 0
+    mount = home.rename(tmp_path / "mount")
+    assert not any(cli("farm", *task, mount / "job")[0] for task in tasks_of(3, 1, 0))
+    assert take_results(mount) == expected and len(expected[1]) == 3
