@@ -29,14 +29,14 @@ def _modes(*kinds: tuple[int, ...]) -> Array:
 # Modes with a selector in common follow each other, so that they share its ranking.
 # fmt: off
 #                opaque                         with alpha               opaque gray         gray with alpha
-_FEW = _modes(   (0, 6),                        (11, 12),                (15,),              (17, 15))
+_FEW = _modes(   (0, 6),                        (11, 12),                (0,),               (17, 15))
 _CHEAP = _modes( (1, 5, 0, 6),                  (11, 14, 12),            (1, 5, 15),         (17, 14))
 _MANY = _modes(  (1, 5, 0, 6, 4, 2, 18),        (11, 13, 14, 12, 10, 9), (1, 5, 15, 16, 18), (17, 15, 14, 16))
 _ALL = _modes(   (1, 5, 0, 6, 4, 2, 18, 7, 3),  (11, 13, 14, 12, 10, 9), (1, 5, 15, 16, 18), (17, 15, 14, 12, 16))
 
 EFFORTS = {
     #                  modes  layouts  rounds  good enough  biases  heads  tries  window  tries
-    "fast":     Effort(_FEW,  1,       1,      48.0,        False,  512,   2,     1024,   16),
+    "fast":     Effort(_FEW,  1,       1,      500.0,       False,  512,   2,     1024,   16),
     "balanced": Effort(_MANY, 1,       2,      0.0,         True,   2048,  4,     4096,   64),
     "best":     Effort(_ALL,  3,       3,      0.0,         True,   4096,  10,    16384,  256),
 }
