@@ -37,7 +37,7 @@ _ALL = _modes(   (1, 5, 0, 6, 4, 2, 18, 7, 3),  (11, 13, 14, 12, 10, 9), (1, 5, 
 EFFORTS = {
     #                  modes  layouts  rounds  good enough  biases  heads  tries  window  tries
     "fast":     Effort(_FEW,  1,       1,      500.0,       False,  512,   2,     1024,   16),
-    "balanced": Effort(_MANY, 1,       2,      0.0,         True,   2048,  4,     4096,   64),
+    "balanced": Effort(_MANY, 2,       3,      0.0,         True,   2048,  4,     4096,   64),
     "best":     Effort(_ALL,  3,       3,      0.0,         True,   4096,  10,    16384,  256),
 }
 # fmt: on
@@ -48,4 +48,6 @@ def effort_for(quality: str, rate: float) -> Effort:
     effort = EFFORTS[quality]
     if rate == 0:
         return effort
+    if quality == "balanced":  # what the last fits gain, the rate would give up again
+        effort = effort._replace(layouts=1, rounds=2)
     return effort._replace(modes=_CHEAP if quality == "fast" else effort.modes, tries_biases=False)
