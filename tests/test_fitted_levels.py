@@ -5,10 +5,16 @@ import numpy as np
 import pytest
 from building import SQUARE, camera, file_image, quad
 from mipscope.core.audit.subject import Inventory
+from mipscope.core.audit.texels import uncompressed_chain
 from mipscope.core.audit.wear import measure_wear
 from mipscope.core.base.tasks import drain
+from mipscope.core.export.encoding import read_looks, recipe_for
+from mipscope.core.export.settings import ExportSettings
+from mipscope.core.export.source import Source
+from mipscope.core.export.usage import Usage
 from mipscope.core.render.settings import Shading
 from mipscope.core.scene.snapshot import Shot
+from mipscope.core.scene.texture import Texture
 from mipscope.core.texture.mips.chain import MipChain
 from mipscope.core.texture.mips.fitting import Term, fitted
 from mipscope.core.texture.sampling.plain import bilinear
@@ -57,6 +63,15 @@ def test_a_shared_texel_goes_to_the_face_that_is_seen():
     assert boxed.max() > 100 and np.abs(fit - 40).max() < 3
 
 
+def test_an_axis_that_is_not_shrunk_keeps_its_detail_at_every_level():
+    grain = np.ascontiguousarray(building.detailed(256)[:1].repeat(256, axis=0))
+    texture = Texture("grain", "", "", 256, 256, False, False, False, lambda: grain)
+    source = Source(texture, Usage((frozenset({"roughness"}),) * 3 + (frozenset(),)), size=(256, 16))
+    chain = uncompressed_chain(recipe_for(source, ExportSettings(), read_looks(source)))
+    for ours, own in zip(chain.levels[:3], texture.chain().levels, strict=False):
+        assert np.abs(ours[0].astype(int) - own[0]).mean() < 1
+
+
 class OneView:
     view_count = 1
 
@@ -80,4 +95,17 @@ def test_wear_tells_the_level_and_the_places_that_are_read(scene, tmp_path):
     assert shares[2] > 0.85 * sum(shares.values())
     half = len(wear.maps[2]) // 2
     assert wear.maps[2][:half, :half].mean() == pytest.approx(0.9, abs=0.15)
-    assert not wear.maps[2][half + 1 :].any() and not wear.maps[2][:, half + 1 :].any()
+    # The last row and column are left out: a pixel on the quad's very edge may wrap around to them.
+    assert not wear.maps[2][half + 1 : -1].any() and not wear.maps[2][:, half + 1 : -1].any()
+
+
+@pytest.mark.parametrize("lens", [{"type": "ORTHO", "ortho_scale": 2}, {"type": "PERSP"}])
+def test_wear_counts_a_face_that_shows_from_beside_the_view(scene, tmp_path, lens):
+    image = file_image(tmp_path / "image.png", building.noise(64))
+    quad(image, uvs=SQUARE / 2)
+    quad(image, size=0.9, at=(0, 0, -0.8), uvs=SQUARE / 4 + 0.7)  # hidden from the camera, but not from 20° beside it
+    camera(size=(128, 128), **lens)
+    subject = OneView()
+    (wear,) = drain(measure_wear([subject], subject.snapshot.textures, Shading())).values()
+    front, behind = wear.maps[0][:32, :32].sum(), wear.maps[0][44:, 44:].sum()
+    assert 0.1 < behind / front < 0.6

@@ -14,18 +14,20 @@ import numpy as np
 
 from ..base.arrays import Array
 from ..base.native.jit import kernel
-from ..base.tasks import Job, fan_out, nth
+from ..base.tasks import Job, fan_out, portion
 from ..render.lighting.fragments import Fetch, fetches_of
+from ..render.raster.derive import derive
 from ..render.raster.frame import Frame
 from ..render.settings import Shading
 from ..render.shading.visibility import see
 from ..scene.camera import Camera
+from ..scene.material import Coordinates
 from ..scene.snapshot import Snapshot
 from ..scene.texture import Texture
 from ..texture.mips.resample import resized, summed
 from ..texture.mips.sizes import level_sizes
 from ..texture.sampling.footprint import measure_footprints
-from ..texture.sampling.rows import U, V
+from ..texture.sampling.rows import NEARNESS, U, V
 from ..texture.sampling.settings import Sampler
 from ..texture.wear import Wear
 from .reads import wrapped
@@ -33,10 +35,12 @@ from .subject import Subject, count_views, each_view
 
 LABEL = "Finding what is seen"
 VIEWS, COARSER = 96, 2  # in all, if the audit has fewer; and how many times fewer pixels a side they have
-SWING = math.radians(35)
+FEWEST_TURNS = 3  # of each view, with itself; many frames or variants may share one camera
+SWING, NEAREST = math.radians(35), 0.6  # the second is a share of the view's own distance
 GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 LONGEST_SIDE, ALL_CELLS = 512, 1 << 25  # of one map, and of all textures' together
 PIXELS_A_CELL = 6
+PIVOT_STEP = 16  # one run in so many is enough for a median
 TILED = "repeat", "repeat"
 
 
@@ -85,12 +89,16 @@ def _density(counts: Array) -> Array:
     return density
 
 
-def _swung(frame: Frame, turn: int, count: int) -> Camera:
-    """The frame's camera, swung about what it looks at. The turns fill a disc evenly, like a sunflower's seeds."""
-    camera = frame.camera
-    nearness = np.median(np.concatenate([patch.runs["nearness"] for patch in frame.patches]))
-    pivot = np.linalg.solve(camera.projection, (0, 0, 1 - 2 * nearness, 1))
-    pivot = pivot[:3] / pivot[3]
+def _pivot(frame: Frame) -> Array:
+    """In camera space: the point in the middle of the view that is as far away as its median pixel."""
+    sample = (patch.thinned(PIVOT_STEP) for patch in frame.patches)
+    nearness = np.concatenate([derive(frame, patch, Coordinates(), "plane")[NEARNESS] for patch in sample])
+    point = np.linalg.solve(frame.camera.projection, (0, 0, 1 - 2 * np.nanmedian(nearness), 1))
+    return np.asarray(point[:3] / point[3])
+
+
+def _swung(camera: Camera, pivot: Array, turn: int, count: int) -> Camera:
+    """The turns fill a disc evenly, like a sunflower's seeds."""
     angle, around = SWING * math.sqrt(turn / count), turn * GOLDEN_ANGLE
     cross = np.cross(np.eye(3), (math.cos(around), math.sin(around), 0))
     swing = np.eye(4)
@@ -104,15 +112,36 @@ def _add_all(tallies: dict[Texture, _Tally], sampler: Sampler, found: tuple[Text
         tallies[found[0]].add(fetch, sampler)
 
 
-def _tally_view(snapshot: Snapshot, camera: Camera, shading: Shading, tallies: dict[Texture, _Tally]) -> Job[Frame]:
-    frame = yield from see(snapshot, camera, shading, layered=True)
+def _tally_frame(frame: Frame, shading: Shading, tallies: dict[Texture, _Tally]) -> Job[None]:
     by_texture: dict[Texture, list[Fetch]] = defaultdict(list)
     for fetches in (yield from fan_out(LABEL, lambda patch: fetches_of(frame, patch, shading), frame.patches)):
         for fetch in fetches:
             if fetch.use.texture in tallies:
                 by_texture[fetch.use.texture].append(fetch)
     yield from fan_out(LABEL, partial(_add_all, tallies, shading.sampler), list(by_texture.items()))
-    return frame
+
+
+def _tally_around(
+    snapshot: Snapshot, camera: Camera, turns: int, shading: Shading, tallies: dict[Texture, _Tally]
+) -> Job[None]:
+    frame = yield from see(snapshot, camera, shading, layered=True)
+    yield from _tally_frame(frame, shading, tallies)
+    if not frame.patches:
+        return
+    pivot = _pivot(frame)
+    for turn in range(1, turns):
+        frame = yield from see(snapshot, _swung(camera, pivot, turn, turns), shading, layered=True)
+        # An eye that has swung up against a wall would give a few texels all the weight.
+        if frame.patches and abs(_pivot(frame)[2]) > NEAREST * abs(pivot[2]):
+            yield from _tally_frame(frame, shading, tallies)
+
+
+def shows_textures(subjects: Sequence[Subject], shading: Shading) -> Job[bool]:
+    for view, snapshot in each_view(subjects, range(count_views(subjects))):
+        frame = yield from see(snapshot, view.camera, shading, layered=True)
+        if any(snapshot.materials[patch.material].uses for patch in frame.patches):
+            return True
+    return False
 
 
 def measure_wear(
@@ -123,13 +152,10 @@ def measure_wear(
     tallies = {texture: _Tally(texture, longest_side) for texture in textures if not texture.fault}
     shading = replace(shading, sampler=replace(shading.sampler, bias=shading.sampler.bias - math.log2(COARSER)))
     count = count_views(subjects)
-    turns = math.ceil(VIEWS / max(count, 1))
+    turns = max(math.ceil(VIEWS / max(count, 1)), FEWEST_TURNS)
     for view, snapshot in each_view(subjects, range(count)):
         camera = view.camera
         camera = replace(camera, width=-(-camera.width // COARSER), height=-(-camera.height // COARSER))
-        frame = yield from nth(_tally_view(snapshot, camera, shading, tallies), view.number, count, LABEL)
-        for turn in range(1, turns if frame.patches else 1):
-            yield from nth(
-                _tally_view(snapshot, _swung(frame, turn, turns), shading, tallies), view.number, count, LABEL
-            )
+        done = view.number / count
+        yield from portion(_tally_around(snapshot, camera, turns, shading, tallies), done, done, LABEL)
     return {texture: tally.wear() for texture, tally in tallies.items() if tally.cells.any()}

@@ -35,8 +35,9 @@ def is_fitted(recipe: Recipe) -> bool:
 
 
 def _levels_dropped(recipe: Recipe) -> float:
+    """λ follows the footprint's long side, which may well lie along the axis that has shrunk least."""
     texture, (width, height) = recipe.source.texture, recipe.size
-    return math.log2(texture.width * texture.height / (width * height)) / 2
+    return max(math.log2(min(texture.width / width, texture.height / height)), 0)
 
 
 def share_of(source_level: int, recipe: Recipe, index: int) -> float:
