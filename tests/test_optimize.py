@@ -106,6 +106,107 @@ def test_a_download_limit_is_met_and_used(optimize):
     assert 5500 < file.path.stat().st_size <= 8000
 
 
+def test_a_kept_image_counts_toward_a_download_with_its_file(optimize):
+    content = quads(
+        [
+            building.detailed(128),
+            building.flat((9, 9, 9), 512) + building.noise(2, 1).repeat(256, 0).repeat(256, 1) // 2,
+        ],
+        [base_color(0), base_color(1)],
+    )
+    content["samplers"], content["textures"][1]["sampler"] = [{"magFilter": 9728}], 0
+    file, _ = optimize(content, "--download-mb", 0.01)
+    assert 7000 < file.path.stat().st_size <= 10000
+
+
+def test_an_image_that_is_magnified_as_squares_is_kept(optimize):
+    content = quads([tinted(0, 256)], [base_color(0)])
+    content["samplers"], content["textures"][0]["sampler"] = [{"magFilter": 9728, "minFilter": 9987}], 0
+    file, words = optimize(content)
+    assert albedo(file) == png(tinted(0, 256)) and file.json["samplers"] == content["samplers"] and "pixel art" in words
+
+
+def test_a_sampler_without_mips_gets_none(optimize):
+    content = quads([tinted(0, 256)], [base_color(0)])
+    content["samplers"], content["textures"][0]["sampler"] = [{"minFilter": 9729}], 0
+    file, words = optimize(content)
+    assert shape_of(albedo(file)) == (256, 256, 1) and "its sampler reads no mips" in words
+
+
+@pytest.mark.parametrize("extension", ["KHR_materials_unlit", "KHR_materials_pbrSpecularGlossiness"])
+def test_the_data_of_a_fallback_material_is_kept(optimize, extension):
+    material = base_color(0, occlusionTexture={"index": 1}, extensions={extension: {}})
+    material["pbrMetallicRoughness"]["metallicRoughnessTexture"] = {"index": 1}
+    file, _ = optimize(quads([tinted(0), blobs(1)], [material]) | {"extensionsUsed": [extension]})
+    assert file.images()[1] == png(blobs(1))
+
+
+def animated(content, target, kind):
+    """Add a clip in which something stands still."""
+    data = np.float32([0, 1, 0, 0, 0, 0, 0, 0]).tobytes()
+    content["buffers"].append({"uri": data_uri(data), "byteLength": len(data)})
+    content["bufferViews"].append({"buffer": 1, "byteLength": len(data)})
+    accessor = {"bufferView": 2, "componentType": 5126, "count": 2}
+    content["accessors"] += [
+        accessor | {"type": "SCALAR", "min": [0], "max": [1]},
+        accessor | {"type": kind, "byteOffset": 8},
+    ]
+    clip = {"channels": [{"sampler": 0, "target": target}], "samplers": [{"input": 2, "output": 3}]}
+    return content | {"animations": [clip]}
+
+
+def test_a_flipbook_is_not_shrunk_for_its_first_page(optimize):
+    pages = building.detailed(256)
+    pages[:80, :80] = 128
+    material = base_color(0)
+    material["pbrMetallicRoughness"]["baseColorTexture"]["extensions"] = {
+        "KHR_texture_transform": {"scale": [0.25] * 2}
+    }
+    pointer = "/materials/0/pbrMetallicRoughness/baseColorTexture/extensions/KHR_texture_transform/offset"
+    target = {"path": "pointer", "extensions": {"KHR_animation_pointer": {"pointer": pointer}}}
+    content = animated(quads([pages], [material]), target, "VEC2")
+    file, words = optimize(content | {"extensionsUsed": ["KHR_animation_pointer", "KHR_texture_transform"]})
+    assert shape_of(albedo(file))[:2] == (256, 256) and "an animation moves it" in words
+
+
+def seen_from(content, place):
+    content["cameras"] = [{"type": "perspective", "perspective": {"yfov": 0.8, "znear": 0.1}}]
+    content["scenes"][0]["nodes"].append(len(content["nodes"]))
+    content["nodes"].append({"camera": 0, "name": "Lens", "translation": place})
+    return content
+
+
+@libktx.needs_libktx
+def test_what_a_lid_hides_is_starved_only_if_the_lid_cannot_move(optimize):
+    picture = building.detailed(64) // 2 + 64
+
+    def error_under_the_lid(is_animated):
+        content = seen_from(quads([picture], [base_color(0), {}]), [0, 0, 1.3])
+        content["nodes"][1] = {"mesh": 1, "name": "Lid", "translation": [0.5, 0, 0.001]}
+        if is_animated:
+            content["nodes"].append({"children": [1]})
+            content["scenes"][0]["nodes"] = [0, 2, 3]
+            content = animated(content, {"node": 3, "path": "translation"}, "VEC3")
+        decoded = libktx.decode(albedo(optimize(content)[0]))[0][..., :3]
+        squares = (decoded.astype(float) - picture) ** 2
+        return np.sqrt(squares[:, 40:].mean() / squares[:, :24].mean())
+
+    assert error_under_the_lid(True) < 1.2 and error_under_the_lid(False) > 1.5
+
+
+def test_a_camera_in_the_file_is_named_and_one_that_sees_nothing_is_passed_over(optimize):
+    far, words = optimize(seen_from(quads([tinted(0, 256)], [base_color(0)]), [0, 0, 40]))
+    assert shape_of(albedo(far))[0] <= 16 and 'only for the view from "Lens"' in words
+    missed, words = optimize(seen_from(quads([tinted(0, 256)], [base_color(0)]), [0, 0, -40]))
+    assert 16 < shape_of(albedo(missed))[0] < 256 and "no camera that sees a texture" in words
+
+
+def test_webp_is_held_against_the_mips_that_a_browser_makes(optimize):
+    leaves = np.dstack([tinted(0, 128), np.where(building.noise(128, 1) > 170, 255, 0)])
+    _, words = optimize(quads([leaves], [base_color(0, alphaMode="MASK")]), "--textures", "webp", "--distance", 3)
+    assert "Pass" in words
+
+
 def test_a_memory_budget_is_met(optimize, tmp_path):
     optimize(quads([building.detailed(256)], [base_color(0)]), "--budget-mb", 0.006, "--report", tmp_path / "report")
     assert 3000 < json.loads((tmp_path / "report/report.json").read_text())["recommended_bytes"] <= 6000

@@ -40,7 +40,8 @@ class Docket:
         if stats is None:
             return recipe
         is_alpha_due = recipe.cures_alpha and (source.choices.role != AUTO or find_dissolve(recipe, stats.coarsest))
-        is_due = is_alpha_due or (case.bleed and source.used)
+        has_own_mips = recipe.settings.textures != "webp"  # a browser makes plain ones for that
+        is_due = has_own_mips and (is_alpha_due or (case.bleed and source.used))
         wear = source.wear or Wear.by_level(stats.reads.levels)
         return replace(recipe, source=replace(source, has_plain_mips=not is_due, wear=wear))
 
@@ -69,6 +70,8 @@ class Docket:
         recipe, settings = choice.applied_to(self.recipes[texture]), self.settings
         if not recipe.settings.platform.is_downloaded or settings.budget_mb:
             return recipe.nbytes
+        if recipe.source.is_kept and recipe.format.family == "plain":  # its file passes through
+            return 0
         # Without a rate the file is not made, and counts as if nothing compressed it.
         download = image_file(recipe).nbytes if choice.rate else recipe.nbytes + HEADER_BYTES
         if settings.download_mb or recipe.settings.textures == "webp":

@@ -29,9 +29,11 @@ ETC1S_RATES = Rates((10, 25, 60, 150, 400, 1000, 2500), 1, 1)
 WEBP_RATES = Rates((1, 2, 5, 10, 18, 30, 50), 3, 1)
 
 
-def _rates_of(format: Format, recipe: Recipe) -> Rates | None:
-    if format.family == "basis":
-        return ETC1S_RATES if format.is_etc1s else UASTC_RATES
+def _rates_of(format: Format, recipe: Recipe, docket: Docket) -> Rates | None:
+    if format.is_etc1s:
+        return ETC1S_RATES
+    if format.family == "basis":  # where memory does not count, a large texture at a high rate beats a small one
+        return UASTC_RATES._replace(first=3) if docket.settings.download_mb else UASTC_RATES
     return WEBP_RATES if recipe.settings.textures == "webp" and format.name == "rgba8" else None
 
 
@@ -56,7 +58,7 @@ def neighbors(docket: Docket, texture: Texture, menu: Menu, pick: Choice) -> lis
         found.append(Choice(size, format, rates.ladder[min(max(rate_place, 0), len(rates.ladder) - 1)]))
 
     for format in format_ladder(recipe):
-        rates = _rates_of(format, recipe)
+        rates = _rates_of(format, recipe, docket)
         if rates and pick.rate and format == pick.format:
             for size_step, rate_step in (0, -1), (0, 1), (1, 1), (-1, -1):
                 add(format, rates, size_step, rates.ladder.index(pick.rate) + rate_step)

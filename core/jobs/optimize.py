@@ -20,11 +20,13 @@ from ..export.source import Source
 from ..present.optimized import Optimized
 from ..render.settings import Shading
 from ..scene.snapshot import Shot
+from ..scene.texture import Texture
 from ..texture.mips.sizes import Size
 from ..texture.wear import Wear
 from .audit import audit
 
 ENTRY_BYTES = 250  # of JSON that a new image may add, at most
+SLIDES = "an animation moves it over its faces"
 
 
 @dataclass(frozen=True)
@@ -46,16 +48,29 @@ def _as_in_file(source: Source, asset: Asset, wear: Wear | None) -> Source:
     index = asset.index_of(source.texture.file)
     if index not in asset.ours:
         return replace(source, choices=replace(source.choices, lock=True, format="rgba8"))
+    if asset.reads_mips[index] == {False}:
+        source = replace(source, choices=replace(source.choices, no_mips=True))
     if index in asset.read_anywhere or source.used is None:
         return replace(source, used=None)
-    return replace(source, wear=wear)
+    return replace(source, wear=wear) if all(asset.reads_mips[index]) else source
 
 
-def _texture_budget(asset: Asset, download_mb: float, out: Path) -> float:
+def _in_file(subject: Subject, asset: Asset, wears: Mapping[Texture, Wear]) -> _InFile:
+    inventory = subject.inventory
+    sources = [_as_in_file(each, asset, wears.get(each.texture)) for each in inventory.sources]
+    sliding = [(each.texture, SLIDES) for each in sources if asset.index_of(each.texture.file) in asset.sliding]
+    return _InFile(subject, inventory._replace(sources=sources, obstacles=inventory.obstacles + sliding))
+
+
+def _texture_budget(asset: Asset, subjects: Sequence[Subject], download_mb: float, out: Path) -> float:
     """The megabytes of a whole file's that are left for the images that we make."""
-    fixed = asset.bytes_without_images(out) + ENTRY_BYTES * len(asset.ours)
+    sources = (source for each in subjects for source in each.inventory.sources)
+    made = asset.ours & {asset.index_of(it.texture.file) for it in sources if not (it.is_kept or it.texture.fault)}
+    fixed = asset.bytes_without(made, out) + ENTRY_BYTES * len(made)
     if download_mb * 1e6 <= fixed:
-        raise InputError(f"Without its textures the file takes {byte_count(fixed)}. Allow a larger download")
+        raise InputError(
+            f"Without the textures that may shrink, the file takes {byte_count(fixed)}. Allow a larger download"
+        )
     return download_mb - fixed / 1e6
 
 
@@ -94,18 +109,12 @@ def optimize(
 ) -> Job[Optimized]:
     """`subjects` are Blender's reading of the asset's copy. `settings.download_mb` is for the whole file."""
     textures = [source.texture for each in subjects for source in each.inventory.sources]
-    wears = yield from portion(measure_wear(subjects, textures, shading), 0, 0.1)
-    in_file = [
-        _InFile(
-            each,
-            each.inventory._replace(
-                sources=[_as_in_file(it, asset, wears.get(it.texture)) for it in each.inventory.sources]
-            ),
-        )
-        for each in subjects
-    ]
+    wears: Mapping[Texture, Wear] = {}
+    if not asset.can_uncover_faces:
+        wears = yield from portion(measure_wear(subjects, textures, shading), 0, 0.1)
+    in_file = [_in_file(each, asset, wears) for each in subjects]
     if settings.download_mb:
-        settings = replace(settings, download_mb=_texture_budget(asset, settings.download_mb, out))
+        settings = replace(settings, download_mb=_texture_budget(asset, in_file, settings.download_mb, out))
     if export.textures == "webp":
         export = replace(export, format="rgba8")
     result = yield from portion(audit(in_file, settings, export, shading, size), 0.1, 0.97)

@@ -64,6 +64,14 @@ class Optimized(NamedTuple):
             return "it is locked" if finding.advised.source.choices.lock else "it is a palette or pixel art"
         return "it is as small already"
 
+    def _why_large(self, index: int) -> str:
+        finding = self.findings[index]
+        if finding.case.obstacles:
+            return finding.case.obstacles[0]
+        if finding.stats is None:
+            return "no view shows it"
+        return "its sampler reads no mips" if self.asset.reads_mips[index] == {False} else ""
+
     def notes(self) -> list[str]:
         asset, name = self.asset, self.asset.document.image_name
         notes = [f'"{name(index)}" is one flat color, and became a factor' for index in sorted(asset.flat)]
@@ -71,6 +79,7 @@ class Optimized(NamedTuple):
             notes.append(f"Left out {counted(len(asset.spare), 'duplicate image')}")
         kept = sorted((asset.ours | asset.foreign) - self.images.keys())
         notes += [f'"{name(index)}" stays as it is: {self._why_kept(index)}' for index in kept]
+        notes += [f'"{name(index)}" keeps its size: {why}' for index in self.images if (why := self._why_large(index))]
         over_limit: dict[str, list[str]] = defaultdict(list)
         for finding in self.findings.values():
             for fault in finding.faults:

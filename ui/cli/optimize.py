@@ -9,6 +9,7 @@ import bpy
 
 from ...core.audit.settings import AuditSettings
 from ...core.audit.turntable import filling_distance, turntable
+from ...core.audit.wear import shows_textures
 from ...core.base.errors import InputError
 from ...core.export.gltf.asset import Asset
 from ...core.export.gltf.writing import SUFFIXES, check_output
@@ -17,6 +18,7 @@ from ...core.export.settings import ExportSettings
 from ...core.jobs.optimize import optimize
 from ...core.present.optimized import Optimized
 from ...core.present.report_files import check_report_folder, write_reports
+from ...core.render.settings import Shading
 from ...core.texture.mips.sizes import Size
 from ...operators.scene.files import open_scene
 from ...operators.scene.gltf_export import (
@@ -48,23 +50,27 @@ def _through_exporter(arguments: Namespace, folder: Path) -> tuple[Asset, list[R
 
 
 def _subjects(
-    copy: Path, arguments: Namespace, settings: AuditSettings, size: Size, rules: list[Rule]
+    copy: Path, arguments: Namespace, settings: AuditSettings, shading: Shading, size: Size, rules: list[Rule]
 ) -> list[SceneSubject]:
     name = str(arguments.scene or bpy.data.filepath or "scene")
     try:
         scene = open_scene(copy)
     except InputError as error:
         raise InputError(str(error).replace(str(copy), name)) from None
-    subjects = scene_subjects(name, Shots(scene, arguments.camera, arguments.frames, size), settings, rules)
-    if not any(subject.view_count for subject in subjects):
-        meters = filling_distance(subjects[0].inventory.snapshot, size)
-        for subject in subjects if meters else ():
-            subject.added_cameras = turntable(subject.inventory.snapshot, meters, size)
-        screen = "{}×{}".format(*size)
-        say(
-            f"With no camera and no --distance, this assumes a viewer in which the asset fills a {screen} screen, "
-            f"from {meters:.3g} m"
-        )
+    shots = Shots(scene, arguments.camera, arguments.frames, size)
+    subjects = scene_subjects(name, shots, settings, rules)
+    if settings.distance or settings.floors:
+        return subjects
+    if run_job(shows_textures(subjects, shading)):
+        cameras = ", ".join(f'"{each or scene.camera.name}"' for each in shots.cameras)
+        say(f"With no --distance, this holds only for the view from {cameras}, and not from any nearer")
+        return subjects
+    meters = filling_distance(subjects[0].inventory.snapshot, size)
+    for subject in subjects if meters else ():
+        subject.added_cameras = turntable(subject.inventory.snapshot, meters, size)
+    lack = "no camera that sees a texture" if shots.cameras else "no camera"
+    viewer = "a viewer in which the asset fills a {}×{} screen".format(*size)
+    say(f"With {lack} and no --distance, this assumes {viewer}, from {meters:.3g} m")
     return subjects
 
 
@@ -81,7 +87,7 @@ def _optimized(arguments: Namespace, folder: Path) -> Optimized:
     size, shading = screen_and_shading(arguments, settings)
     if arguments.report:
         check_report_folder(arguments.report)
-    subjects = _subjects(asset.write_copy(folder), arguments, settings, size, saved_rules + rules)
+    subjects = _subjects(asset.write_copy(folder), arguments, settings, shading, size, saved_rules + rules)
     result = run_job(optimize(asset, subjects, settings, export, shading, size, arguments.out))
     say(*result.notes(), *idle_rules(rules, [finding.texture for finding in result.audit.findings]))
     if arguments.report:

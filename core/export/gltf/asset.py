@@ -6,19 +6,20 @@ shown a copy in which every image is a file of its own, and we know each again b
 
 import io
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from copy import deepcopy
 from pathlib import Path
-from typing import Any
 from urllib.parse import quote
 
 from PIL import Image
 
 from ...base.output import safe_name
-from .document import IMAGE_KINDS, Document, ImageFile, Json, objects_in, sources_of
+from .document import IMAGE_KINDS, Document, ImageFile, sources_of
 from .editing import declare_extensions, point_at, prune, replace_image, settle_images
-from .flat import animated_materials, replace_flat_maps
+from .flat import replace_flat_maps
+from .motion import animated_materials, can_uncover_faces, played_together, sliding_materials, unplaced_materials
 from .reading import read_gltf
+from .samplers import mip_readings, show_as_closest
 from .slots import foreign_images, image_of, may_renumber, slots_of
 from .weight import Weight, weight_of
 from .writing import write_gltf, written_bytes
@@ -33,31 +34,6 @@ def _one_texel() -> ImageFile:
     return ImageFile(file.getvalue())
 
 
-def _moving_materials(document: Document) -> set[int]:
-    """The materials whose faces may come to read other texels than those that Blender shows us."""
-    placed = {each["mesh"] for each in objects_in(document.json.get("nodes")) if type(each.get("mesh")) is int}
-    found, meshes = animated_materials(document), document.array("meshes")
-    for index, mesh in enumerate(meshes):
-        targets = objects_in([each.get("targets") for each in objects_in(mesh)])
-        if index not in placed or any(name.startswith("TEXCOORD") for target in targets for name in target):
-            found |= {each["material"] for each in objects_in(mesh) if type(each.get("material")) is int}
-    return found
-
-
-def _played_together(animations: list[Json]) -> Json:
-    """One animation that moves all that any of these does; the first to move a thing has its way."""
-    channels: dict[str, Json] = {}
-    samplers: list[Any] = []
-    for animation in animations:
-        for channel in objects_in(animation.get("channels")):
-            if type(channel.get("sampler")) is int:
-                target = json.dumps(channel.get("target"), sort_keys=True)
-                channels.setdefault(target, channel | {"sampler": len(samplers) + channel["sampler"]})
-        if isinstance(animation.get("samplers"), list):
-            samplers += animation["samplers"]
-    return {"channels": list(channels.values()), "samplers": samplers}
-
-
 class Asset:
     def __init__(self, path: Path) -> None:
         self.document = document = read_gltf(path)
@@ -68,9 +44,14 @@ class Asset:
         self.flat = replace_flat_maps(document, settled)
         self.ours = settled - self.flat  # to replace
         self.spare = set(range(len(document.images))) - self.foreign - settled  # duplicates and fallbacks
-        moving = _moving_materials(document)
-        self.read_anywhere = {image_of(document, slot) for slot in slots_of(document.json) if slot.material in moving}
+        self.sliding = self._images_of(sliding_materials(document))
+        # Faces may come to read other texels of these than Blender shows us.
+        self.read_anywhere = self.sliding | self._images_of(animated_materials(document) | unplaced_materials(document))
+        self.can_uncover_faces, self.reads_mips = can_uncover_faces(document), mip_readings(document)
         self._indices: dict[Path, int] = {}
+
+    def _images_of(self, materials: set[int]) -> set[int | None]:
+        return {image_of(self.document, slot) for slot in slots_of(self.document.json) if slot.material in materials}
 
     def index_of(self, file: str) -> int | None:
         """Which image a file of the copy is."""
@@ -92,12 +73,16 @@ class Asset:
         for texture in content.get("textures", []):
             if sources := sources_of(texture):
                 point_at(texture, sources[0]["source"])
+        for index, material in enumerate(content.get("materials", [])):
+            material.setdefault("name", f"Material_{index}")  # the importer cannot animate one that has none
+        for sampler in content.get("samplers", []):
+            show_as_closest(sampler)
         for index, (entry, data) in enumerate(zip(content.get("buffers", []), document.buffers, strict=True)):
             if data is not None:
                 entry["uri"] = f"{index}.bin"
                 (folder / entry["uri"]).write_bytes(data)
         if content.get("animations"):  # the importer would play only the first
-            content["animations"] = [_played_together(content["animations"])]
+            content["animations"] = [played_together(content["animations"])]
         required = content.get("extensionsRequired", [])
         content["extensionsRequired"] = [name for name in required if name in GEOMETRY_EXTENSIONS]
         copy = folder / f"{document.path.stem}.gltf"
@@ -117,8 +102,8 @@ class Asset:
         declare_extensions(document)
         return document
 
-    def bytes_without_images(self, path: Path) -> int:
-        return written_bytes(self._with_images(dict.fromkeys(self.ours, _one_texel())), path)
+    def bytes_without(self, images: Iterable[int], path: Path) -> int:
+        return written_bytes(self._with_images(dict.fromkeys(images, _one_texel())), path)
 
     def write(self, path: Path, images: Mapping[int, ImageFile]) -> Weight:
         """Write it with these images in place of its own."""

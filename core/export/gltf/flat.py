@@ -8,7 +8,8 @@ from ...base.arrays import Array
 from ...base.errors import InputError
 from ...texture.image_reading import read_pixels
 from ...texture.mips.transfer import as_rgba, full_scale, srgb_to_linear
-from .document import Document, Json, objects_in
+from .document import Document, Json
+from .motion import animated_materials
 from .slots import Slot, image_of, slots_of
 
 SPREAD = 2.5 / 255  # the values of a flat channel differ by no more than a JPEG's rounding
@@ -42,12 +43,6 @@ def _factors(slot: Slot, material: Json, low: Array, high: Array) -> Json | None
     if slot.name == "normalTexture" and np.abs([low[:2] - 0.5, high[:2] - 0.5]).max() <= SPREAD / 2:
         return {}
     return None
-
-
-def animated_materials(document: Document) -> set[int]:
-    pointers = [str(each["pointer"]) for each in objects_in(document.array("animations")) if "pointer" in each]
-    count = len(document.array("materials"))
-    return {index for index in range(count) if any(each.startswith(f"/materials/{index}/") for each in pointers)}
 
 
 def replace_flat_maps(document: Document, images: set[int]) -> set[int]:

@@ -13,7 +13,10 @@ from .slots import slots_of
 
 GLB_MAGIC, JSON_CHUNK, BINARY_CHUNK = b"glTF", b"JSON", b"BIN\0"
 GLB_HEADER, CHUNK_HEADER = struct.Struct("<4s2I"), struct.Struct("<I4s")
-ARRAYS_OF_OBJECTS = "buffers", "bufferViews", "images", "textures", "materials", "meshes", "animations"
+ARRAYS_OF_OBJECTS = (
+    *("buffers", "bufferViews", "images", "samplers", "textures", "materials"),
+    *("meshes", "nodes", "scenes", "skins", "animations"),
+)
 DEEPEST_JSON = 100  # copying and writing it are recursive
 
 

@@ -41,12 +41,20 @@ class Slot(NamedTuple):
         return self.holder[self.name]
 
 
+def _is_fallback(material: Json, name: str, kind: str) -> bool:
+    """Data that only an engine without the material's extension reads. The importer leaves it out."""
+    extensions = material.get("extensions", {})
+    if "KHR_materials_unlit" in extensions:
+        return kind == DATA
+    return "KHR_materials_pbrSpecularGlossiness" in extensions and name == "metallicRoughnessTexture"
+
+
 def slots_of(json: Json) -> Iterator[Slot]:
     for index, material in enumerate(json.get("materials", [])):
         holders = {"": material, "pbrMetallicRoughness": material.get("pbrMetallicRoughness")}
         for key, holder in (holders | material.get("extensions", {})).items():
             for name, kind in FOLLOWED_SLOTS.get(key, {}).items():
-                if isinstance(holder, dict) and name in holder:
+                if isinstance(holder, dict) and name in holder and not _is_fallback(material, name, kind):
                     yield Slot(index, holder, name, kind)
 
 
