@@ -63,6 +63,7 @@ def build_project(project):
     pictures = detailed(128, 0), detailed(128, 1), noise(64, seed=2), noise(64, seed=3), noise(64, seed=4)
     shown = [file_image(images / f"{index}.png", pixels) for index, pixels in enumerate(pictures)]
     leaf = Nodes(file_image(images / "leaf.png", smooth(64, 4))).cut_out()
+    leaf.link(leaf.add("TexChecker").outputs[1], "Roughness")
     cut_short = file_image(images / "cut short.png", detailed(64, 7))
     for index, each in enumerate([*shown, packed, gone, leaf, blank_image(32), cut_short]):
         quad(each, at=(index, 0, 0))
@@ -127,7 +128,10 @@ def test_tasks_on_workers_with_other_mounts_give_the_report_of_one_process(cli, 
     searches = [Name("search", "plan", number + 1) for number in range(rounds + 1)]
     plans = [folder.read(each, folder.stamp(each)).plan for each in searches]
     assert plans[0] != plans[-1] or not rounds, "the first plan should fail, so that the steps really take turns"
-    for file in (project / "job/steps").iterdir():
+    assert [each.read_bytes() for each in project.glob("job/steps/packed/*")] == [
+        (project / "images/packed.png").read_bytes()
+    ]
+    for file in project.glob("job/steps/*.npz"):
         assert b"worker" not in zipfile.ZipFile(file).read(TABLE).replace(tmp_path.name.encode(), b"")
 
 
@@ -231,6 +235,29 @@ def test_a_changed_image_or_scene_makes_later_files_stale(farm, tmp_path):
     assert 'a.blend" has changed' in farm("verify")
 
 
+@needs_a_shell
+def test_a_job_is_the_same_under_another_name(scene, cli, tmp_path):
+    quad(file_image(tmp_path / "wood.png", detailed(64)))
+    camera()
+    (tmp_path / "disk/jobs").mkdir(parents=True)
+    (tmp_path / "jobs").symlink_to(tmp_path / "disk/jobs")
+    asked = "audit", save_blend(tmp_path / "a.blend"), "--size", "64x64", "--out", tmp_path / "report"
+    assert cli(*asked, "--farm", tmp_path / "jobs/night", "--farm-rounds", 0)[0] == 0
+    assert not any(cli("farm", *task, tmp_path / "disk/jobs/night")[0] for task in tasks_of(1, 1, 0))
+    assert "wood.png" in reports_in(tmp_path / "report")["report.csv"]
+
+
+def test_a_task_that_is_killed_outright_leaves_no_step_half_done(farm, tmp_path):
+    assert farm("plan") == ""
+    before = {file: file.read_bytes() for file in (tmp_path / "job/steps").iterdir()}
+    dying = "import numpy, os, runpy, sys; numpy.save = lambda *_, **__: os._exit(9); del sys.argv[0]; "
+    dying += "runpy.run_path(sys.argv[0], run_name='__main__')"
+    command = [sys.executable, "-c", dying, checkout.__file__, "farm", "plan", tmp_path / "job"]
+    assert subprocess.run(command, capture_output=True).returncode == 9
+    assert {file: file.read_bytes() for file in before} == before
+    assert not any(farm(*task) for task in tasks_of(1, 2, 1)[2:])
+
+
 def unchanged(value):
     return value
 
@@ -269,7 +296,9 @@ def test_a_file_can_name_nothing_but_records(tmp_path, kind):
 @needs_a_shell
 def test_a_job_from_windows_runs_on_other_systems():
     pairs = (PureWindowsPath("P:/Show"), Path("/mnt/show")), (PureWindowsPath("//nas/art"), Path("/art"))
-    translator = Translator(PureWindowsPath(r"P:\Show\jobs\night"), Mounts(pairs))
+    from_linux = Translator(PurePosixPath("/mnt/show/job"), Mounts(pairs), Path())  # for scenes saved on Windows
+    assert from_linux.restored(from_linux.stored(Path("/mnt/show/a.png"))) == Path("/mnt/show/a.png")
+    translator = Translator(PureWindowsPath(r"P:\Show\jobs\night"), Mounts(pairs), Path())
     for here, stored in ("/mnt/show/maps/a.png", r"..\..\maps\a.png"), ("/art/b.png", r"\\nas\art\b.png"):
         assert translator.stored(Path(here)).from_job == stored
         assert translator.restored(translator.stored(Path(here))) == PurePosixPath(here)
@@ -300,7 +329,8 @@ def test_a_job_takes_gltf_loose_images_and_rules_and_exports(scene, cli, tmp_pat
     bpy.ops.export_scene.gltf(filepath=str(home / "apart.gltf"), export_format="GLTF_SEPARATE")
     bpy.ops.export_scene.gltf(filepath=str(home / "whole.glb"))
     file_image(home / "loose/stone.png", smooth(32))
-    (home / "rules.toml").write_text('[[rule]]\nmatch = "stone"\nlock = true')
+    rules = '[[rule]]\nmatch = "stone"\nlock = true'
+    (home / "rules.toml").write_text(rules)
     inputs = home / "apart.gltf", home / "whole.glb", home / "loose", "--rules", home / "rules.toml"
     asked = "audit", *inputs, "--distance", 4, "--size", "64x64", "--out", home / "report", "--export", home / "dds"
 
@@ -312,7 +342,9 @@ def test_a_job_takes_gltf_loose_images_and_rules_and_exports(scene, cli, tmp_pat
 
     assert cli(*asked)[0] == 0
     expected = take_results(home)
+    (home / "rules.toml").write_text("")
     assert cli(*asked, "--farm", home / "job", "--farm-rounds", 0)[0] == 0
+    (home / "rules.toml").write_text(rules)  # after the job was written
     mount = home.rename(tmp_path / "mount")
     assert not any(cli("farm", *task, mount / "job")[0] for task in tasks_of(3, 1, 0))
     assert take_results(mount) == expected and len(expected[1]) == 3

@@ -42,6 +42,12 @@ class Pictures(NamedTuple):
         return self.error, -self.view.number
 
 
+def crop_error(worst_tile: float, view: View) -> float:
+    """What crops are ranked by. One from below counts for little, since nobody would know the place."""
+    looks_up = view.camera.to_world[2, 2] < -0.1
+    return worst_tile * (0.1 if looks_up else 1)
+
+
 class WorstTile(NamedTuple):
     """The worst tile of a material or of a map, kept so that the next plan can be tried on it."""
 
@@ -101,7 +107,7 @@ class Losses:
         next_worst: dict[MaterialId, tuple[float, int]] = {}
         for view in views:
             for material in (each for each in self.materials[view] if each not in crops):
-                rank = self.materials[view][material].worst_tile, -view
+                rank = crop_error(self.materials[view][material].worst_tile, self.views[view]), -view
                 next_worst[material] = max(next_worst.get(material, rank), rank)
         again = {-view for _, view in next_worst.values()}
         flips = [(view_flip(self.materials[view]), -view) for view in views if self.materials[view]]

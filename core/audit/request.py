@@ -26,6 +26,7 @@ class Request(NamedTuple):
     export: ExportSettings
     shading: Shading
     rules: list[Rule]
+    rules_file: Path | None
     report_folder: Path
     export_folder: Path | None
     writes_imports: bool

@@ -21,7 +21,7 @@ from ..scene.snapshot import Snapshot
 from ..scene.texture import Texture
 from ..texture.sampling.texels import Texels
 from .docket import Docket, Plan
-from .losses import Loss, Losses, Pictures, WorstTile, view_flip
+from .losses import Loss, Losses, Pictures, WorstTile, crop_error, view_flip
 from .map_errors import MapErrors
 from .samples import MaterialId, cells_of_tile, take_sample
 from .settings import TILE_GUARD
@@ -94,8 +94,7 @@ def _crop(view: View, error: float, pictures: list[LitPicture], top: int, left: 
     left = max(min(x - CROP_WIDTH // 2, view.camera.width - CROP_WIDTH), 0)
     top = max(min(y - CROP_HEIGHT // 2, view.camera.height - CROP_HEIGHT), 0)
     before, after = (each.packed[top : top + CROP_HEIGHT, left : left + CROP_WIDTH].copy() for each in pictures)
-    looks_up = view.camera.to_world[2, 2] < -0.1  # as from under a floor, where nobody would know the place
-    return Pictures(error * (0.1 if looks_up else 1), view, before, after, (x, y))
+    return Pictures(crop_error(error, view), view, before, after, (x, y))
 
 
 def _worst_tile(

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 from ..audit.crew import threads_for
 from ..audit.docket import Docket, Plan
 from ..audit.farm.folder import JobFolder, Name
-from ..audit.farm.portable import START_AGAIN, content_of
+from ..audit.farm.textures import START_AGAIN, content_of
 from ..audit.findings import Audit
 from ..audit.losses import Losses
 from ..audit.measure import ViewStats

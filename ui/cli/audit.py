@@ -80,6 +80,7 @@ def _request(arguments: Namespace) -> Request:
         export=export_for(settings, settings_from(arguments, ExportSettings)),
         shading=shading,
         rules=rules,
+        rules_file=arguments.rules,
         report_folder=arguments.out,
         export_folder=arguments.export,
         writes_imports=arguments.write_imports,
@@ -113,15 +114,15 @@ def _subjects(request: Request, given: Input, reopen: Callable[[], Any], problem
 
 def open_input(request: Request, given: Input, moved: Callable[[str], str] | None = None) -> Opened:
     """`moved` maps the absolute paths that a scene holds."""
-    path, problems = given.path, list[str]()
+    path, problems, files = given.path, list[str](), [request.rules_file] if request.rules_file else []
     try:
         if path and path.is_dir():
-            return Opened([_loose_images(request, given.name, path)], Remarks())
+            return Opened([_loose_images(request, given.name, path)], Remarks(), files)
         subjects = _subjects(request, given, partial(open_scene, path, moved), problems)
     except InputError as error:
         return Opened([], Remarks([*problems, str(error).replace(f'"{path}"', f'"{given.name}"')]))
     remarks = Remarks(problems, [Path(file) for file in image_files() if file], bool(missing_libraries()))
-    return Opened(subjects, remarks, files_read(path) if path else [])
+    return Opened(subjects, remarks, files + (files_read(path) if path else []))
 
 
 def _print_summary(result: Audit) -> None:
@@ -180,7 +181,7 @@ def _write_farm_job(request: Request, folder: Path, split: Split) -> None:
         raise InputError("Workers open scenes from their files. Name a scene, or save this one")
     inputs = [Input(name, path or Path(name)) for name, path in request.inputs]
     check_template_is_ours(folder)
-    write_job(folder, request._replace(inputs=inputs), split)
+    write_job(folder, request._replace(inputs=inputs, rules=[]), split)
     program = ("blender", "-b", "-c", "mipscope") if bpy.app.binary_path else ("mipscope",)
     say(f"Wrote {write_template(folder, program, len(inputs), split)}")
 

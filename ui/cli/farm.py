@@ -6,6 +6,7 @@ from functools import partial
 from ...core.audit.farm.folder import JobFolder
 from ...core.audit.farm.mounts import read_mounts
 from ...core.base.errors import InputError
+from ...core.export.rules import read_rules
 from ...core.jobs.farm import Farm
 from .audit import check_folders, deliver, open_input
 from .console import DONE, run_job, say
@@ -23,7 +24,8 @@ def _numbers(arguments: Namespace, farm: Farm) -> dict[str, int]:
 
 def run(arguments: Namespace) -> int:
     folder = JobFolder.at(arguments.job, read_mounts(arguments.path_mapping))
-    request, translator = folder.request, folder.translator
+    # A job runs night after night, so it takes the rules as they are now.
+    request, translator = folder.request._replace(rules=read_rules(folder.request.rules_file)), folder.translator
     farm = Farm(folder, partial(open_input, request, moved=translator.mounts.moved))
     if arguments.task == "report":
         check_folders(request)

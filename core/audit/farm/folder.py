@@ -13,9 +13,10 @@ from ...base.output import check_folder, refuse_foreign
 from ..request import Request
 from .archive import HEADER, Archive, open_archive, write_archive
 from .mounts import PATH_FORMATS, Mounts
-from .portable import START_AGAIN, Translator
+from .portable import Translator
+from .textures import START_AGAIN
 
-JOB_NAME = "job.npz"
+JOB_NAME, STEPS, PACKED = "job.npz", "steps", "steps/packed"
 WRITE_JOB = "Write the job with `mipscope audit --farm`"
 
 
@@ -65,12 +66,13 @@ def write_job(folder: Path, request: Request, split: Split) -> None:
         "path_format": "WINDOWS" if isinstance(folder, PureWindowsPath) else "POSIX",
         "project_depth": _project_depth(folder, request),
     }
-    write_archive(folder / JOB_NAME, header, (request, split), Translator(folder, Mounts()).stored)
+    write_archive(folder / JOB_NAME, header, (request, split), Translator(folder, Mounts(), folder / PACKED).stored)
 
 
 def _with_project(mounts: Mounts, home: PurePath, folder: Path, depth: int) -> Mounts:
     """If no rule tells why the job is here, its project is taken to have come with it."""
-    if Path(mounts.moved(str(home))) == folder or depth > len(folder.parents):
+    expected = Path(mounts.moved(str(home)))
+    if (expected.is_dir() and expected.samefile(folder)) or depth > len(folder.parents):
         return mounts
     return Mounts((*mounts.pairs, ((home, *home.parents)[depth], (folder, *folder.parents)[depth])))
 
@@ -89,11 +91,11 @@ class JobFolder:
         with open_archive(folder / JOB_NAME, WRITE_JOB) as archive:
             header = archive.header
             home = PATH_FORMATS[header["path_format"]](header["home"])
-            translator = Translator(home, _with_project(mounts, home, folder, header["project_depth"]))
+            translator = Translator(home, _with_project(mounts, home, folder, header["project_depth"]), folder / PACKED)
             return cls(folder, header["job"], translator, *archive.record(translator.restored))
 
     def _path_of(self, name: Name) -> Path:
-        return self.path / "steps" / name.file
+        return self.path / STEPS / name.file
 
     def write(self, name: Name, stamp: str, record: Any) -> None:
         header = {"job": self.job, "name": name.file, "stamp": stamp}

@@ -14,9 +14,6 @@ RULES_VERSION = "pathmapping-1.0"
 class Mounts(NamedTuple):
     pairs: tuple[tuple[PurePath, PurePath], ...] = ()  # a folder, and where it is to be found
 
-    def reversed(self) -> "Mounts":
-        return Mounts(tuple((new, old) for old, new in self.pairs))
-
     def moved(self, path: str) -> str:
         """The deepest folder that holds the path decides."""
         for old, new in sorted(self.pairs, key=lambda pair: -len(pair[0].parts)):

@@ -1,95 +1,38 @@
 """What stands for a path or a texture in a farm's files, so that every worker knows it again.
 
-A path is told from the job's folder. An image file is known by that path and by its content, since workers agree on
-neither its absolute path nor its time.
+A path is told from the job's folder, since workers may mount the project anywhere.
 """
 
 import ntpath
 import posixpath
-from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
-from functools import cached_property, lru_cache
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path, PurePath, PureWindowsPath
 from typing import Any, NamedTuple
 
-from ...base.arrays import Array
-from ...base.errors import InputError
-from ...export.manifest import file_digest
-from ...scene.file_texture import FileReader, ImageSettings, unread_texture
-from ...scene.texture import Texture, file_key
+from ...scene.material import Material
+from ...scene.texture import Texture
 from ..findings import Audit, Finding
 from .mounts import Mounts
-
-START_AGAIN = "Run the job again from its first step"
+from .textures import StoredTexture, restored_texture, stored_texture
 
 
 class StoredPath(NamedTuple):
     from_job: str
 
 
-class StoredTexture(NamedTuple):
-    facts: Mapping[str, Any]  # its fields; the key lacks the file's identity
-    source: Path | bytes | Array | None  # its file, its packed file, its pixels, or nothing if it has none
-    settings: ImageSettings | None
-    content: str  # a file's digest
-
-
-@lru_cache(maxsize=2**16)
-def _content(path: Path, _key: str) -> str:
-    return file_digest(path)
-
-
-def content_of(path: Path) -> str:
-    """Empty if there is no such file."""
-    return _content(path, file_key(path)) if path.is_file() else ""
-
-
-def _changed(path: Path) -> InputError:
-    if path.is_file():
-        return InputError(f'"{path}" has changed since it was measured. {START_AGAIN}')
-    return InputError(f'There is no file "{path}", which was measured. Check this worker\'s path mapping rules')
-
-
-def _stored_texture(texture: Texture) -> StoredTexture:
-    facts, reader = {each.name: getattr(texture, each.name) for each in fields(texture)}, texture.read
-    facts |= {name: facts[name] and Path(facts[name]) for name in ("file", "holder")}
-    del facts["read"]
-    if not isinstance(reader, FileReader):
-        if texture.width:
-            return StoredTexture(facts, reader(), None, "")
-        return StoredTexture(facts | {"key": ""}, None, None, "")
-    if isinstance(reader.source, bytes):
-        return StoredTexture(facts, reader.source, reader.settings, "")
-    if not texture.key.startswith(identity := file_key(reader.source)):
-        raise _changed(reader.source)
-    facts["key"] = texture.key.removeprefix(identity)
-    return StoredTexture(facts, reader.source, reader.settings, content_of(reader.source))
-
-
-def _restored_texture(stored: StoredTexture) -> Texture:
-    facts, source = dict(stored.facts), stored.source
-    facts |= {name: str(facts[name]) for name in ("file", "holder")}
-    if source is None:
-        unread = unread_texture(facts["name"], facts["file"], facts["is_color"])
-        facts["key"] = unread.key
-        return replace(unread, **facts)
-    if not isinstance(source, Path | bytes):
-        return Texture(**facts, read=lambda: source)
-    if isinstance(source, Path):
-        if content_of(source) != stored.content:
-            raise _changed(source)
-        facts["key"] = file_key(source) + facts["key"]
-    return Texture(**facts, read=FileReader(source, facts["file"] or facts["name"], stored.settings or ImageSettings()))
-
-
 @dataclass(frozen=True)
 class Translator:
     home: PurePath  # the job's folder, on the machine that wrote the job
     mounts: Mounts
+    packed_folder: Path  # where the job keeps the images that scenes have packed
 
     @cached_property
     def _homeward(self) -> Mounts:
-        return self.mounts.reversed()
+        """A rule for another system's paths serves the scenes that were saved there, and does not lead home."""
+        is_windows = isinstance(self.home, PureWindowsPath)
+        pairs = ((new, old) for old, new in self.mounts.pairs if isinstance(old, PureWindowsPath) == is_windows)
+        return Mounts(tuple(pairs))
 
     @property
     def _paths(self) -> Any:
@@ -101,14 +44,16 @@ class Translator:
             is_beside = path.anchor == self.home.anchor  # Windows has no way from one drive to another
             return StoredPath(self._paths.relpath(path, self.home) if is_beside else str(path))
         if isinstance(value, Texture):
-            return _stored_texture(value)
+            return stored_texture(value, self.packed_folder)
+        if isinstance(value, Material):  # an audit draws no checker
+            return replace(value, checkers=())
         return self._homeward.reworded(value) if isinstance(value, str) else value
 
     def restored(self, value: Any) -> Any:
         if isinstance(value, StoredPath):
             return Path(self.mounts.moved(self._paths.normpath(self.home / value.from_job)))
         if isinstance(value, StoredTexture):
-            return _restored_texture(value)
+            return restored_texture(value, self.packed_folder)
         return self.mounts.reworded(value) if isinstance(value, str) else value
 
     def _finding_at_home(self, finding: Finding) -> Finding:
