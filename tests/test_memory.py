@@ -21,6 +21,9 @@ def test_a_containers_limit_counts(tmp_path, monkeypatch, line, file):
     monkeypatch.setattr(memory, "CGROUPS", tmp_path)
     monkeypatch.setattr(memory, "OWN_CGROUPS", tmp_path / "own")
     assert memory.available_bytes() == pytest.approx(10**8, rel=0.05)
+    with_others = psutil.Process().memory_info().rss + 6 * 10**7
+    (tmp_path / file).with_name("memory.stat").write_text(f"file 999\nanon {with_others}\ntotal_rss {with_others}\n")
+    assert memory.available_bytes() == pytest.approx(4 * 10**7, rel=0.1)
 
 
 def test_an_audit_takes_no_more_threads_than_have_room_for_a_texture(monkeypatch):

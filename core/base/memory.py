@@ -6,20 +6,27 @@ from pathlib import Path
 import psutil
 
 CGROUPS, OWN_CGROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
-LIMIT_FILES = {"": "memory.max", "memory": "memory.limit_in_bytes"}  # by controller: version 2 has only one
+# By controller (version 2 has only one): the file with the limit, and the line of memory.stat with what all the
+# group's processes hold. Cached files are left out, since the system gives those up.
+NAMES = {"": ("memory.max", "anon"), "memory": ("memory.limit_in_bytes", "total_rss")}
 
 
-def _container_limits() -> Iterator[int]:
-    """Those of our control groups and of every group above them."""
+def _room_in(group: Path, limit_file: str, held_name: str) -> Iterator[int]:
+    if (group / limit_file).is_file() and (limit := (group / limit_file).read_text().strip()).isdecimal():
+        lines = (group / "memory.stat").read_text().splitlines() if (group / "memory.stat").is_file() else []
+        held = [int(count) for name, count in map(str.split, lines) if name == held_name]
+        yield int(limit) - max([psutil.Process().memory_info().rss, *held])
+
+
+def _container_rooms() -> Iterator[int]:
+    """In our control groups and in every group above them."""
     for line in OWN_CGROUPS.read_text().splitlines() if OWN_CGROUPS.exists() else ():
         _, controller, place = line.split(":", 2)
-        if controller in LIMIT_FILES:
-            group = Path(place.lstrip("/"))
-            for file in (CGROUPS / controller / each / LIMIT_FILES[controller] for each in (group, *group.parents)):
-                if file.is_file() and (text := file.read_text().strip()).isdecimal():
-                    yield int(text)
+        if controller in NAMES:
+            own = Path(place.lstrip("/"))
+            for group in own, *own.parents:
+                yield from _room_in(CGROUPS / controller / group, *NAMES[controller])
 
 
 def available_bytes() -> int:
-    ours = psutil.Process().memory_info().rss
-    return min([psutil.virtual_memory().available, *(limit - ours for limit in _container_limits())])
+    return min([psutil.virtual_memory().available, *_container_rooms()])
