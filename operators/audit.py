@@ -59,6 +59,7 @@ class MIPSCOPE_OT_audit(JobOperator):
         Latest.rows, Latest.cured = rows_of(result), set()
         context.view_layer.update()  # so that what we touched while reading is not taken for an edit
         Latest.audit, Latest.question, Latest.frame, Latest.digest = result, self._question, self._frame, self._digest
+        Latest.object_count = len(context.scene.objects)
         Latest.is_edited, listing = False, context.window_manager.mipscope
         listing.rows.clear()
         for row in Latest.rows:

@@ -94,6 +94,15 @@ class Compiler:
             self.blocker = self.request(missing)
             return None
 
+    def if_compiled(self, work: Callable[[], Result]) -> Result | None:
+        """Like `attempt`, for a trifle that nothing else should wait for."""
+        try:
+            with deferring_compiles():
+                return work()
+        except NotCompiled as missing:
+            self.request(missing)
+            return None
+
     def request(self, missing: NotCompiled) -> str:
         """Have a kernel compiled, and return its name for `is_compiling`."""
         kernel = str(missing)

@@ -12,7 +12,6 @@ from .latest_audit import Latest
 if TYPE_CHECKING:
     from ..core.audit.faults import Fault
     from ..core.audit.findings import Finding
-    from ..core.base.arrays import Array
     from ..core.export.source import Source
 
 
@@ -80,7 +79,7 @@ class MIPSCOPE_OT_pad_islands(_Cure):
 
     def prepare(self, context: Any, finding: "Finding", fault: "Fault") -> Job[Any]:
         from ..core.texture.mips.padding import padded
-        from .image_swaps import swappable_nodes
+        from .image_swaps import Replacement, swappable_nodes
         from .scene.sources import SourceFinder
 
         # Read anew, since the UVs may have been edited.
@@ -91,14 +90,17 @@ class MIPSCOPE_OT_pad_islands(_Cure):
             )
         yield Progress(self.bl_label, 0.1)
         pixels, is_used = source.texture.chain().levels[0], source.used.mask(finding.size)
-        yield Progress(self.bl_label, 0.5)
-        return source, padded(pixels, is_used, fault.figures["padding"], source.usage.wraps)
+        yield Progress(self.bl_label, 0.4)
+        pixels = padded(pixels, is_used, fault.figures["padding"], source.usage.wraps)
+        yield Progress(self.bl_label, 0.7)
+        replacement = Replacement.of(source, "padded", pixels)
+        yield Progress(self.bl_label, 1.0)
+        return replacement
 
     def finish(self, context: Any, result: Any) -> None:
         from .image_swaps import swap_image
 
-        source, pixels = result
-        image = swap_image(context.scene, source, "padded", pixels)
+        image = swap_image(context.scene, result)
         self.note_cure(f'The materials now use "{image.name}"')
 
 
@@ -116,6 +118,7 @@ class MIPSCOPE_OT_use_advised_sizes(JobOperator):
         from ..core.audit.texels import uncompressed_chain
         from ..core.export.encoding import read_looks, recipe_for
         from ..core.export.recipe import export_size
+        from .image_swaps import Replacement
 
         settings = Latest.export_settings(context.scene)
         advice = yield from portion(current_advice(self, context.scene), 0, 0.2)
@@ -124,9 +127,9 @@ class MIPSCOPE_OT_use_advised_sizes(JobOperator):
             width, height = export_size(source, settings)
             return width * height < source.texture.width * source.texture.height
 
-        def shrink(source: "Source") -> "tuple[Source, Array]":
+        def shrink(source: "Source") -> Replacement:
             recipe = recipe_for(source, settings, read_looks(source, source.texture.chain()))
-            return source, uncompressed_chain(recipe).levels[0]
+            return Replacement.of(source, "{}x{}".format(*recipe.size), uncompressed_chain(recipe).levels[0])
 
         return (yield from portion(fan_out("Shrinking", shrink, list(filter(is_smaller, advice))), 0.2, 1))
 
@@ -134,9 +137,9 @@ class MIPSCOPE_OT_use_advised_sizes(JobOperator):
         from .image_swaps import swap_image
 
         count = 0
-        for source, pixels in result:
+        for replacement in result:
             try:
-                swap_image(context.scene, source, f"{pixels.shape[1]}x{pixels.shape[0]}", pixels)
+                swap_image(context.scene, replacement)
                 count += 1
             except InputError as error:
                 self.warn([str(error)])

@@ -19,6 +19,11 @@ def choose_cache() -> None:
         set_cache_root(Path(bpy.utils.extension_path_user(PACKAGE)) / "kernels")
 
 
+def preferred_cache_mb() -> int:
+    addon = bpy.context.preferences.addons.get(PACKAGE)
+    return int(addon.preferences.cache_mb) if addon else 0
+
+
 def _color_config() -> str:
     """The OpenColorIO configuration that this Blender uses. Only the newest versions tell."""
     told = getattr(getattr(bpy.data, "colorspace", None), "ocio_config_path", "")

@@ -2,7 +2,7 @@
 
 import tempfile
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 
@@ -48,11 +48,27 @@ def swappable_nodes(scene: Any, texture: Texture) -> list[Any]:
     return nodes
 
 
-def _packed_image(name: str, pixels: Array, texture: Texture) -> Any:
-    is_float = pixels.dtype.kind == "f"
-    file_name = safe_name(name) + (".exr" if is_float else ".png")
+class Replacement(NamedTuple):
+    """An image file in memory. Making one is the slow part of a swap, and any thread may do it."""
+
+    source: Source
+    file_name: str
+    data: bytes
+
+    @classmethod
+    def of(cls, source: Source, suffix: str, pixels: Array) -> "Replacement":
+        """`pixels` are stored as the source's are."""
+        is_float = pixels.dtype.kind == "f"
+        file_name = safe_name(f"{source.stem}_{suffix}") + (".exr" if is_float else ".png")
+        with tempfile.TemporaryDirectory() as folder:
+            (write_exr if is_float else write_png)(Path(folder, file_name), pixels[::-1])
+            return cls(source, file_name, Path(folder, file_name).read_bytes())
+
+
+def _packed_image(replacement: Replacement) -> Any:
+    texture, file_name = replacement.source.texture, replacement.file_name
     with tempfile.TemporaryDirectory() as folder:
-        (write_exr if is_float else write_png)(Path(folder, file_name), pixels[::-1])
+        Path(folder, file_name).write_bytes(replacement.data)
         image = bpy.data.images.load(str(Path(folder, file_name)))
         image.pack()
     image.filepath_raw = image.packed_files[0].filepath = f"//textures/{file_name}"
@@ -60,10 +76,10 @@ def _packed_image(name: str, pixels: Array, texture: Texture) -> Any:
     return image
 
 
-def swap_image(scene: Any, source: Source, suffix: str, pixels: Array) -> Any:
-    """`pixels` are stored as the source's are. The old image stays in the file, so that nothing is lost."""
-    nodes = swappable_nodes(scene, source.texture)
-    old, new = nodes[0].image, _packed_image(f"{source.stem}_{suffix}", pixels, source.texture)
+def swap_image(scene: Any, replacement: Replacement) -> Any:
+    """The old image stays in the file, so that nothing is lost."""
+    nodes = swappable_nodes(scene, replacement.source.texture)
+    old, new = nodes[0].image, _packed_image(replacement)
     new.alpha_mode = "STRAIGHT" if old.alpha_mode == "PREMUL" else old.alpha_mode
     for name, _ in ImageChoices.options():
         setattr(new.mipscope, name, getattr(old.mipscope, name))

@@ -62,6 +62,7 @@ class Latest:
     cured: "set[tuple[Finding, str]]" = set()  # with the fault's kind, since the last undo
     question: Question | None = None
     frame = 0  # that was current
+    object_count = 0
     digest = ""  # of all that it looked at
     is_edited = False
 
@@ -86,7 +87,11 @@ class Latest:
 
     @classmethod
     def note_updates(cls, depsgraph: Any) -> None:
-        for update in depsgraph.updates if cls.audit else ():
+        if cls.audit is None or cls.question is None:
+            return
+        if depsgraph.scene.name_full == cls.question.scene and len(depsgraph.scene.objects) != cls.object_count:
+            cls.is_edited = True  # a deleted object has no update of its own
+        for update in depsgraph.updates:
             is_moved = update.is_updated_transform or update.is_updated_geometry
             if isinstance(update.id, bpy.types.Object) and is_moved:
                 cls.is_edited = True

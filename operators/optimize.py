@@ -124,10 +124,12 @@ class MIPSCOPE_OT_optimize(JobOperator):
         check_output(path, own_files(), self.overwrite)
         arguments = [f"--out={path}", "--overwrite", f"--textures={self.textures}", *_view_arguments(scene, question)]
         arguments.append(f"--budget-mb={budget}" if budget else f"--max-flip={question.settings.max_flip}")
+        arguments.append(f"--cache-mb={host.preferred_cache_mb()}")
         if self.for_godot:
             arguments.append("--for-godot")
         with tempfile.TemporaryDirectory() as name:
             exported, rules = Path(name, "exported.glb"), Path(name, "rules.toml")
+            yield Progress("Running Blender's glTF exporter", 0.0, is_waiting=True)
             export_scene(exported, with_cameras=question.views not in ("turntable", "walk"))
             rules.write_text(rules_as_toml(saved_choices() + scene_rules(scene)), "utf-8")
             arguments += [f"--rules={rules}", f"--quality={question.export.quality}"]

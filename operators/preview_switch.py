@@ -11,29 +11,39 @@ from .latest_audit import Latest
 SWITCHED = "preview", "overlay", "split_with", "show", "use_split", "opacity", "slot", "image", "target"
 SAMPLED = "max_anisotropy", "bias"  # which a change of screen sets too
 _before: dict[str, dict[str, Any]] = {}  # by scene name
-_had_outlines: set[int] = set()
+_viewports_before: dict[int, tuple[bool, float]] = {}  # by address: whether it outlined the selection, and its lens
 
 
-def _viewport_overlays() -> list[Any]:
+def _viewports() -> dict[int, Any]:
     areas = (area for window in bpy.context.window_manager.windows for area in window.screen.areas)
-    return [area.spaces.active.overlay for area in areas if area.type == "VIEW_3D"]
+    return {area.spaces.active.as_pointer(): area.spaces.active for area in areas if area.type == "VIEW_3D"}
 
 
-def _hide_outlines() -> None:
-    """A selection's orange outline would read as bleeding color."""
-    for overlay in _viewport_overlays():
-        if overlay.show_outline_selected:
-            overlay.show_outline_selected = False
-            _had_outlines.add(overlay.as_pointer())
+def _borrow_viewports() -> None:
+    """A selection's orange outline would read as bleeding color, and a row's worst place needs its view's lens."""
+    for address, space in _viewports().items():
+        _viewports_before.setdefault(address, (space.overlay.show_outline_selected, space.lens))
+        space.overlay.show_outline_selected = False
 
 
-def restore_outlines() -> None:
+def swap_viewports() -> None:
+    """Go between the user's own settings and the preview's. A saved file gets the user's."""
+    for address, space in _viewports().items():
+        if address in _viewports_before:
+            now = space.overlay.show_outline_selected, space.lens
+            space.overlay.show_outline_selected, space.lens = _viewports_before[address]
+            _viewports_before[address] = now
+
+
+def forget_viewports() -> None:
+    _viewports_before.clear()
+
+
+def return_viewports() -> None:
     """Once no scene shows a preview. Undo can end one too, and leaves the viewport's own settings alone."""
-    if any(scene.mipscope.preview != "source" for scene in bpy.data.scenes):
-        return
-    for overlay in _viewport_overlays():
-        overlay.show_outline_selected |= overlay.as_pointer() in _had_outlines
-    _had_outlines.clear()
+    if not any(scene.mipscope.show and scene.mipscope.preview != "source" for scene in bpy.data.scenes):
+        swap_viewports()
+        forget_viewports()
 
 
 def toggle_preview(scene: Any, preview: str, source: Any) -> None:
@@ -42,7 +52,6 @@ def toggle_preview(scene: Any, preview: str, source: Any) -> None:
     if settings.preview == preview:
         for name, value in _before.pop(scene.name, {"preview": "source", "use_split": False}).items():
             setattr(settings.sampler if name in SAMPLED else settings, name, value)
-        restore_outlines()
     else:
         show_preview(scene, preview, source)
 
@@ -55,7 +64,7 @@ def show_preview(scene: Any, preview: str, source: Any) -> None:
     settings.preview, settings.overlay, settings.split_with = preview, "filtered" if source else "lit", "source"
     settings.show = settings.use_split = True
     settings.opacity = 1
-    _hide_outlines()
+    _borrow_viewports()
     if preview == "recommended" and Latest.audit:  # the advice holds for its own screen only
         settings.target = next((name for name, each in SCREENS.items() if each.size == Latest.audit.size), "scene")
         settings.sampler.max_anisotropy = Latest.audit.sampler.max_anisotropy

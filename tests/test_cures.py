@@ -96,3 +96,38 @@ def test_islands_are_scaled_to_one_density(ops, scene, tmp_path, is_editing):
     assert ops.match_density(density=100) == DONE and bpy.context.mode == ("EDIT_MESH" if is_editing else "OBJECT")
     bpy.ops.object.mode_set(mode="OBJECT")
     assert building.values("density")[64, [32, 96]] == approx([256 if is_editing else 100, 100], rel=1e-3)
+
+
+def test_deleting_an_object_outdates_the_list(ops, tmp_path):
+    quad(file_image(tmp_path / "wood.png", detailed(64)))
+    other = quad(building.blank_image(4), at=(3, 0, 0))
+    audited(ops, "wood.png")
+    assert not Latest.warning(bpy.context.scene)
+    bpy.data.objects.remove(other)
+    bpy.context.view_layer.update()
+    assert "out of date" in Latest.warning(bpy.context.scene)
+
+
+def test_a_preview_gives_the_viewport_back_when_it_ends_and_in_a_saved_file(ops, scene, tmp_path):
+    def viewport():
+        (space,) = (area.spaces.active for area in bpy.context.screen.areas if area.type == "VIEW_3D")
+        return space
+
+    def borrow():
+        audited(ops, "wood.png")
+        viewport().lens = 20
+        assert not viewport().overlay.show_outline_selected
+
+    def is_as_before():
+        return viewport().overlay.show_outline_selected and viewport().lens == 50
+
+    quad(file_image(tmp_path / "wood.png", detailed(64)))
+    for name, value in ("show", False), ("preview", "source"):
+        borrow()
+        setattr(scene.mipscope, name, value)
+        assert is_as_before()
+    borrow()
+    building.save_blend(tmp_path / "a.blend")
+    assert viewport().lens == 20
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "a.blend"), load_ui=True)
+    assert is_as_before()

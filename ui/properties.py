@@ -26,10 +26,16 @@ from ..core.scene.slots import SLOTS
 from ..core.texture.sampling.settings import Sampler
 from ..operators.findings import show_finding
 from ..operators.jobs import PATH_OPTIONS, redraw
+from ..operators.preview_switch import return_viewports
 from .panels.findings import SORT_KEYS
 
 
 def _redraw(self: Any, context: Any) -> None:
+    redraw()
+
+
+def _note_preview(self: Any, context: Any) -> None:
+    return_viewports()
     redraw()
 
 
@@ -39,8 +45,8 @@ def choice(label: str, description: str, choices: Choices, default: str, update:
     return EnumProperty(name=label, description=description, items=items, default=default, update=update, options=set())
 
 
-def switch(label: str, description: str, default: bool = False) -> Any:
-    return BoolProperty(name=label, description=description, default=default, update=_redraw, options=set())
+def switch(label: str, description: str, default: bool = False, update: Any = _redraw) -> Any:
+    return BoolProperty(name=label, description=description, default=default, update=update, options=set())
 
 
 def text(label: str, description: str, subtype: str = "NONE") -> Any:
@@ -210,7 +216,7 @@ class MipscopeImage(bpy.types.PropertyGroup):
 
 class MipscopeSettings(bpy.types.PropertyGroup):
     __annotations__ = properties_of(Shading, without=("texture",)) | {
-        "show": switch("Mipscope", "Show what a GPU does with the textures in this view"),
+        "show": switch("Mipscope", "Show what a GPU does with the textures in this view", update=_note_preview),
         "overlay": choice("Overlay", "What to show", {n: (o.label, o.description) for n, o in OVERLAYS.items()}, "fit"),
         "slot": choice("Texture", "Which of each material's images to look at", _SLOT_CHOICES, "auto"),
         "image": text("Image", "The image to look at"),
@@ -243,7 +249,7 @@ class MipscopeSettings(bpy.types.PropertyGroup):
         "use_loupe": switch("Loupe", "Magnify the screen's pixels under the mouse, without changing their mip level"),
         "loupe_zoom": IntProperty(name="Zoom", description="How many times", default=4, min=2, max=32, update=_redraw),
         "lecture_step": IntProperty(name="Step", description="Of the lecture; 0 in other scenes", min=0, options=set()),
-        "preview": choice("Images", "Which form of the textures is sampled", _PREVIEW_CHOICES, "source"),
+        "preview": choice("Images", "Which form of the textures is sampled", _PREVIEW_CHOICES, "source", _note_preview),
         "export": PointerProperty(type=MipscopeExport),
         "filter_map": PointerProperty(type=MipscopeFilterMap),
         "width_bake": PointerProperty(type=MipscopeWidthBake),

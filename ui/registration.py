@@ -12,7 +12,7 @@ from ..operators.density_target import MIPSCOPE_OT_take_density_target
 from ..operators.host import let_bpy_exit
 from ..operators.lecture import operators as lecture
 from ..operators.lecture import presenting
-from . import keys, properties
+from . import keys, preferences, properties
 from .panels import audit as audit_panel
 from .panels import export as export_panel
 from .panels import filter_width as width_panel
@@ -22,6 +22,7 @@ from .panels import overlay as overlay_panel
 from .viewport import hooks, tools
 
 CLASSES = (
+    preferences.MipscopePreferences,
     properties.MipscopeSampler,
     properties.MipscopeExport,
     properties.MipscopeFilterMap,
@@ -116,6 +117,7 @@ def register() -> None:
     for menu, draw in ENTRIES:
         getattr(bpy.types, menu).append(draw)
         _undo.callback(getattr(bpy.types, menu).remove, draw)
+    preferences.apply_preferences()
     keys.register(_undo)
     hooks.register()
     _undo.callback(hooks.unregister)

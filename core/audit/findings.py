@@ -24,6 +24,7 @@ from .settings import MATERIAL_GUARD, TILE_GUARD, AuditSettings
 from .subject import View
 
 REPORT_VERSION = 1
+TRIFLE = 0.005  # of a texture's bytes
 KEPT_SIZES = {"never-seen": "no view shows it", "not-measurable": "it cannot be measured"}
 
 
@@ -64,6 +65,12 @@ class Finding:
         return self.advised.nbytes if self.advised else 0
 
     @property
+    def saved_bytes(self) -> int:
+        """Below 0 if the advice takes more, and 0 if the difference is not worth a word."""
+        saved = self.bytes_now - self.advised_bytes
+        return saved if abs(saved) > TRIFLE * self.bytes_now else 0
+
+    @property
     def view(self) -> View | None:
         return self.stats.view if self.stats else None
 
@@ -73,7 +80,7 @@ class Finding:
         now, advised = self.now, self.advised
         if now is None or advised is None:
             return "Restore the file"
-        saved, size, label = self.bytes_now - self.advised_bytes, "{}×{}".format(*advised.size), advised.format.label
+        saved, size, label = self.saved_bytes, "{}×{}".format(*advised.size), advised.format.label
         if advised.size != now.size:
             is_smaller = advised.size[0] * advised.size[1] < now.size[0] * now.size[1]
             action = f"{'Shrink' if is_smaller else 'Resize'} to {size} in {label}"

@@ -44,7 +44,7 @@ class MIPSCOPE_UL_findings(bpy.types.UIList):
         finding = Latest.audit.findings[index]
         mark = "ERROR" if finding.faults else VERDICT_ICONS.get(finding.verdict, "QUESTION")
         line.label(text=row.name if self._is_grouped(data) else row.lone_name, icon=mark, translate=False)
-        if saved := finding.bytes_now - finding.advised_bytes:
+        if saved := finding.saved_bytes:
             figure = line.row()
             figure.alignment = "RIGHT"
             figure.label(text=f"{'−' if saved > 0 else '+'}{byte_count(abs(saved))}")

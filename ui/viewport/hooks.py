@@ -11,7 +11,7 @@ from ...operators.compiler import COMPILER
 from ...operators.export import COMPARISONS
 from ...operators.jobs import Running, redraw
 from ...operators.latest_audit import Latest
-from ...operators.preview_switch import restore_outlines
+from ...operators.preview_switch import forget_viewports, return_viewports, swap_viewports
 from ...operators.roles import forget_roles
 
 if TYPE_CHECKING:
@@ -97,13 +97,19 @@ def _start_afresh(*_: Any) -> None:
 @persistent  # type: ignore[untyped-decorator]
 def _forget_file(*_: Any) -> None:
     Latest.audit = None
+    forget_viewports()
     if not bpy.app.background:  # a batch goes back and forth between files that share textures
         forget_all()
 
 
 @persistent  # type: ignore[untyped-decorator]
 def _after_undo(*_: Any) -> None:
-    restore_outlines()
+    return_viewports()
+
+
+@persistent  # type: ignore[untyped-decorator]
+def _around_saving(*_: Any) -> None:
+    swap_viewports()
 
 
 _HANDLERS = (
@@ -111,6 +117,9 @@ _HANDLERS = (
     ("depsgraph_update_post", _note_updates),
     ("depsgraph_update_post", _note_edits),
     ("frame_change_post", _note_updates),
+    ("save_pre", _around_saving),
+    ("save_post", _around_saving),
+    ("save_post_fail", _around_saving),
     ("undo_pre", _start_afresh),
     ("redo_pre", _start_afresh),
     ("load_pre", _start_afresh),

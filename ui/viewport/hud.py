@@ -9,6 +9,7 @@ from ...core.present.loupe import around, close_up_square
 from ...core.present.probe_card import FOOTPRINT_COLOR
 from ...core.present.reading import reading_at
 from ...core.present.text import BACKDROP, SKY
+from ...operators.compiler import COMPILER
 from .blit import Rect, draw_frame, draw_line, draw_picture, fill, upload
 from .placing import RegionStage, free_rect, wanted_scale
 from .view import INSTANT_SECONDS, View
@@ -27,7 +28,7 @@ def split_x(view: View, settings: Any) -> float:
 def read_cursor(view: View, settings: Any) -> str:
     pixel = view.pixel_at(*view.cursor) if view.cursor else None
     drawn = view.drawn_at(pixel[0], settings.split) if pixel else None
-    return reading_at(drawn, *pixel) if drawn and pixel else ""
+    return COMPILER.if_compiled(partial(reading_at, drawn, *pixel)) or "" if drawn and pixel else ""
 
 
 class Hud:

@@ -1,5 +1,6 @@
 """What the mouse and keys do in the viewport: the probe, the split's handle, and the value under the cursor."""
 
+from functools import partial
 from typing import Any
 
 import bpy
@@ -39,7 +40,8 @@ def _step_quad(context: Any) -> None:
 
     settings, view = context.scene.mipscope, _main_view(context)
     if view and view.drawn:
-        settings.probe = next_quad(view.drawn[0].frame, *(settings.probe if settings.show_probe else (-2, -2)))
+        last = settings.probe if settings.show_probe else (-2, -2)
+        settings.probe = COMPILER.if_compiled(partial(next_quad, view.drawn[0].frame, *last)) or settings.probe
         settings.show_probe = settings.is_stepping = True
 
 
