@@ -115,8 +115,7 @@ class MIPSCOPE_OT_use_advised_sizes(JobOperator):
         return has_audit(cls)
 
     def start(self, context: Any) -> Job[Any]:
-        from ..core.audit.texels import uncompressed_chain
-        from ..core.export.encoding import read_looks, recipe_for
+        from ..core.export.encoding import read_looks, recipe_for, uncompressed_chain
         from ..core.export.recipe import export_size
         from .image_swaps import Replacement
 

@@ -1,4 +1,5 @@
 import csv
+from pathlib import Path
 
 import bpy
 import building
@@ -310,7 +311,7 @@ def test_a_driver_sees_what_the_report_predicts_on_the_ship(assets, audit, tmp_p
     views = [(each, 16) for each in turntable(snapshot, distance, (640, 360))[::6]]
 
     def exported(texture):
-        levels = driver.decode(next((tmp_path / "out").glob(texture.file.rpartition("/")[2].replace(".jpg", ".dds"))))
+        levels = driver.decode(tmp_path / "out" / f"{Path(texture.file).stem}.dds")
         return [np.rint(level[::-1]).astype(np.uint8) for level in levels]
 
     for slot in "base-color", "roughness":

@@ -5,10 +5,9 @@ import numpy as np
 import pytest
 from building import SQUARE, camera, file_image, quad
 from mipscope.core.audit.subject import Inventory
-from mipscope.core.audit.texels import uncompressed_chain
 from mipscope.core.audit.wear import measure_wear
 from mipscope.core.base.tasks import drain
-from mipscope.core.export.encoding import read_looks, recipe_for
+from mipscope.core.export.encoding import read_looks, recipe_for, uncompressed_chain
 from mipscope.core.export.settings import ExportSettings
 from mipscope.core.export.source import Source
 from mipscope.core.export.usage import Usage

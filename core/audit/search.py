@@ -22,7 +22,7 @@ from .plan import Picks, foretold_flips, look_against_bytes, plan_within_budget,
 from .samples import Sample
 from .trials import FLIP, Menu, try_texture, with_choices, with_samples
 
-PROVING_VIEWS, TUNING_ROUNDS = 3, 2
+PROVING_VIEWS, SPREAD_VIEWS, TUNING_ROUNDS = 3, 12, 2
 TARGET = 0.97  # of each limit, which leaves room for the views that the forecast knows less well
 STEPS_AT_ONCE = 32  # for each thread
 BLAMED_SHARE = 0.3  # of the largest error among a failure's textures
@@ -78,6 +78,13 @@ def _differ(picks: Picks, others: Picks, failure: Failure) -> bool:
     return any(picks.get(texture) != others.get(texture) for texture in failure.involved)
 
 
+def _gravest_views(failures: Sequence[Failure]) -> set[int]:
+    """For each set of textures that is blamed, the view where it fails most."""
+    gravest = {failure.blamed: failure for failure in reversed(failures)}.values()
+    views = dict.fromkeys(each.view for each in sorted(gravest, key=lambda each: (-each.excess, each.view)))
+    return set(list(views)[:SPREAD_VIEWS])
+
+
 @dataclass(eq=False)
 class Search:
     """Its fields are all that it knows, so it can be put down while all views are verified, and taken up elsewhere."""
@@ -125,6 +132,11 @@ class Search:
     def worst_views(self) -> set[int]:
         flips = foretold_flips(self.forecast(), self.picks)
         return set(sorted(flips, key=lambda view: -flips[view])[:PROVING_VIEWS])
+
+    def spread_views(self) -> set[int]:
+        """Some of many views, evenly spaced. They find most of what the forecast misses, for a part of the work."""
+        views = sorted(self.docket.stats.showings)
+        return set(views[:: len(views) // SPREAD_VIEWS]) if len(views) >= 4 * SPREAD_VIEWS else set()
 
     def take(self, picks: Picks) -> None:
         """Go over to another plan. Views that show none of the textures that change need not be verified again."""
@@ -214,7 +226,7 @@ class Search:
         while failures:
             yield from self.learn_worst_tiles()
             self.give_back(failures)
-            yield from self.prove(verify, set(list(dict.fromkeys(each.view for each in failures))[:PROVING_VIEWS]))
+            yield from self.prove(verify, _gravest_views(failures))
             failures = self.mendable()
 
     def begin(self, verify: Verify) -> Job[None]:
@@ -230,7 +242,7 @@ class Search:
             yield from portion(self.learn_worst_tiles(), done, done)
             yield from portion(self.pick_anew(), done, done)
             proving = self.worst_views() | gravest
-        yield from portion(self.prove(verify, proving), 0.9, 1)
+        yield from portion(self.prove(verify, proving | self.spread_views()), 0.9, 1)
         yield from portion(self.mend(verify, self.mendable()), 1, 1)
 
     def resume(self, verify: Verify, found: Losses) -> Job[None]:

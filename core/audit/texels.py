@@ -9,7 +9,7 @@ import numpy as np
 from ..base.arrays import Array
 from ..base.memo import remember
 from ..base.native.jit import kernel
-from ..export.encoding import as_read, level_encoder, levels_for
+from ..export.encoding import as_read, level_encoder, uncompressed_chain
 from ..export.gltf.images import browser_chain
 from ..export.preview import preview_of
 from ..export.recipe import Recipe
@@ -36,11 +36,6 @@ def _first_level(recipe: Recipe, finest: int, level_count: int) -> int:
 
 def _trimmed(chain: MipChain, first: int) -> Texels:
     return widen_from(first, chain.levels[first:], chain.srgb, (chain.width, chain.height))
-
-
-def uncompressed_chain(recipe: Recipe) -> MipChain:
-    own = recipe.source.texture.chain()
-    return levels_for(recipe, own.levels[0], own)
 
 
 def source_texels(recipe: Recipe, finest: int) -> Texels:

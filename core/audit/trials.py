@@ -9,6 +9,7 @@ from itertools import groupby
 import numpy as np
 
 from ..base.arrays import Array
+from ..export.encoding import uncompressed_chain
 from ..export.recipe import Recipe
 from ..render.lighting.flip import TILE, compare, perceive
 from ..render.lighting.fragments import Fetch, Fragments
@@ -24,7 +25,7 @@ from .docket import Docket
 from .map_errors import MAP_TILE, MapErrors
 from .samples import CELLS_A_TILE, Sample, cell_sums
 from .settings import MATERIAL_GUARD, TILE_GUARD
-from .texels import trial_texels, uncompressed_chain
+from .texels import trial_texels
 
 FLIP, MAP_MEAN, MAP_WORST = range(3)  # what is measured on a sample
 HOPELESS = 1.5  # times a limit; no smaller size is tried

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..base.arrays import Array
 from ..base.errors import InputError
+from ..base.memo import remember
 from ..base.tasks import Job
 from ..scene.slots import ALPHA
 from ..texture.codecs.blocks import whole_blocks
@@ -22,6 +23,7 @@ from .levels import build_levels, is_plain_chain, mask_channels
 from .looks import Looks
 from .recipe import Recipe, make_recipe, own_format, usual_format
 from .settings import AUTO, ExportSettings
+from .shrinking import is_fitted
 from .source import Source
 
 MARGINS = 1 / 32, 1 / 16, 1 / 8, 1 / 4, 1  # around a cutoff, tried in turn; the last leaves only 0 and 1
@@ -67,6 +69,15 @@ def levels_for(recipe: Recipe, pixels: Array, chain: MipChain | None = None) -> 
         plain = replace(recipe.meaning, is_weighted=False, mask_channels=(), is_renormalized=False)
         recipe = replace(recipe, meaning=plain)
     return chain if chain and is_plain_chain(recipe, chain) else build_levels(pixels, recipe)
+
+
+def uncompressed_chain(recipe: Recipe) -> MipChain:
+    """From the cached source. Fitted levels are cached too: they are slow, and serve every format and rate."""
+    own = recipe.source.texture.chain()
+    if not is_fitted(recipe):
+        return levels_for(recipe, own.levels[0], own)
+    key = "fitted", recipe.source.advised(AUTO, recipe.source.size), recipe.settings, recipe.size
+    return remember(key, lambda: levels_for(recipe, own.levels[0], own))
 
 
 def as_filed(recipe: Recipe, level: Array, dtype: str) -> Array:

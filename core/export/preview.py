@@ -14,7 +14,7 @@ from ..texture.containers.reading import read_container
 from ..texture.encoded_chain import EncodedChain
 from ..texture.mips.chain import MipChain
 from ..texture.mips.sizes import level_count
-from .encoding import as_read, encode, levels_for, read_looks, recipe_for
+from .encoding import as_read, encode, read_looks, recipe_for, uncompressed_chain
 from .identity import digest
 from .recipe import Recipe, export_size
 from .settings import ExportSettings
@@ -26,9 +26,8 @@ def encoded(source: Source, settings: ExportSettings) -> Job[EncodedChain]:
     stored: EncodedChain | None = recall(key)
     if stored is None:
         yield Progress(f"Reading {source.texture.title}", 0.0)
-        chain = source.texture.chain()
         recipe = _recipe(source, settings)
-        made = yield from encode(recipe, levels_for(recipe, chain.levels[0], chain))
+        made = yield from encode(recipe, uncompressed_chain(recipe))
         stored = remember(key, lambda: made)
     return stored
 

@@ -10,7 +10,7 @@ from ...base.memo import remember
 from ...base.tasks import Job, drain
 from ...texture.containers.ktx2 import ktx2_pieces
 from ...texture.mips.chain import MipChain, box_filtered
-from ..encoding import as_filed, as_read, levels_for
+from ..encoding import as_filed, as_read, uncompressed_chain
 from ..importance import grown
 from ..preview import encoded
 from ..recipe import Recipe
@@ -43,8 +43,7 @@ def _with_read_channels(recipe: Recipe, pixels: Array) -> Array:
 
 
 def _picture_file(recipe: Recipe) -> ImageFile:
-    own, rate = recipe.source.texture.chain(), recipe.source.rate
-    level = _without_unused(recipe, levels_for(recipe, own.levels[0], own).levels[0])
+    level, rate = _without_unused(recipe, uncompressed_chain(recipe).levels[0]), recipe.source.rate
     pixels = np.ascontiguousarray(_with_read_channels(recipe, as_filed(recipe, level, "uint8")))
     image, file = Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels), io.BytesIO()
     if recipe.settings.textures != "webp" or max(image.size) > LARGEST_WEBP_SIDE:
