@@ -77,6 +77,21 @@ def test_the_first_overlay_compiles_in_a_child(window, profile):
     assert 5 < len(list(profile.rglob("*.nbc"))) < 30  # the rest waits until it is needed
 
 
+def test_the_value_under_the_cursor_compiles_in_a_child_too(window):
+    window.move(0.02, 0.98)
+    window.do("settings.overlay = 'filtered'")  # which is drawn by other kernels than its value is read by
+    window.move(0.55, 0.25)
+    window.do()
+    assert window.ask("views()[0].reading").endswith("wood.png, 1024×1024")
+    window.do("settings.overlay = 'mip-level'")
+
+
+def test_the_preferences_size_the_cache(window):
+    window.do("preferences = bpy.context.preferences.addons['bl_ext.user_default.mipscope'].preferences")
+    assert window.ask("preferences.cache_mb = 700\nmodule('core.base.memo').budget_bytes()") == 700 * 10**6
+    window.do("preferences.cache_mb = 0")
+
+
 def test_under_b_it_is_the_same_program(profile, window, cli, tmp_path):
     blend = tmp_path / "scene.blend"
     window.ask(f"bpy.ops.wm.save_as_mainfile(filepath={str(blend)!r}, copy=True)")
