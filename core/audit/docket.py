@@ -19,7 +19,7 @@ from .settings import AuditSettings
 from .texels import exported_texels, source_texels
 
 Plan = Mapping[Texture, Choice]
-MEMORY_SHARE = 4.0  # a Basis file is well under half the size of its memory, and yet memory is the harder to save
+MEMORY_SHARE = 16.0  # a byte of memory is that much harder to save than one of the download, which a rate can shrink
 HEADER_BYTES = 800  # of a KTX2 file, at most
 
 

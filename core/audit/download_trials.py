@@ -5,7 +5,8 @@ first menu has just the sizes, and grows toward wherever the plan is heading.
 """
 
 import math
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -17,6 +18,8 @@ from .candidates import Choice, formats_at
 from .docket import Docket
 from .trials import FLIP, Menu
 
+Item = TypeVar("Item")
+
 
 class Rates(NamedTuple):
     ladder: tuple[float, ...]  # from the most faithful
@@ -24,17 +27,25 @@ class Rates(NamedTuple):
     lift: int  # so many sizes larger, it looks about as good as the first menu's format
 
 
-UASTC_RATES = Rates((0.1, 0.3, 1, 3, 10, 30, 100), 1, 0)
+UASTC_RATES = Rates((0, 0.3, 1, 3, 10, 30, 100), 3, 0)
 ETC1S_RATES = Rates((10, 25, 60, 150, 400, 1000, 2500), 1, 1)
 WEBP_RATES = Rates((1, 2, 5, 10, 18, 30, 50), 3, 1)
+SIZE_STEP = 8  # texels, so that the second level is whole blocks too
 
 
-def _rates_of(format: Format, recipe: Recipe, docket: Docket) -> Rates | None:
-    if format.is_etc1s:
-        return ETC1S_RATES
-    if format.family == "basis":  # where memory does not count, a large texture at a high rate beats a small one
-        return UASTC_RATES._replace(first=3) if docket.settings.download_mb else UASTC_RATES
+def _rates_of(format: Format, recipe: Recipe) -> Rates | None:
+    if format.family == "basis":
+        return ETC1S_RATES if format.is_etc1s else UASTC_RATES
     return WEBP_RATES if recipe.settings.textures == "webp" and format.name == "rgba8" else None
+
+
+def _halfway(size: Size, other: Size) -> Size:
+    """`size` itself if there is no step between the two."""
+    width, height = (
+        ours if abs(ours - theirs) < 2 * SIZE_STEP else round(math.sqrt(ours * theirs) / SIZE_STEP) * SIZE_STEP
+        for ours, theirs in zip(size, other, strict=True)
+    )
+    return width, height
 
 
 def _sizes_read(docket: Docket, texture: Texture, menu: Menu) -> list[Size]:
@@ -48,24 +59,39 @@ def _cannot_be_compressed(docket: Docket, menu: Menu) -> bool:
     return bool(worst.min() > docket.settings.look_limit and not docket.settings.budget_bytes)
 
 
+def _item(items: Sequence[Item], place: int) -> Item:
+    """Past either end, the last that there is."""
+    return items[min(max(place, 0), len(items) - 1)]
+
+
+def _steps_from(pick: Choice, sizes: list[Size], place: int, rates: Rates, counts_memory: bool) -> list[Choice]:
+    """In the pick's own format. Only a size can save memory; without that, a size is traded against a rate."""
+    rung = rates.ladder.index(pick.rate)
+    found = [pick._replace(size=sizes[place], rate=_item(rates.ladder, rung + step)) for step in (-1, 1)]
+    for step in -1, 1:
+        size = _item(sizes, place + step)
+        if counts_memory:
+            found.append(Choice(_halfway(sizes[place], size), pick.format, rates.ladder[0]))
+        else:
+            found.append(Choice(size, pick.format, _item(rates.ladder, rung + step)))
+    return found
+
+
 def neighbors(docket: Docket, texture: Texture, menu: Menu, pick: Choice) -> list[Choice]:
     """Those that the menu does not have yet."""
     recipe, sizes = docket.recipes[texture], _sizes_read(docket, texture, menu)
     place, found = sizes.index(pick.size) if pick.size in sizes else len(sizes) - 1, []
-
-    def add(format: Format, rates: Rates, size_step: int, rate_place: int) -> None:
-        size = sizes[min(max(place + size_step, 0), len(sizes) - 1)]
-        found.append(Choice(size, format, rates.ladder[min(max(rate_place, 0), len(rates.ladder) - 1)]))
-
     for format in format_ladder(recipe):
-        rates = _rates_of(format, recipe, docket)
-        if rates and pick.rate and format == pick.format:
-            for size_step, rate_step in (0, -1), (0, 1), (1, 1), (-1, -1):
-                add(format, rates, size_step, rates.ladder.index(pick.rate) + rate_step)
-        elif rates and not pick.rate:
-            is_first = not any(choice.rate for choice in menu.choices)
-            add(format, rates, rates.lift, rates.first if is_first else 0)
-            add(format, rates, rates.lift + 1, rates.first + 1 if is_first else 0)
+        if (rates := _rates_of(format, recipe)) is None:
+            continue
+        counts_memory = format.name == "uastc" and not docket.settings.download_mb
+        is_new = not any(choice.rate for choice in menu.choices if choice.format == format)
+        if format == pick.format and (pick.rate or counts_memory):
+            found += _steps_from(pick, sizes, place, rates, counts_memory)
+        elif not pick.rate and (is_new or format == pick.format):
+            for step in 0, 1:
+                rate = rates.ladder[rates.first + step] if is_new else min(filter(None, rates.ladder))
+                found.append(Choice(_item(sizes, place + rates.lift + step), format, rate))
     if _cannot_be_compressed(docket, menu):  # a small PNG is better than a large texture that fails
         found += [Choice(size, each) for size in sizes for each in formats_at(recipe, size) if each.family == "plain"]
     return [choice for choice in dict.fromkeys(found) if choice not in menu.choices]

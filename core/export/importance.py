@@ -22,6 +22,7 @@ HEAVIEST = 8.0  # where very many pixels read, so that the rest is not starved
 FARTHER = 0.6  # of a level's weight goes to the next, for whoever steps back from the views
 UNAVERAGED_SLOTS = EXACTING_SLOTS | {"alpha"}  # a height's slope shows noise, and so does a mask's edge
 
+LEAST_UASTC_RATE = 0.1  # in a glTF file: it hardly shows, and saves about a third of the download
 # The error that a bit is worth at a Rate-Distortion of 1.
 RATE = 2.8
 UNAVERAGED_RATE = RATE / 4  # without `filtering`, the same miss is a smaller error
@@ -100,7 +101,8 @@ def importance_of(recipe: Recipe, level: Array) -> Importance:
 def rate_of(recipe: Recipe, level: Array) -> float:
     """The error that a bit is worth. Small levels hold few of the bytes, and each of their texels covers more."""
     if recipe.format.family == "basis":
-        return recipe.source.rate
+        is_thrifty = recipe.settings.textures and recipe.format.name == "uastc" and not _is_exact(recipe)
+        return max(recipe.source.rate, LEAST_UASTC_RATE if is_thrifty else 0.0)
     if _is_exact(recipe) or recipe.format.family != "bc":
         return 0.0
     slots, rate = recipe.meaning.usage.color_slots, RATE
