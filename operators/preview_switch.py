@@ -35,15 +35,16 @@ def swap_viewports() -> None:
             _viewports_before[address] = now
 
 
-def forget_viewports() -> None:
-    _viewports_before.clear()
-
-
 def return_viewports() -> None:
-    """Once no scene shows a preview. Undo can end one too, and leaves the viewport's own settings alone."""
-    if not any(scene.mipscope.show and scene.mipscope.preview != "source" for scene in bpy.data.scenes):
+    if _viewports_before:
         swap_viewports()
-        forget_viewports()
+        _viewports_before.clear()
+
+
+def return_viewports_after_preview() -> None:
+    """Once no scene shows one. Undo can end it too, and leaves the viewport's own settings alone."""
+    if not any(scene.mipscope.show and scene.mipscope.preview != "source" for scene in bpy.data.scenes):
+        return_viewports()
 
 
 def toggle_preview(scene: Any, preview: str, source: Any) -> None:

@@ -177,7 +177,8 @@ def seen_from(content, place):
 
 
 @libktx.needs_libktx
-def test_what_a_lid_hides_is_starved_only_if_the_lid_cannot_move(optimize):
+def test_what_a_lid_hides_is_starved_only_if_the_lid_cannot_move(optimize, tmp_path):
+    (tmp_path / "rules.toml").write_text('[[rule]]\nmatch = "*"\nmin_size = 64')
     picture = building.detailed(64) // 2 + 64
 
     def error_under_the_lid(is_animated):
@@ -187,7 +188,7 @@ def test_what_a_lid_hides_is_starved_only_if_the_lid_cannot_move(optimize):
             content["nodes"].append({"children": [1]})
             content["scenes"][0]["nodes"] = [0, 2, 3]
             content = animated(content, {"node": 3, "path": "translation"}, "VEC3")
-        decoded = libktx.decode(albedo(optimize(content)[0]))[0][..., :3]
+        decoded = libktx.decode(albedo(optimize(content, "--rules", tmp_path / "rules.toml")[0]))[0][..., :3]
         squares = (decoded.astype(float) - picture) ** 2
         return np.sqrt(squares[:, 40:].mean() / squares[:, :24].mean())
 

@@ -26,7 +26,7 @@ from ..core.scene.slots import SLOTS
 from ..core.texture.sampling.settings import Sampler
 from ..operators.findings import show_finding
 from ..operators.jobs import PATH_OPTIONS, redraw
-from ..operators.preview_switch import return_viewports
+from ..operators.preview_switch import return_viewports_after_preview
 from .panels.findings import SORT_KEYS
 
 
@@ -35,7 +35,7 @@ def _redraw(self: Any, context: Any) -> None:
 
 
 def _note_preview(self: Any, context: Any) -> None:
-    return_viewports()
+    return_viewports_after_preview()
     redraw()
 
 

@@ -60,8 +60,10 @@ def _blur_error(fetches: Sequence[Fetch], source: Texels, sampler: Sampler, axis
     return total
 
 
-def _descent(recipe: Recipe, size: Size, fetches: Sequence[Fetch], source: Texels, sampler: Sampler) -> Iterator[Size]:
-    """Halve both sides again and again, with one stop on the way; or one side, while it has little detail."""
+def _descent(
+    recipe: Recipe, size: Size, fetches: Sequence[Fetch], source: Texels, sampler: Sampler, has_stops: bool
+) -> Iterator[Size]:
+    """Halve both sides again and again, with or without a stop on the way; or one side, while it has little detail."""
     while True:
         yield size
         width, height = size
@@ -78,12 +80,13 @@ def _descent(recipe: Recipe, size: Size, fetches: Sequence[Fetch], source: Texel
             size = narrower
         else:
             is_free = recipe.settings.platform.resizes_freely and width % 16 == height % 16 == 0
-            yield (width * 3 // 4, height * 3 // 4) if is_free else narrower
+            if has_stops:
+                yield (width * 3 // 4, height * 3 // 4) if is_free else narrower
             size = level_size(width, height, 1)
 
 
 def sizes_to_try(
-    recipe: Recipe, finest: int, fetches: Sequence[Fetch], source: Texels, sampler: Sampler
+    recipe: Recipe, finest: int, fetches: Sequence[Fetch], source: Texels, sampler: Sampler, has_stops: bool
 ) -> Iterator[Size]:
     """From the largest level that is read down to the smallest size that the image's choices allow."""
     full, smallest = own_size(recipe), max(recipe.source.choices.min_size, SMALLEST_SIDE)
@@ -92,6 +95,6 @@ def sizes_to_try(
         return
     while finest and (max(level_size(*full, finest)) < smallest or min(level_size(*full, finest)) < SMALLEST_SIDE):
         finest -= 1
-    for index, size in enumerate(_descent(recipe, level_size(*full, finest), fetches, source, sampler)):
+    for index, size in enumerate(_descent(recipe, level_size(*full, finest), fetches, source, sampler, has_stops)):
         if index == 0 or max(size) >= smallest:
             yield size

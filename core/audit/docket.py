@@ -11,7 +11,7 @@ from ..render.settings import Shading
 from ..scene.texture import Texture
 from ..texture.sampling.texels import Texels
 from ..texture.wear import Wear
-from .candidates import Choice
+from .candidates import Choice, fullest_choice
 from .case import Case
 from .dissolve import find_dissolve
 from .measure import ViewStats
@@ -64,6 +64,12 @@ class Docket:
     def limits_map(self, texture: Texture) -> bool:
         stats = self.stats.textures.get(texture)
         return stats is not None and (self.settings.limits_every_map or stats.is_beyond_light)
+
+    def refines_sizes(self, texture: Texture) -> bool:
+        """Its memory counts, and `download_trials.py` will try sizes between the halvings where they are wanted."""
+        recipe = self.recipes[texture]
+        is_basis = recipe.settings.platform.is_downloaded and fullest_choice(recipe).format.name == "uastc"
+        return is_basis and not self.settings.download_mb
 
     def cost(self, texture: Texture, choice: Choice) -> int:
         """The bytes that a plan saves on: memory, or for a download its file and a share of its memory."""

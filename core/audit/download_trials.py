@@ -1,7 +1,8 @@
 """For a file that is downloaded: tries each texture at the rates and sizes next to those that the plan has picked.
 
 What such a choice costs is known only once its whole file is made, which is too slow to do for all of them. So the
-first menu has just the sizes, and grows toward wherever the plan is heading.
+first menu has just the sizes, and grows toward wherever the plan is heading. Where memory counts, it starts with the
+halvings, and each round tries the sizes halfway between the pick and its neighbors.
 """
 
 import math
@@ -42,7 +43,7 @@ def _rates_of(format: Format, recipe: Recipe) -> Rates | None:
 def _halfway(size: Size, other: Size) -> Size:
     """`size` itself if there is no step between the two."""
     width, height = (
-        ours if abs(ours - theirs) < 2 * SIZE_STEP else round(math.sqrt(ours * theirs) / SIZE_STEP) * SIZE_STEP
+        ours if abs(ours - theirs) < 2 * SIZE_STEP else (ours + theirs) // (2 * SIZE_STEP) * SIZE_STEP
         for ours, theirs in zip(size, other, strict=True)
     )
     return width, height
@@ -64,13 +65,13 @@ def _item(items: Sequence[Item], place: int) -> Item:
     return items[min(max(place, 0), len(items) - 1)]
 
 
-def _steps_from(pick: Choice, sizes: list[Size], place: int, rates: Rates, counts_memory: bool) -> list[Choice]:
+def _steps_from(pick: Choice, sizes: list[Size], place: int, rates: Rates, refines: bool) -> list[Choice]:
     """In the pick's own format. Only a size can save memory; without that, a size is traded against a rate."""
     rung = rates.ladder.index(pick.rate)
     found = [pick._replace(size=sizes[place], rate=_item(rates.ladder, rung + step)) for step in (-1, 1)]
     for step in -1, 1:
         size = _item(sizes, place + step)
-        if counts_memory:
+        if refines:
             found.append(Choice(_halfway(sizes[place], size), pick.format, rates.ladder[0]))
         else:
             found.append(Choice(size, pick.format, _item(rates.ladder, rung + step)))
@@ -81,13 +82,16 @@ def neighbors(docket: Docket, texture: Texture, menu: Menu, pick: Choice) -> lis
     """Those that the menu does not have yet."""
     recipe, sizes = docket.recipes[texture], _sizes_read(docket, texture, menu)
     place, found = sizes.index(pick.size) if pick.size in sizes else len(sizes) - 1, []
+    refines = docket.refines_sizes(texture)
     for format in format_ladder(recipe):
         if (rates := _rates_of(format, recipe)) is None:
             continue
-        counts_memory = format.name == "uastc" and not docket.settings.download_mb
         is_new = not any(choice.rate for choice in menu.choices if choice.format == format)
-        if format == pick.format and (pick.rate or counts_memory):
-            found += _steps_from(pick, sizes, place, rates, counts_memory)
+        if format == pick.format and (pick.rate or refines):
+            found += _steps_from(pick, sizes, place, rates, refines)
+        elif refines and is_new:  # ETC1S, which has room for twice the texels
+            larger = _halfway(sizes[place], _item(sizes, place + 1))
+            found += [Choice(sizes[place], format, rates.ladder[0]), Choice(larger, format, rates.ladder[1])]
         elif not pick.rate and (is_new or format == pick.format):
             for step in 0, 1:
                 rate = rates.ladder[rates.first + step] if is_new else min(filter(None, rates.ladder))

@@ -157,8 +157,8 @@ def try_texture(docket: Docket, texture: Texture, samples: Sequence[Sample]) -> 
         fixed = Choice(fullest_choice(recipe).size, recipe.format)
         yield _menu(docket, texture, samples, {fixed: bench.errors(docket.exported_texels(texture, fixed))})
         return
-    sizes = sizes_to_try(recipe, docket.finest(texture), bench.fetches, docket.source_texels(texture), bench.sampler)
-    for size in sizes:
+    source, has_stops = docket.source_texels(texture), not docket.refines_sizes(texture)
+    for size in sizes_to_try(recipe, docket.finest(texture), bench.fetches, source, bench.sampler, has_stops):
         choices = [Choice(size, format) for format in formats_at(recipe, size)]
         if recipe.settings.platform.is_downloaded:  # the rest are tried where they are wanted: see download_trials.py
             choices = [Choice(size, fullest_choice(recipe).format)]

@@ -1,5 +1,6 @@
 """The third step: light one whole view with the sources and with the plan's real blocks, and compare the two."""
 
+import math
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from ..render.lighting.geometry import FrameGeometry
 from ..render.lighting.painting import NO_OWNER, Layer, LitPicture, paint
 from ..render.lighting.tiles import corners_of, textured_tiles, tile_errors, tile_owners
 from ..render.raster.runs import Patch
+from ..render.shading.loading import cache_loads
 from ..render.shading.visibility import see_versions
 from ..scene.snapshot import Snapshot
 from ..scene.texture import Texture
@@ -124,6 +126,12 @@ def verify(docket: Docket, plan: Plan, known: Losses, view: View, snapshot: Snap
     versions, shape, settings = _Versions(docket, plan), (view.camera.height, view.camera.width), docket.settings
     job = see_versions(snapshot, view.camera, docket.shading, [versions.before, versions.after])
     geometry = FrameGeometry((yield from portion(job, 0, 0.1)))
+    # Or all threads would wait while one of them encodes the first patch's textures.
+    worn = (snapshot.materials[number] for number in dict.fromkeys(patch.material for patch in geometry.frame.patches))
+    textures = [use.texture for material in worn for use in material.uses if use.is_measurable and not use.texture.tile]
+    if len(cache_loads(textures)) == 1:
+        largest_first = sorted(dict.fromkeys(textures), key=lambda each: -math.prod(plan[each].size))
+        yield from portion(fan_out(LABEL, versions.after, largest_first), 0.1, 0.1)
     shaded = yield from portion(
         fan_out(LABEL, lambda patch: versions.shade(geometry, patch), geometry.frame.patches), 0.1, 0.8
     )

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..base.arrays import Array
+from ..base.memo import remember
 from ..scene.slots import ALPHA, BLUE, COLOR_SLOTS
 from ..texture.importance import Importance
 from ..texture.mips.resample import BILINEAR, resized, summed
@@ -75,7 +76,10 @@ def _read_weights(recipe: Recipe, wear: Wear, size: Size) -> Array:
 
 def _texel_weights(recipe: Recipe, level: Array) -> Array | None:
     source, size = recipe.source, (level.shape[1], level.shape[0])
-    weights = _read_weights(recipe, source.wear, size) if source.wear and source.wear.knows_places else None
+    wear, weights = source.wear, None
+    if wear and wear.knows_places:
+        key = "read weights", wear, recipe.size, recipe.wraps, size
+        weights = remember(key, lambda: _read_weights(recipe, wear, size))
     if source.used and not (is_read := grown(source.used.mask(size))).all():
         weights = np.where(is_read, np.float32(1) if weights is None else weights, np.float32(UNSEEN_WEIGHT))
         if recipe.settings.textures:  # the file holds every face that wears it, so the rest may be flattened

@@ -11,7 +11,7 @@ from ...operators.compiler import COMPILER
 from ...operators.export import COMPARISONS
 from ...operators.jobs import Running, redraw
 from ...operators.latest_audit import Latest
-from ...operators.preview_switch import forget_viewports, return_viewports, swap_viewports
+from ...operators.preview_switch import return_viewports, return_viewports_after_preview, swap_viewports
 from ...operators.roles import forget_roles
 
 if TYPE_CHECKING:
@@ -97,14 +97,14 @@ def _start_afresh(*_: Any) -> None:
 @persistent  # type: ignore[untyped-decorator]
 def _forget_file(*_: Any) -> None:
     Latest.audit = None
-    forget_viewports()
+    return_viewports()  # a file may be loaded without its interface
     if not bpy.app.background:  # a batch goes back and forth between files that share textures
         forget_all()
 
 
 @persistent  # type: ignore[untyped-decorator]
 def _after_undo(*_: Any) -> None:
-    return_viewports()
+    return_viewports_after_preview()
 
 
 @persistent  # type: ignore[untyped-decorator]
