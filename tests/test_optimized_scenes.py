@@ -16,8 +16,15 @@ pytestmark = pytest.mark.standalone
 SIZE, LIMIT = (320, 240), 0.03
 # Other cameras, lights and shaders than the audit's see a little more. Decoding sRGB twice gives 0.57.
 MOST_FLIP = 1.5 * LIMIT
-# Godot averages an original's mips without decoding sRGB, which darkens them, and fine leaves most.
-MOST_IN_GODOT, MOST_FOR_LEAVES_IN_GODOT = 0.07, 0.15
+# Godot averages an original's mips without decoding sRGB, which darkens them, and most where color meets clear black.
+# Each halving that we make in its place adds 0.04 on the cut-out, where three.js sees 0.002 for both together.
+MOST_IN_GODOT = 0.07
+OTHERWISE_IN_GODOT = {
+    "ship/dutch_ship_medium_1k.gltf": MOST_FLIP,
+    "helmet/FlightHelmet.gltf": MOST_FLIP,
+    "01_alpha_mask/01_alpha_mask.gltf": 0.1,
+    "tree/scene.gltf": 0.15,
+}
 METERS = {
     "ship/dutch_ship_medium_1k.gltf": 12,
     "helmet/FlightHelmet.gltf": 0.5,
@@ -90,6 +97,5 @@ def test_three_js_draws_them_like_their_originals(files, eyes):
 def test_godot_draws_them_like_their_originals(tmp_path, eyes):
     files = optimized(tmp_path, "--for-godot")
     models = [(path, eyes[scene]) for scene, file in files.items() for path in (scene, file)]
-    different = too_different(draw_in_godot(models, SIZE), MOST_IN_GODOT)
-    assert different.pop("tree/scene.gltf", 0) <= MOST_FOR_LEAVES_IN_GODOT
-    assert different == {}
+    found = too_different(draw_in_godot(models, SIZE), 0)
+    assert {name: flip for name, flip in found.items() if flip > OTHERWISE_IN_GODOT.get(name, MOST_IN_GODOT)} == {}
