@@ -133,7 +133,7 @@ def test_huge_images_are_refused_under_a_cap(tmp_path):
 @on_linux
 def test_running_out_of_memory_is_said(scene, tmp_path):
     building.quad(building.blank_image(4))
-    options = "--size", "16384x8192", "--raw", "--overlay", "filtered"
+    options = "--size", "16384x8192", "--raw", "--overlay", "filtered,reference,lit"  # 8 GB, far past the cap
     code, said = finish(
         start("render", building.save_blend(tmp_path / "a.blend"), "--out", tmp_path, *options, limits=CAPS)
     )

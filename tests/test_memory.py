@@ -36,6 +36,15 @@ def test_an_audit_takes_no_more_threads_than_have_room_for_a_texture(monkeypatch
     assert [(within, tasks.thread_count()) for within in job] == [(2, 16)] * 2
 
 
+def test_work_goes_on_where_no_thread_can_be_started(monkeypatch):
+    def refuse(*_):
+        raise RuntimeError("can't start new thread")
+
+    monkeypatch.setattr(tasks._thread, "start_new_thread", refuse)
+    monkeypatch.setattr(tasks, "_thread_limit", 4)
+    assert tasks.parallel(abs, range(-3, 3)) == [3, 2, 1, 0, 1, 2]
+
+
 def test_the_longest_unused_goes_first():
     memo.forget_all()
     memo.set_budget(250)

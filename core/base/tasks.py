@@ -85,8 +85,10 @@ def _run_slice(work: Callable[[Item], Result], items: Sequence[Item], deadline: 
     helpers = [_thread.allocate_lock() for _ in range(0 if _is_worker.get() else helper_count)]
     for busy in helpers:
         busy.acquire()
-        # A `threading.Thread` would have us wait until it runs, which is a tenth of a short frame.
-        _thread.start_new_thread(help_out, (busy,))
+        try:  # a `threading.Thread` would have us wait until it runs, which is a tenth of a short frame
+            _thread.start_new_thread(help_out, (busy,))
+        except RuntimeError:  # a limit on memory or on threads leaves no room for it, so the others do its share
+            busy.release()
     pull()
     for busy in helpers:
         busy.acquire()
