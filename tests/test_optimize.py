@@ -338,6 +338,7 @@ def test_the_demo_shows_its_three_faults(cli, tmp_path):
     assert code == 0, said
     report = json.loads((tmp_path / "report/report.json").read_text())
     textures = {each["name"]: each for each in report["textures"]}
+    assert report["look"]["passes"]  # a shrunken fence also changes the paving behind it
     assert textures["wasteful sign"]["recommended_size"][0] <= 256
     assert "bleed" in [fault["kind"] for fault in textures["bleeding crate"]["faults"]]
     assert "dissolve" in [fault["kind"] for fault in textures["cut-out fence"]["faults"]]

@@ -20,6 +20,7 @@ from .forecast import Forecast, Outcome, forecast
 from .losses import Failure, Losses, failures_in
 from .plan import Picks, foretold_flips, look_against_bytes, plan_within_budget, plan_within_limits
 from .samples import Sample
+from .settings import MATERIAL_GUARD
 from .trials import FLIP, Menu, try_texture, with_choices, with_samples
 
 PROVING_VIEWS, SPREAD_VIEWS, TUNING_ROUNDS = 3, 12, 2
@@ -173,13 +174,21 @@ class Search:
         )
         self.menus |= zip(textures, menus, strict=True)
 
+    def _own_error(self, texture: Texture) -> float:
+        return float(max(each[self.picks[texture], FLIP] for each in self.menus[texture].errors.values()))
+
+    def _with_masks(self, failure: Failure) -> Failure:
+        """If its own textures are at their best and do little harm, the cause is a cut-out or a veil before it."""
+        errors = [self._own_error(each) for each in failure.blamed if each in self.menus]
+        if self._short_of_fullest(failure) or max(errors, default=0) > self.docket.settings.look_limit * MATERIAL_GUARD:
+            return failure
+        shown, cases = self.losses.maps[failure.view], self.docket.cases
+        masks = frozenset(each for each in shown if "alpha" in cases[each].source.usage.all_slots)
+        return failure._replace(blamed=failure.blamed | masks, involved=failure.involved | masks)
+
     def failures(self) -> list[Failure]:
         """Each is blamed only on the textures whose own error is a fair part of it."""
-        errors = {
-            texture: max(each[self.picks[texture], FLIP] for each in menu.errors.values())
-            for texture, menu in self.menus.items()
-        }
-        failures = []
+        errors, failures = {texture: self._own_error(texture) for texture in self.menus}, []
         for failure in failures_in(self.docket, self.losses):
             least = BLAMED_SHARE * max(errors.get(texture, 0) for texture in failure.blamed)
             failures.append(
@@ -201,7 +210,7 @@ class Search:
 
     def mendable(self) -> list[Failure]:
         """The failures for which something can still be given back."""
-        failures = self.failures()
+        failures = [self._with_masks(each) for each in self.failures()]
         if self.docket.settings.budget_bytes or not failures:
             return []
         better = self.choose(self.picks)
