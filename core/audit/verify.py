@@ -16,6 +16,7 @@ from ..render.lighting.fragments import fragments_of, read_together
 from ..render.lighting.geometry import FrameGeometry
 from ..render.lighting.painting import NO_OWNER, Layer, LitPicture, paint
 from ..render.lighting.tiles import corners_of, textured_tiles, tile_errors, tile_owners
+from ..render.raster.frame import Frame
 from ..render.raster.runs import Patch
 from ..render.shading.loading import cache_loads
 from ..render.shading.visibility import see_versions
@@ -55,6 +56,15 @@ class _Versions:
 
     def after(self, texture: Texture) -> Texels:
         return self.docket.exported_texels(texture, self.plan[texture])
+
+    def encode_ahead(self, frame: Frame) -> Job[None]:
+        """A texture a thread, if all fit the cache. Otherwise every thread would wait for the first patch's."""
+        numbers = dict.fromkeys(patch.material for patch in frame.patches)
+        uses = (use for number in numbers for use in frame.snapshot.materials[number].uses)
+        textures = dict.fromkeys(use.texture for use in uses if use.is_measurable and not use.texture.tile)
+        if len(cache_loads(textures)) == 1:
+            largest_first = sorted(textures, key=lambda each: -math.prod(self.plan[each].size))
+            yield from fan_out(LABEL, self.after, largest_first)
 
     def shade(self, geometry: FrameGeometry, patch: Patch) -> _Shaded:
         fragments, width = fragments_of(geometry, patch, self.docket.shading), geometry.frame.camera.width
@@ -126,12 +136,7 @@ def verify(docket: Docket, plan: Plan, known: Losses, view: View, snapshot: Snap
     versions, shape, settings = _Versions(docket, plan), (view.camera.height, view.camera.width), docket.settings
     job = see_versions(snapshot, view.camera, docket.shading, [versions.before, versions.after])
     geometry = FrameGeometry((yield from portion(job, 0, 0.1)))
-    # Or all threads would wait while one of them encodes the first patch's textures.
-    worn = (snapshot.materials[number] for number in dict.fromkeys(patch.material for patch in geometry.frame.patches))
-    textures = [use.texture for material in worn for use in material.uses if use.is_measurable and not use.texture.tile]
-    if len(cache_loads(textures)) == 1:
-        largest_first = sorted(dict.fromkeys(textures), key=lambda each: -math.prod(plan[each].size))
-        yield from portion(fan_out(LABEL, versions.after, largest_first), 0.1, 0.1)
+    yield from portion(versions.encode_ahead(geometry.frame), 0.1, 0.1)
     shaded = yield from portion(
         fan_out(LABEL, lambda patch: versions.shade(geometry, patch), geometry.frame.patches), 0.1, 0.8
     )

@@ -28,7 +28,9 @@ def split_x(view: View, settings: Any) -> float:
 def read_cursor(view: View, settings: Any) -> str:
     pixel = view.pixel_at(*view.cursor) if view.cursor else None
     drawn = view.drawn_at(pixel[0], settings.split) if pixel else None
-    return COMPILER.if_compiled(partial(reading_at, drawn, *pixel)) or "" if drawn and pixel else ""
+    if not (drawn and pixel):
+        return ""
+    return COMPILER.if_compiled(partial(reading_at, drawn, *pixel)) or ""
 
 
 class Hud:
