@@ -17,6 +17,7 @@ from gltf_files import base_color, blobs, data_uri, load, png, quads, saved, tin
 from mipscope.core.export.godot_import import GodotImport, Mode, import_path, read_import
 from mipscope.ui import registration
 from PIL import Image
+from pytest import approx
 
 SMALL = "--size", "160x120"
 
@@ -141,18 +142,31 @@ def test_the_data_of_a_fallback_material_is_kept(optimize, extension):
     assert file.images()[1] == png(blobs(1))
 
 
-def animated(content, target, kind):
-    """Add a clip in which something stands still."""
-    data = np.float32([0, 1, 0, 0, 0, 0, 0, 0]).tobytes()
+def animated(content, target, kind, start=0, end=0):
+    """Add a clip of one second, in which all components go from one value to another."""
+    data = np.float32([0, 1, *[start] * 3, *[end] * 3]).tobytes()
+    view, times = len(content["bufferViews"]), len(content["accessors"])
+    content["bufferViews"].append({"buffer": len(content["buffers"]), "byteLength": len(data)})
     content["buffers"].append({"uri": data_uri(data), "byteLength": len(data)})
-    content["bufferViews"].append({"buffer": 1, "byteLength": len(data)})
-    accessor = {"bufferView": 2, "componentType": 5126, "count": 2}
+    accessor = {"bufferView": view, "componentType": 5126, "count": 2}
     content["accessors"] += [
         accessor | {"type": "SCALAR", "min": [0], "max": [1]},
         accessor | {"type": kind, "byteOffset": 8},
     ]
-    clip = {"channels": [{"sampler": 0, "target": target}], "samplers": [{"input": 2, "output": 3}]}
-    return content | {"animations": [clip]}
+    clip = {"channels": [{"sampler": 0, "target": target}], "samplers": [{"input": times, "output": times + 1}]}
+    return content | {"animations": [*content.get("animations", []), clip]}
+
+
+def test_a_part_that_grows_in_a_later_clip_is_not_shrunk_for_its_rest_pose(optimize):
+    def advised_side(*clips):
+        content = quads([building.detailed(256)], [base_color(0)])
+        for start, end in clips:
+            content = animated(content, {"node": 0, "path": "scale"}, "VEC3", start, end)
+        return max(shape_of(albedo(optimize(content, "--distance", 1.5)[0]))[:2])
+
+    idle, growing = (0.2, 0.21), (0.2, 1)
+    assert advised_side(idle, growing) == approx(advised_side(), rel=0.15)
+    assert advised_side(idle) < advised_side() / 3
 
 
 def test_a_flipbook_is_not_shrunk_for_its_first_page(optimize):

@@ -6,6 +6,7 @@ the most spots better than those kept so far, until no view adds much (greedy se
 """
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -80,6 +81,15 @@ def _detail(surfaces: Surfaces, eyes: Array, spots: Spots, is_in_view: Array) ->
     return np.asarray(np.sqrt(facing * is_seen) / lengths)
 
 
+def _is_new(earlier: Surfaces, spots: Spots, is_front: Array, details: Array, distance: float) -> Array:
+    """True for spots that an earlier pose has elsewhere, or that it gave too few pixels for these details."""
+    is_there = earlier.nearest(spots.points).distances < TOLERANCE * distance
+    same, details_then = spots.take(is_there), np.zeros(len(details))
+    eyes = _close_up_eyes(earlier, same, is_front[is_there], distance)
+    details_then[is_there] = _detail(earlier, eyes, same, np.ones(len(eyes), bool))
+    return np.asarray(details_then**2 < ENOUGH_PIXELS * details**2)
+
+
 def _detail_in(surfaces: Surfaces, camera: Camera, spots: Spots) -> Array:
     to_pixels = camera.to_pixels
     x, y, _, w = (spots.points @ to_pixels[:, :3].T + to_pixels[:, 3]).T
@@ -101,8 +111,11 @@ def _covering(details: Array, own_details: Array) -> list[int]:
     return sorted(chosen)
 
 
-def turntable(snapshot: Snapshot, meters: float, size: tuple[int, int]) -> list[Camera]:
-    """Up to MOST_VIEWS views, and one more for each material that these do not show as well as it can be seen."""
+def turntable(snapshot: Snapshot, meters: float, size: tuple[int, int], earlier: Sequence[Surfaces] = ()) -> list[Camera]:
+    """Up to MOST_VIEWS views, and one more for each material that these do not show as well as it can be seen.
+
+    What could be seen as well in an `earlier` pose gets none.
+    """
     surfaces, distance = Surfaces(snapshot), meters / snapshot.meters_per_unit
     if surfaces.is_empty:
         return []
@@ -121,6 +134,11 @@ def turntable(snapshot: Snapshot, meters: float, size: tuple[int, int]) -> list[
         return tried[:1]
     eyes = _close_up_eyes(surfaces, spots, is_front, distance)
     own_details = _detail(surfaces, eyes, spots, np.ones(len(eyes), bool))
+    for pose in earlier:
+        is_new = _is_new(pose, spots, is_front, own_details, distance)
+        if not is_new.any():
+            return []
+        spots, is_front, eyes, own_details = spots.take(is_new), is_front[is_new], eyes[is_new], own_details[is_new]
 
     def close_up(spot: int) -> Camera:
         name = f"Close-up of {snapshot.materials[spots.materials[spot]].name}"

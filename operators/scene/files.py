@@ -52,8 +52,8 @@ def _load(path: str, suffix: str) -> None:
     else:
         with importable(Path(path)) as file:
             bpy.ops.import_scene.gltf(filepath=str(file), import_pack_images=False)
-    for image in bpy.data.images:
-        image[HOLDER] = path
+    for imported in bpy.context.scene, *bpy.data.images:
+        imported[HOLDER] = path
 
 
 def missing_libraries() -> list[str]:

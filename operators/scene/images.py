@@ -20,7 +20,7 @@ from ...core.texture.mips.transfer import full_scale, unpremultiply
 from .sequences import numbered_path, numbers_on_disk, shown_number
 from .unsaved_tiles import tile_copies
 
-HOLDER = "mipscope_holder"  # marks an image with the file that it was imported from
+HOLDER = "mipscope_holder"  # marks an image or a scene with the file that it was imported from
 
 
 def _holder(image: Any) -> str:

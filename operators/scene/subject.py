@@ -6,9 +6,9 @@ from typing import Any
 
 import bpy
 
+from ...core.audit.poses import circling
 from ...core.audit.settings import AuditSettings
 from ...core.audit.subject import Inventory
-from ...core.audit.turntable import turntable
 from ...core.audit.walk import walk
 from ...core.export.rules import Rule
 from ...core.scene.camera import Camera
@@ -17,6 +17,7 @@ from ...core.scene.snapshot import Shot, Snapshot
 from ...core.scene.texture import Texture
 from .contents import DEFAULT_VARIANT, materials_of, own_materials, scene_objects, variants_of
 from .files import missing_libraries
+from .poses import further_poses
 from .reader import SceneReader
 from .shots import Shots, render_layers
 from .sources import SourceFinder, users_of
@@ -92,11 +93,18 @@ class SceneSubject:
         self.inventory = _inventory(bpy.data.scenes[shots.scene_name], name, self._still.snapshot, rules, finder)
         self._known = {0: self._still}
         self._shot_count = len(shots) if shots.cameras else 0
-        self.added_cameras: Sequence[Camera] = []  # these see the first frame, after the scene's own
+        self._added: list[Shot] = []  # after those of the scene's own cameras
+
+    def add_turntable(self, meters: float) -> None:
+        self._added += circling([self._still, *further_poses(self._shots, self._still)], meters, self._shots.size)
+
+    def add_cameras(self, cameras: Iterable[Camera]) -> None:
+        """They see the first frame."""
+        self._added += [self._still._replace(camera=camera) for camera in cameras]
 
     @property
     def view_count(self) -> int:
-        return self._shot_count + len(self.added_cameras)
+        return self._shot_count + len(self._added)
 
     def shots(self, chosen: Sequence[int]) -> Iterator[Shot]:
         own = [index for index in chosen if index < self._shot_count]
@@ -104,7 +112,7 @@ class SceneSubject:
         for index in own:
             yield self._known.get(index) or next(unknown)
         for index in chosen[len(own) :]:
-            yield self._still._replace(camera=self.added_cameras[index - self._shot_count])
+            yield self._added[index - self._shot_count]
 
     def _read(self, wanted: set[int]) -> Iterator[Shot]:
         """A shot in which only the camera has moved takes no room, so it is kept, and not read again."""
@@ -138,6 +146,7 @@ def scene_subjects(
         else []
     )
     for subject in subjects:
-        around = turntable(subject.inventory.snapshot, settings.distance, shots.size) if settings.distance else []
-        subject.added_cameras = [*around, *walked]
+        if settings.distance:
+            subject.add_turntable(settings.distance)
+        subject.add_cameras(walked)
     return subjects

@@ -8,7 +8,7 @@ from pathlib import Path
 import bpy
 
 from ...core.audit.settings import AuditSettings
-from ...core.audit.turntable import filling_distance, turntable
+from ...core.audit.turntable import filling_distance
 from ...core.audit.wear import shows_textures
 from ...core.base.errors import InputError
 from ...core.export.gltf.asset import Asset
@@ -67,7 +67,7 @@ def _subjects(
         return subjects
     meters = filling_distance(subjects[0].inventory.snapshot, size)
     for subject in subjects if meters else ():
-        subject.added_cameras = turntable(subject.inventory.snapshot, meters, size)
+        subject.add_turntable(meters)
     lack = "no camera that sees a texture" if shots.cameras else "no camera"
     viewer = "a viewer in which the asset fills a {}×{} screen".format(*size)
     say(f"With {lack} and no --distance, this assumes {viewer}, from {meters:.3g} m")

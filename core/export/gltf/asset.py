@@ -17,7 +17,7 @@ from ...base.output import safe_name
 from .document import IMAGE_KINDS, Document, ImageFile, sources_of
 from .editing import declare_extensions, point_at, prune, replace_image, settle_images
 from .flat import replace_flat_maps
-from .motion import animated_materials, can_uncover_faces, played_together, sliding_materials, unplaced_materials
+from .motion import animated_materials, can_uncover_faces, overruled, played_together, sliding_materials, unplaced_materials
 from .reading import read_gltf
 from .samplers import mip_readings, show_as_closest
 from .slots import foreign_images, image_of, may_renumber, slots_of
@@ -82,7 +82,7 @@ class Asset:
                 entry["uri"] = f"{index}.bin"
                 (folder / entry["uri"]).write_bytes(data)
         if content.get("animations"):  # the importer would play only the first
-            content["animations"] = [played_together(content["animations"])]
+            content["animations"] = [played_together(content["animations"]), *overruled(content["animations"])]
         required = content.get("extensionsRequired", [])
         content["extensionsRequired"] = [name for name in required if name in GEOMETRY_EXTENSIONS]
         copy = folder / f"{document.path.stem}.gltf"

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from .document import Document, Json, objects_in
@@ -43,6 +44,20 @@ def can_uncover_faces(document: Document) -> bool:
     return has_moving_parts or can_deform or len(document.array("scenes")) > 1
 
 
+def _target_of(channel: Json) -> str:
+    return json.dumps(channel.get("target"), sort_keys=True)
+
+
+def overruled(animations: list[Json]) -> Iterator[Json]:
+    """Those that move something which an earlier one moves too, as "Close" after "Open"."""
+    moved: set[str] = set()
+    for animation in animations:
+        targets = {_target_of(each) for each in objects_in(animation.get("channels")) if "sampler" in each}
+        if targets & moved:
+            yield animation
+        moved |= targets
+
+
 def played_together(animations: list[Json]) -> Json:
     """One animation that moves all that any of these does; the first to move a thing has its way."""
     channels: dict[str, Json] = {}
@@ -50,8 +65,7 @@ def played_together(animations: list[Json]) -> Json:
     for animation in animations:
         for channel in objects_in(animation.get("channels")):
             if type(channel.get("sampler")) is int:
-                target = json.dumps(channel.get("target"), sort_keys=True)
-                channels.setdefault(target, channel | {"sampler": len(samplers) + channel["sampler"]})
+                channels.setdefault(_target_of(channel), channel | {"sampler": len(samplers) + channel["sampler"]})
         if isinstance(animation.get("samplers"), list):
             samplers += animation["samplers"]
     return {"channels": list(channels.values()), "samplers": samplers}

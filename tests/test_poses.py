@@ -1,0 +1,92 @@
+"""An animated asset gets the advice that its most demanding pose would get if it stood still."""
+
+import bpy
+import numpy as np
+import pytest
+from building import detailed, file_image, quad
+from mipscope.core.audit.poses import most_different
+from pytest import approx
+
+DISTANCE = 4 / np.tan(np.radians(30)) * 1.01  # where a square of 2 m is just under 64 of 256 pixels wide
+
+
+@pytest.fixture
+def wood(scene, tmp_path):
+    return file_image(tmp_path / "wood.png", detailed(256))
+
+
+def keyed(holder, name, values_by_frame):
+    for frame, value in values_by_frame.items():
+        setattr(holder, name, value)
+        holder.keyframe_insert(name, frame=frame)
+
+
+def swelling(board):
+    keyed(board, "scale", {1: [0.25] * 3, 25: [1] * 3, 49: [0.25] * 3})
+
+
+def test_the_frame_on_which_a_part_is_largest_decides(wood, audit):
+    quad(wood, 2, name="Board")
+    full_size = audit("--distance", DISTANCE)["wood.png"]["recommended_size"]
+    swelling(bpy.data.objects["Board"])
+    found = audit("--distance", DISTANCE)["wood.png"]
+    assert found["recommended_size"] == full_size == [64, 64] and found["deciding_view"]["frame"] == 25
+
+
+def test_chosen_frames_bound_the_poses(wood, audit):
+    swelling(quad(wood, 2))
+    assert max(audit("--distance", DISTANCE, "--frames", "1-2")["wood.png"]["recommended_size"]) <= 20
+
+
+def test_a_shape_key_and_a_strip_make_poses_too(wood, audit):
+    board = quad(wood, 0.5)
+    board.shape_key_add()
+    wide = board.shape_key_add()
+    for point in wide.data:
+        point.co *= 4
+    keyed(wide, "value", {1: 0, 10: 1})
+    data = board.data.shape_keys.animation_data
+    data.nla_tracks.new().strips.new("Later", 300, data.action)
+    data.action = None
+    found = audit("--distance", DISTANCE)["wood.png"]
+    assert found["recommended_size"] == [64, 64] and found["deciding_view"]["frame"] == 309
+
+
+def test_what_a_lid_uncovers_is_measured(wood, audit):
+    quad(wood, 2)
+    plain = bpy.data.materials.new("Plain")
+    quad(plain, 3, (0, 0, -0.01), name="Bottom")
+    quad(plain, 3, (0, 0, 0.01), name="Lid")
+    assert audit("--distance", DISTANCE)["wood.png"]["verdict"] == "never-seen"
+    keyed(bpy.data.objects["Lid"], "location", {1: (0, 0, 0.01), 20: (4, 0, 0.01)})
+    assert audit("--distance", DISTANCE)["wood.png"]["recommended_size"] == [64, 64]
+
+
+def test_motion_that_shows_no_more_of_a_texture_adds_no_view(wood, audit):
+    quad(wood, 2)
+    quad(bpy.data.materials.new("Plain"), 0.01, (3, 0, 0), name="Fly")
+    still = audit("--distance", DISTANCE)["views"]
+    keyed(bpy.data.objects["Fly"], "location", {1: (3, 0, 0), 20: (3, 1, 0)})
+    assert audit("--distance", DISTANCE)["views"] == still
+
+
+def test_the_button_leaves_the_frame_and_the_muted_tracks_alone(wood, scene):
+    board = quad(wood, 2)
+    swelling(board)
+    action, track = board.animation_data.action, board.animation_data.nla_tracks.new()
+    track.strips.new("Stashed", 1, action.copy())
+    track.mute = True
+    scene.frame_set(49)
+    scene.mipscope.audit.distance = 100
+    assert bpy.ops.mipscope.audit() == {"FINISHED"}
+    assert scene.frame_current == 49 and board.scale.x == approx(0.25) and board.animation_data.action == action
+
+
+def test_the_extremes_are_chosen_first_and_no_pose_twice():
+    def outlines(*places):
+        return [np.full((4, 3), place, np.float32) for place in places]
+
+    (first,) = outlines(0)
+    assert most_different(first, outlines(0, 1, 5, 10, 9, -4, 0)) == [3, 2, 5]
+    assert most_different(first, outlines(0, 2, 2, 0)) == [1]
+    assert most_different(first, [*outlines(9), np.zeros((8, 3), np.float32)]) == [1, 0]
