@@ -78,7 +78,9 @@ class MIPSCOPE_OT_optimize(JobOperator):
             name="Textures", items=[(name, *words) for name, words in GLTF_TEXTURES.items()]
         ),
         "for_godot": bpy.props.BoolProperty(
-            name="For Godot", description="Do not mark Basis colors as sRGB, which Godot 4.6 would draw too dark"
+            name="For Godot",
+            description="Do not mark Basis colors as sRGB, which Godot 4.6 would draw too dark. "
+            "A file within a Godot project is always written so",
         ),
         "overwrite": bpy.props.BoolProperty(
             name="Overwrite", description="Also replace a file that Mipscope did not write", options={"SKIP_SAVE"}

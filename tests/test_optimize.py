@@ -13,7 +13,7 @@ import checkout
 import libktx
 import numpy as np
 import pytest
-from gltf_files import base_color, blobs, data_uri, load, png, quads, saved, tinted, validator_errors
+from gltf_files import animated, base_color, blobs, data_uri, load, png, quads, saved, tinted, validator_errors
 from mipscope.core.export.godot_import import GodotImport, Mode, import_path, read_import
 from mipscope.ui import registration
 from PIL import Image
@@ -52,6 +52,17 @@ def test_textures_become_small_basis_files_with_mips(optimize, tmp_path):
     assert validator_errors(file.path) == [set()]
     assert "the asset fills a 160×120 screen" in words and "GPU memory 5.6 MB →" in words
     assert json.loads((tmp_path / "report/report.json").read_text())["look"]["flip"] <= 0.03
+
+
+def test_colors_are_marked_as_srgb_unless_the_file_is_for_godot(optimize, tmp_path):
+    def is_srgb(*options):
+        ktx2 = albedo(optimize(quads([tinted(0)], [base_color(0)]), *options)[0])
+        (descriptor,) = struct.unpack_from("<I", ktx2, 48)
+        return ktx2[descriptor + 14] == 2  # its transfer function
+
+    assert is_srgb() and not is_srgb("--for-godot")
+    (tmp_path / "project.godot").touch()
+    assert not is_srgb() and is_srgb("--no-for-godot")
 
 
 @libktx.needs_libktx
@@ -140,21 +151,6 @@ def test_the_data_of_a_fallback_material_is_kept(optimize, extension):
     material["pbrMetallicRoughness"]["metallicRoughnessTexture"] = {"index": 1}
     file, _ = optimize(quads([tinted(0), blobs(1)], [material]) | {"extensionsUsed": [extension]})
     assert file.images()[1] == png(blobs(1))
-
-
-def animated(content, target, kind, start=0, end=0):
-    """Add a clip of one second, in which all components go from one value to another."""
-    data = np.float32([0, 1, *[start] * 3, *[end] * 3]).tobytes()
-    view, times = len(content["bufferViews"]), len(content["accessors"])
-    content["bufferViews"].append({"buffer": len(content["buffers"]), "byteLength": len(data)})
-    content["buffers"].append({"uri": data_uri(data), "byteLength": len(data)})
-    accessor = {"bufferView": view, "componentType": 5126, "count": 2}
-    content["accessors"] += [
-        accessor | {"type": "SCALAR", "min": [0], "max": [1]},
-        accessor | {"type": kind, "byteOffset": 8},
-    ]
-    clip = {"channels": [{"sampler": 0, "target": target}], "samplers": [{"input": times, "output": times + 1}]}
-    return content | {"animations": [*content.get("animations", []), clip]}
 
 
 def test_a_part_that_grows_in_a_later_clip_is_not_shrunk_for_its_rest_pose(optimize):

@@ -39,7 +39,7 @@ METERS = {
 SCENES = {checkout.ASSETS / "scenes" / name: meters for name, meters in METERS.items()}
 
 
-def optimized(folder, *options):
+def optimized(folder):
     from mipscope.ui.cli.main import main
 
     if not checkout.ASSETS.is_dir():
@@ -47,7 +47,7 @@ def optimized(folder, *options):
     files = {scene: folder / f"{scene.parent.name}.glb" for scene in SCENES}
     for scene, out in files.items():
         views = "--distance", SCENES[scene], "--size", "{}x{}".format(*SIZE), "--report", out.with_suffix("")
-        assert main(list(map(str, ["optimize", scene, "--out", out, *views, *options]))) == 0
+        assert main(list(map(str, ["optimize", scene, "--out", out, *views]))) == 0
     return files
 
 
@@ -95,7 +95,8 @@ def test_three_js_draws_them_like_their_originals(files, eyes):
 
 
 def test_godot_draws_them_like_their_originals(tmp_path, eyes):
-    files = optimized(tmp_path, "--for-godot")
+    (tmp_path / "project.godot").touch()
+    files = optimized(tmp_path)
     models = [(path, eyes[scene]) for scene, file in files.items() for path in (scene, file)]
     found = too_different(draw_in_godot(models, SIZE), 0)
     assert {name: flip for name, flip in found.items() if flip > OTHERWISE_IN_GODOT.get(name, MOST_IN_GODOT)} == {}

@@ -4,7 +4,8 @@ import bpy
 import numpy as np
 import pytest
 from building import detailed, file_image, quad
-from mipscope.core.audit.poses import most_different
+from gltf_files import animated, base_color, quads, saved, tinted
+from mipscope.core.audit.poses import Sketch, telling_poses
 from pytest import approx
 
 DISTANCE = 4 / np.tan(np.radians(30)) * 1.01  # where a square of 2 m is just under 64 of 256 pixels wide
@@ -52,6 +53,16 @@ def test_a_shape_key_and_a_strip_make_poses_too(wood, audit):
     assert found["recommended_size"] == [64, 64] and found["deciding_view"]["frame"] == 309
 
 
+@pytest.mark.parametrize(
+    ("name", "at_first", "later"),
+    [("hide_render", True, False), ("scale", [0] * 3, [1] * 3)],
+    ids=["hidden", "a point"],
+)
+def test_a_prop_that_is_not_there_at_first_is_measured(wood, audit, name, at_first, later):
+    keyed(quad(wood, 2), name, {1: at_first, 10: later})
+    assert audit("--distance", DISTANCE)["wood.png"]["recommended_size"] == [64, 64]
+
+
 def test_what_a_lid_uncovers_is_measured(wood, audit):
     quad(wood, 2)
     plain = bpy.data.materials.new("Plain")
@@ -82,11 +93,38 @@ def test_the_button_leaves_the_frame_and_the_muted_tracks_alone(wood, scene):
     assert scene.frame_current == 49 and board.scale.x == approx(0.25) and board.animation_data.action == action
 
 
-def test_the_extremes_are_chosen_first_and_no_pose_twice():
-    def outlines(*places):
-        return [np.full((4, 3), place, np.float32) for place in places]
+def test_a_decal_that_swells_for_a_moment_just_above_a_floor_is_caught(wood, audit):
+    quad(bpy.data.materials.new("Plain"), 4, name="Floor")
+    keyed(quad(bpy.data.materials["Plain"], 4, name="Gate"), "location", {1: (9, 0, 0), 200: (90, 0, 0)})
+    keyed(quad(wood, 2, (0, 0, 0.001)), "scale", {60: [0.1] * 3, 63: [1] * 3, 66: [0.1] * 3})
+    found = audit("--distance", DISTANCE)["wood.png"]
+    assert found["recommended_size"] == [64, 64] and found["deciding_view"]["frame"] == 63
 
-    (first,) = outlines(0)
-    assert most_different(first, outlines(0, 1, 5, 10, 9, -4, 0)) == [3, 2, 5]
-    assert most_different(first, outlines(0, 2, 2, 0)) == [1]
-    assert most_different(first, [*outlines(9), np.zeros((8, 3), np.float32)]) == [1, 0]
+
+def test_a_later_clip_may_move_another_node_at_other_times(audit, tmp_path):
+    content = quads([tinted(0), detailed(256)], [base_color(0), base_color(1)])
+    content["images"][1]["name"], content["nodes"][1]["scale"] = "late", [0.2] * 3
+    content = animated(content, {"node": 0, "path": "scale"}, "VEC3", 1, 1)
+    content = animated(content, {"node": 1, "path": "scale"}, "VEC3", 0.2, 2, seconds=(5, 6))
+    found = audit("--distance", DISTANCE, scenes=[saved(content, tmp_path / "clips.gltf")])["late"]
+    assert found["recommended_size"] == [64, 64] and found["deciding_view"]["frame"] == 6 * 24
+
+
+def sketches(*places, **sizes):
+    """Each keyword is an object, with its size in each pose."""
+    return [
+        Sketch(np.full((4, 3), place, np.float32), {name: own[index] for name, own in sizes.items()})
+        for index, place in enumerate(places)
+    ]
+
+
+def test_the_extremes_are_chosen_first_and_no_pose_twice():
+    first, *others = sketches(0, 0, 1, 5, 10, 9, -4, 0)
+    assert telling_poses(first, others) == [3, 2, 5]
+    first, *others = sketches(0, 0, 2, 2, 0)
+    assert telling_poses(first, others) == [1]
+
+
+def test_every_object_is_chosen_at_its_largest():
+    first, *others = sketches(0, 0, 0, 0, 0, flame=[0, 1, 4, 2, 0], smoke=[1, 1, 2, 3, 9], wall=[5, 5.2, 5, 5, 5])
+    assert sorted(telling_poses(first, others)) == [1, 3]

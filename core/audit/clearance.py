@@ -14,7 +14,7 @@ from ..base.arrays import Array
 from ..base.native.jit import inline, kernel
 from ..base.tasks import parallel
 from ..scene.meshes import MeshPool
-from ..scene.snapshot import MESH, Snapshot
+from ..scene.snapshot import MESH, SLOT_COUNT, SLOT_START, Snapshot
 from .box_tree import LEAF_ITEMS, ROOT, BoxTrees, box_trees, morton_order, numbered
 from .distances import Vector, along_ray_to_box, along_ray_to_triangle, to_box, to_triangle
 
@@ -193,6 +193,13 @@ class Surfaces:
         normals[np.linalg.det(matrices) < 0] *= -1
         lengths = np.linalg.norm(normals, axis=1, keepdims=True)
         return corners, normals / np.where(lengths > 0, lengths, 1)
+
+    def materials_of(self, instances: Array, triangles: Array) -> Array:
+        """Return the places, among the snapshot's materials, of those on some hits."""
+        snapshot = self.snapshot
+        parts = snapshot.part_table[snapshot.instance_parts[self.instances[instances - 1]]]
+        slots = np.clip(snapshot.pool.slots[self.pool_triangles[triangles]], 0, parts[:, SLOT_COUNT] - 1)
+        return np.asarray(snapshot.slot_materials[parts[:, SLOT_START] + slots])
 
     def _searched(self, origins: Array, directions: Array, limits: Array | float, is_ray: bool) -> Hits:
         origins, directions = np.array(origins, float, order="C"), np.array(directions, float, order="C")

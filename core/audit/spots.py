@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base.arrays import Array
-from ..scene.snapshot import SLOT_COUNT, SLOT_START, Snapshot
+from ..scene.snapshot import Snapshot
 from .box_tree import numbered, starts_of
 from .clearance import Surfaces
 
@@ -50,9 +50,7 @@ def spots_on(surfaces: Surfaces, count: int, is_wanted: Array) -> Spots:
     meshes = layout.instance_trees[1:] - 1
     instances, numbers = numbered(piece_counts[meshes])
     pieces = starts_of(piece_counts)[meshes[instances]] + numbers
-    parts = snapshot.part_table[snapshot.instance_parts[surfaces.instances[instances]]]
-    own_slots = np.minimum(slots[triangles[firsts[pieces]]], parts[:, SLOT_COUNT] - 1)
-    materials = snapshot.slot_materials[parts[:, SLOT_START] + own_slots]
+    materials = surfaces.materials_of(instances + 1, triangles[firsts[pieces]])
     x, y, z = np.linalg.norm(layout.matrices[1:, :3, :3], axis=2).T
     weights = np.add.reduceat(areas, firsts)[pieces] * (x * y + y * z + z * x)[instances] * is_wanted[materials]
     totals = np.bincount(materials, weights, len(is_wanted))

@@ -81,13 +81,22 @@ def _detail(surfaces: Surfaces, eyes: Array, spots: Spots, is_in_view: Array) ->
     return np.asarray(np.sqrt(facing * is_seen) / lengths)
 
 
-def _is_new(earlier: Surfaces, spots: Spots, is_front: Array, details: Array, distance: float) -> Array:
-    """True for spots that an earlier pose has elsewhere, or that it gave too few pixels for these details."""
-    is_there = earlier.nearest(spots.points).distances < TOLERANCE * distance
-    same, details_then = spots.take(is_there), np.zeros(len(details))
-    eyes = _close_up_eyes(earlier, same, is_front[is_there], distance)
-    details_then[is_there] = _detail(earlier, eyes, same, np.ones(len(eyes), bool))
-    return np.asarray(details_then**2 < ENOUGH_PIXELS * details**2)
+def _was_there(earlier: Surfaces, snapshot: Snapshot, spots: Spots, distance: float) -> Array:
+    """True for the snapshot's spots at which an earlier pose has the same material."""
+    hits = earlier.nearest(spots.points)
+    is_there = hits.distances < TOLERANCE * distance
+    then, now = (np.array([each.name for each in pose.materials], str) for pose in (earlier.snapshot, snapshot))
+    found = earlier.materials_of(hits.instances[is_there], hits.triangles[is_there])
+    is_there[is_there] = then[found] == now[spots.materials[is_there]]
+    return np.asarray(is_there)
+
+
+def _detail_then(earlier: Surfaces, snapshot: Snapshot, spots: Spots, is_front: Array, distance: float) -> Array:
+    """Of each spot's own close-up in an earlier pose. 0 if it lay elsewhere."""
+    was_there, details = _was_there(earlier, snapshot, spots, distance), np.zeros(len(spots.points))
+    eyes = _close_up_eyes(earlier, spots.take(was_there), is_front[was_there], distance)
+    details[was_there] = _detail(earlier, eyes, spots.take(was_there), np.ones(len(eyes), bool))
+    return details
 
 
 def _detail_in(surfaces: Surfaces, camera: Camera, spots: Spots) -> Array:
@@ -111,7 +120,9 @@ def _covering(details: Array, own_details: Array) -> list[int]:
     return sorted(chosen)
 
 
-def turntable(snapshot: Snapshot, meters: float, size: tuple[int, int], earlier: Sequence[Surfaces] = ()) -> list[Camera]:
+def turntable(
+    snapshot: Snapshot, meters: float, size: tuple[int, int], earlier: Sequence[Surfaces] = ()
+) -> list[Camera]:
     """Up to MOST_VIEWS views, and one more for each material that these do not show as well as it can be seen.
 
     What could be seen as well in an `earlier` pose gets none.
@@ -135,7 +146,7 @@ def turntable(snapshot: Snapshot, meters: float, size: tuple[int, int], earlier:
     eyes = _close_up_eyes(surfaces, spots, is_front, distance)
     own_details = _detail(surfaces, eyes, spots, np.ones(len(eyes), bool))
     for pose in earlier:
-        is_new = _is_new(pose, spots, is_front, own_details, distance)
+        is_new = _detail_then(pose, snapshot, spots, is_front, distance) ** 2 < ENOUGH_PIXELS * own_details**2
         if not is_new.any():
             return []
         spots, is_front, eyes, own_details = spots.take(is_new), is_front[is_new], eyes[is_new], own_details[is_new]

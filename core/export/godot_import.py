@@ -70,6 +70,10 @@ COMPRESSED = {
 }
 
 
+def is_in_project(file: Path) -> bool:
+    return any((folder / "project.godot").is_file() for folder in file.resolve().parents)
+
+
 def import_path(image_path: Path) -> Path:
     return image_path.with_name(image_path.name + ".import")
 

@@ -80,6 +80,21 @@ def quads(images, materials, uv_scale=1.0):
     }
 
 
+def animated(content, target, kind, start=0, end=0, seconds=(0, 1)):
+    """Add a clip in which all components go from one value to another."""
+    data = np.float32([*seconds, *[start] * 3, *[end] * 3]).tobytes()
+    view, times = len(content["bufferViews"]), len(content["accessors"])
+    content["bufferViews"].append({"buffer": len(content["buffers"]), "byteLength": len(data)})
+    content["buffers"].append({"uri": data_uri(data), "byteLength": len(data)})
+    accessor = {"bufferView": view, "componentType": 5126, "count": 2}
+    content["accessors"] += [
+        accessor | {"type": "SCALAR", "min": [seconds[0]], "max": [seconds[1]]},
+        accessor | {"type": kind, "byteOffset": 8},
+    ]
+    clip = {"channels": [{"sampler": 0, "target": target}], "samplers": [{"input": times, "output": times + 1}]}
+    return content | {"animations": [*content.get("animations", []), clip]}
+
+
 def saved(content, path):
     path.write_text(json.dumps(content))
     return path

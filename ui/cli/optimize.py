@@ -13,6 +13,7 @@ from ...core.audit.wear import shows_textures
 from ...core.base.errors import InputError
 from ...core.export.gltf.asset import Asset
 from ...core.export.gltf.writing import SUFFIXES, check_output
+from ...core.export.godot_import import is_in_project
 from ...core.export.rules import Rule, idle_rules, read_rules
 from ...core.export.settings import ExportSettings
 from ...core.jobs.optimize import optimize
@@ -74,6 +75,13 @@ def _subjects(
     return subjects
 
 
+def _is_for_godot(arguments: Namespace) -> bool:
+    if arguments.for_godot is None and arguments.textures == "basis" and is_in_project(arguments.out):
+        say(f'"{arguments.out}" is in a Godot project, so its colors are marked for Godot, and not by the standard')
+        return True
+    return bool(arguments.for_godot)
+
+
 def _optimized(arguments: Namespace, folder: Path) -> Optimized:
     rules = read_rules(arguments.rules)
     saved_rules: list[Rule] = []
@@ -83,7 +91,7 @@ def _optimized(arguments: Namespace, folder: Path) -> Optimized:
     else:
         asset, saved_rules = _through_exporter(arguments, folder)
     settings = audit_settings(arguments, preset="gltf")
-    export = settings_from(arguments, ExportSettings, textures=arguments.textures, for_godot=arguments.for_godot)
+    export = settings_from(arguments, ExportSettings, textures=arguments.textures, for_godot=_is_for_godot(arguments))
     size, shading = screen_and_shading(arguments, settings)
     if arguments.report:
         check_report_folder(arguments.report)

@@ -160,8 +160,8 @@ def _add_optimize(commands: Any) -> None:
     parser.add_argument("--out", required=True, type=Path, metavar="FILE", help="a .glb or .gltf file")
     words = "basis stays compressed on the GPU; webp is the smallest download (default: basis)"
     parser.add_argument("--textures", choices=GLTF_TEXTURES, default="basis", metavar="basis|webp", help=words)
-    words = "do not mark Basis colors as sRGB, as the standard asks, since Godot 4.6 then draws them too dark"
-    parser.add_argument("--for-godot", action="store_true", help=words)
+    words = "do not mark Basis colors as sRGB, which Godot 4.6 would draw too dark (default: within a Godot project)"
+    parser.add_argument("--for-godot", action=argparse.BooleanOptionalAction, help=words)
     parser.add_argument("--report", type=Path, metavar="DIR", help="also write the audit's report")
     goal = parser.add_argument_group("goal").add_mutually_exclusive_group()
     add_options(goal, AuditSettings, ("max_flip", "budget_mb", "download_mb"), max_flip="X")

@@ -17,7 +17,14 @@ from ...base.output import safe_name
 from .document import IMAGE_KINDS, Document, ImageFile, sources_of
 from .editing import declare_extensions, point_at, prune, replace_image, settle_images
 from .flat import replace_flat_maps
-from .motion import animated_materials, can_uncover_faces, overruled, played_together, sliding_materials, unplaced_materials
+from .motion import (
+    animated_materials,
+    can_uncover_faces,
+    overruled,
+    played_together,
+    sliding_materials,
+    unplaced_materials,
+)
 from .reading import read_gltf
 from .samplers import mip_readings, show_as_closest
 from .slots import foreign_images, image_of, may_renumber, slots_of
