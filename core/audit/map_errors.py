@@ -13,21 +13,30 @@ from ..base.arrays import Array
 from ..base.native.jit import kernel
 from ..export.meaning import Meaning
 from ..render.shading.difference import angle_difference, color_difference
+from ..scene.slots import ALPHA
 
 MAP_TILE = 8
 CHANGED_SIDES = 100.0
+
+
+def _as_read(meaning: Meaning, texels: Array) -> Array:
+    """A color channel that no material reads may hold anything once it is encoded, so a read one stands in for it."""
+    read = [channel for channel in range(ALPHA) if meaning.usage.slots[channel]]
+    if len(read) in (0, ALPHA):
+        return texels
+    return texels.T[[*(channel if channel in read else read[0] for channel in range(ALPHA)), ALPHA]].T
 
 
 def pixel_errors(meaning: Meaning, first: Array, second: Array) -> tuple[Array, Array | None]:
     """Return (n,) errors, and which pixels show at all; None if all do."""
     if meaning.role == "normal":
         return angle_difference(first, second), None
-    errors = color_difference(first, second, meaning.is_color) * np.float32(255)
+    errors = color_difference(_as_read(meaning, first), _as_read(meaning, second), meaning.is_color) * np.float32(255)
     if meaning.is_cut:
         was, now = (each[:, meaning.mask_channels[0]] >= meaning.cutoff for each in (first, second))
         shown = errors * was if meaning.mask_channels[0] == 3 else np.float32(0)
         return np.where(was != now, np.float32(CHANGED_SIDES), shown), was | now
-    if meaning.has_alpha:
+    if meaning.has_alpha and (meaning.usage.slots[ALPHA] or not meaning.usage.all_slots):
         weight = first[:, 3] if meaning.is_weighted else 1
         errors = np.maximum(errors * weight, np.abs(first[:, 3] - second[:, 3]) * np.float32(255))
     return errors, None
