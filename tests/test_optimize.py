@@ -296,6 +296,21 @@ def test_a_blend_file_goes_through_the_exporter(two_quads, optimize, tmp_path):
     assert "fills" not in words
 
 
+def test_an_image_that_the_exporter_cannot_find_is_named(two_quads, optimize, tmp_path):
+    building.save_blend(tmp_path / "scene.blend")
+    (tmp_path / "1.png").unlink()
+    file, words = optimize(tmp_path / "scene.blend", code=3)
+    assert '"1.png" is left out' in words and '"0.png"' not in words and len(file.images()) == 1
+
+
+def test_a_coat_is_judged_by_the_channel_that_it_reads(optimize):
+    picture = np.dstack([building.detailed(128)[..., 0], building.smooth(128)[..., 1], building.noise(128)[..., 2]])
+    material = {"extensions": {"KHR_materials_clearcoat": {"clearcoatFactor": 1, "clearcoatRoughnessFactor": 1}}}
+    material["extensions"]["KHR_materials_clearcoat"]["clearcoatRoughnessTexture"] = {"index": 0}
+    file, words = optimize(quads([picture], [material]) | {"extensionsUsed": ["KHR_materials_clearcoat"]})
+    assert "Pass: FLIP" in words and "Even at full size" not in words and shape_of(file.images()[0])[0] < 128
+
+
 def test_the_closest_frame_of_a_moving_camera_decides(two_quads, optimize, tmp_path):
     two_quads.render.fps = 60
     for each in two_quads.objects:  # the exporter makes an animation of each, and the importer plays one

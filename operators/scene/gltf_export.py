@@ -10,8 +10,10 @@ from ...core.base.errors import InputError
 from ...core.export.rules import Rule
 from ...core.export.settings import ImageChoices
 from ..settings import meters_per_unit
-from .files import silenced
+from .contents import materials_of, scene_objects
+from .files import missing_libraries, silenced
 from .images import HOLDER
+from .reader import SceneReader
 from .sources import image_choices, image_files
 
 IMPORTERS_FPS = 24  # glTF counts in seconds
@@ -32,6 +34,14 @@ def export_scene(path: Path, with_cameras: bool) -> None:
     except (RuntimeError, AttributeError) as error:  # the latter if the exporter's add-on is off
         reason = (str(error).strip().splitlines() or ["no reason given"])[-1]
         raise InputError(f"Blender's glTF exporter failed ({reason}). Try File > Export > glTF 2.0") from None
+
+
+def lacking_files(scene: Any) -> list[str]:
+    """A message for each image and library that cannot be read. The exporter leaves those out without a word."""
+    rendered = materials_of(each for each in scene_objects(scene) if not each.hide_render)
+    textures = (use.texture for material in map(SceneReader().material, rendered) for use in material.uses)
+    lost = dict.fromkeys(f'"{each.title}" is left out: {each.fault}' for each in textures if each.fault)
+    return [*lost, *missing_libraries()]
 
 
 def own_files() -> list[Path]:

@@ -27,6 +27,7 @@ from ...operators.scene.gltf_export import (
     export_scene,
     gltf_frame,
     gltf_meters,
+    lacking_files,
     own_files,
     saved_choices,
 )
@@ -38,8 +39,8 @@ from .audit import audit_settings, screen_and_shading
 from .console import CHECK_FAILED, DONE, PARTLY_DONE, run_job, say
 
 
-def _through_exporter(arguments: Namespace, folder: Path) -> tuple[Asset, list[Rule]]:
-    """Export the scene, and put the arguments in the exported file's terms."""
+def _through_exporter(arguments: Namespace, folder: Path) -> tuple[Asset, list[Rule], list[str]]:
+    """Export the scene, and put the arguments in the exported file's terms. Also return what the file lacks."""
     scene = open_scene(arguments.scene)
     check_output(arguments.out, own_files(), arguments.overwrite)
     arguments.camera = arguments.camera or active_camera(scene)
@@ -47,7 +48,7 @@ def _through_exporter(arguments: Namespace, folder: Path) -> tuple[Asset, list[R
     arguments.distance = gltf_meters(scene, arguments.distance)
     arguments.eye_height = gltf_meters(scene, arguments.eye_height)
     export_scene(folder / "exported.glb", with_cameras=True)
-    return Asset(folder / "exported.glb"), saved_choices() + scene_rules(scene)
+    return Asset(folder / "exported.glb"), saved_choices() + scene_rules(scene), lacking_files(scene)
 
 
 def _subjects(
@@ -82,14 +83,14 @@ def _is_for_godot(arguments: Namespace) -> bool:
     return bool(arguments.for_godot)
 
 
-def _optimized(arguments: Namespace, folder: Path) -> Optimized:
+def _optimized(arguments: Namespace, folder: Path) -> tuple[Optimized, list[str]]:
     rules = read_rules(arguments.rules)
-    saved_rules: list[Rule] = []
+    saved_rules, lacks = list[Rule](), list[str]()
     if arguments.scene and arguments.scene.suffix.lower() in SUFFIXES:
         asset = Asset(arguments.scene)
         check_output(arguments.out, asset.document.files, arguments.overwrite)
     else:
-        asset, saved_rules = _through_exporter(arguments, folder)
+        asset, saved_rules, lacks = _through_exporter(arguments, folder)
     settings = audit_settings(arguments, preset="gltf")
     export = settings_from(arguments, ExportSettings, textures=arguments.textures, for_godot=_is_for_godot(arguments))
     size, shading = screen_and_shading(arguments, settings)
@@ -97,15 +98,15 @@ def _optimized(arguments: Namespace, folder: Path) -> Optimized:
         check_report_folder(arguments.report)
     subjects = _subjects(asset.write_copy(folder), arguments, settings, shading, size, saved_rules + rules)
     result = run_job(optimize(asset, subjects, settings, export, shading, size, arguments.out))
-    say(*result.notes(), *idle_rules(rules, [finding.texture for finding in result.audit.findings]))
+    say(*lacks, *result.notes(), *idle_rules(rules, [finding.texture for finding in result.audit.findings]))
     if arguments.report:
         say(f"Wrote {write_reports(replace(result.audit, notes=[result.summary, *result.notes()]), arguments.report)}")
-    return result
+    return result, lacks
 
 
 def run(arguments: Namespace) -> int:
     with tempfile.TemporaryDirectory() as folder:
-        result = _optimized(arguments, Path(folder))
+        result, lacks = _optimized(arguments, Path(folder))
     print(*result.image_lines(), "", *result.total_lines(), sep="\n")
     print(f"{result.summary}.")
     say(f"Wrote {arguments.out}")
@@ -113,4 +114,4 @@ def run(arguments: Namespace) -> int:
     if any(0 < budget * 1e6 < spent for budget, spent in budgets):
         say("It is over the budget, since what is left may not shrink")
         return CHECK_FAILED
-    return PARTLY_DONE if result.has_damaged_images else DONE
+    return PARTLY_DONE if lacks or result.has_damaged_images else DONE
