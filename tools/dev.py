@@ -30,7 +30,8 @@ def environment() -> str:
     python, installed = folder / ("Scripts" if os.name == "nt" else "bin") / "python", folder / "installed.txt"
     if not installed.exists() or installed.read_text() != repr(wanted):
         print(f"Setting up {folder.name}; this takes a few minutes, once.", file=sys.stderr)
-        venv.create(folder.resolve(), with_pip=True)
+        if not installed.exists():  # its Python may be running, and cannot be replaced then
+            venv.create(folder.resolve(), with_pip=True)
         subprocess.run([python, "-m", "pip", "install", "-qq", *wanted], check=True)
         installed.write_text(repr(wanted))
     return str(python)
