@@ -5,7 +5,9 @@ import zipfile
 import building
 import numpy as np
 import pytest
+from gltf_files import base_color, quads, saved, tinted
 from mipscope.core.present.catalog import LEVEL_COLORS, OVERLAYS
+from packers import with_draco
 from pytest import approx
 from window import REAL_BLENDER_MARKS, Window, blender
 
@@ -114,6 +116,13 @@ def test_under_b_it_is_the_same_program(profile, window, cli, tmp_path):
     assert (tmp_path / "wood.dds").exists()
     plain = blender(tmp_path / "no add-on", "-b", blend, "--python-expr", "import bpy; print(*bpy.data.objects.keys())")
     assert "Plane" in plain.stdout and "Error" not in plain.stdout + plain.stderr
+
+
+def test_the_zip_opens_draco_geometry_in_a_blender_that_lacks_it(profile, tmp_path):
+    packed = with_draco(saved(quads([tinted(0)], [base_color(0)]), tmp_path / "plain.gltf"), tmp_path / "draco.glb")
+    options = "--overlay", "lod", "--raw", "--size", "32x32", "--out", tmp_path
+    blender(profile, "-b", "-c", "mipscope", "render", packed, *options)
+    assert np.isfinite(building.read_exr(tmp_path / "lod.exr")).mean() > 0.05
 
 
 def test_under_b_an_interrupt_and_a_bug_have_their_own_exit_codes(profile, tmp_path):

@@ -13,6 +13,8 @@ from ..audit.turntable import turntable
 from ..audit.wear import measure_wear
 from ..base.tasks import Job, Progress, drain
 from ..export.encoding import encode, levels_for, read_looks, recipe_for
+from ..export.gltf.packed.attributes import decode_attributes
+from ..export.gltf.packed.indices import decode_indices
 from ..export.settings import ExportSettings
 from ..export.source import Source
 from ..present.catalog import OVERLAYS
@@ -102,6 +104,13 @@ def _etc1s() -> None:
     read_ktx2(FileBytes(b"".join(ktx2_pieces(EncodedChain(format, True, 64, 64, tuple(blocks)))), ""))
 
 
+def _meshopt() -> None:
+    """The shortest stream of each kind: one element, one triangle and one index."""
+    decode_attributes(np.frombuffer(b"\xa0" + bytes(36), np.uint8), 1, 4)
+    decode_indices(np.frombuffer(b"\xe1\xf0" + bytes(16), np.uint8), 3, 2)
+    decode_indices(np.frombuffer(b"\xd1" + bytes(5), np.uint8), 1, 2)
+
+
 class _TinySubject:
     view_count = 1
 
@@ -146,6 +155,7 @@ def _codec_steps() -> Iterator[Callable[[], Any]]:
     yield partial(_blocks, "bc7")
     yield partial(_blocks, "uastc")
     yield _etc1s
+    yield _meshopt
 
 
 PARTS = {"scenes": _scene_steps, "codecs": _codec_steps}  # about equal, and with few kernels in common

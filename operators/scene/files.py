@@ -12,7 +12,7 @@ import bpy
 
 from ...core.base.errors import InputError
 from ...core.scene.scene_files import SCENE_SUFFIXES
-from .basis_gltf import importable
+from .gltf_import import importable
 from .images import HOLDER
 
 SIDE_FILES = {".gltf": ".bin", ".obj": ".mtl"}  # as they are nearly always named

@@ -31,9 +31,6 @@ from .slots import foreign_images, image_of, may_renumber, slots_of
 from .weight import Weight, weight_of
 from .writing import write_gltf, written_bytes
 
-# Without these, nobody can read the meshes.
-GEOMETRY_EXTENSIONS = "KHR_draco_mesh_compression", "EXT_meshopt_compression", "KHR_meshopt_compression"
-
 
 def _one_texel() -> ImageFile:
     file = io.BytesIO()
@@ -90,8 +87,7 @@ class Asset:
                 (folder / entry["uri"]).write_bytes(data)
         if content.get("animations"):  # the importer would play only the first
             content["animations"] = [played_together(content["animations"]), *overruled(content["animations"])]
-        required = content.get("extensionsRequired", [])
-        content["extensionsRequired"] = [name for name in required if name in GEOMETRY_EXTENSIONS]
+        content.pop("extensionsRequired", None)
         copy = folder / f"{document.path.stem}.gltf"
         copy.write_text(json.dumps(content))
         return copy

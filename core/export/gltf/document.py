@@ -8,13 +8,15 @@ from typing import Any, NamedTuple
 Json = dict[str, Any]
 Bytes = bytes | memoryview
 KTX2, WEBP, PNG = "image/ktx2", "image/webp", "image/png"
+BASIS, DRACO = "KHR_texture_basisu", "KHR_draco_mesh_compression"
+MESHOPT = "EXT_meshopt_compression", "KHR_meshopt_compression"
 # For each kind of image: bytes near its start, and the extension through which a texture names it.
 IMAGE_KINDS = {
     PNG: (b"\x89PNG", ""),
     "image/jpeg": (b"\xff\xd8\xff", ""),
     WEBP: (b"WEBP", "EXT_texture_webp"),
     "image/avif": (b"ftypavif", "EXT_texture_avif"),
-    KTX2: (b"\xabKTX 20", "KHR_texture_basisu"),
+    KTX2: (b"\xabKTX 20", BASIS),
 }
 SOURCE_EXTENSIONS = tuple(extension for _, extension in IMAGE_KINDS.values() if extension)
 

@@ -132,7 +132,7 @@ def _image(image: Json, document: Document) -> ImageFile:
     return ImageFile(data)
 
 
-def _read(path: Path) -> Document:
+def _read(path: Path, with_images: bool) -> Document:
     data = memoryview(path.read_bytes())
     chunks = _chunks(data) if data[:4] == GLB_MAGIC else {JSON_CHUNK: data}
     document = Document(path, _parsed(chunks[JSON_CHUNK]), [], [], [path])
@@ -148,15 +148,15 @@ def _read(path: Path) -> Document:
             _require(document.buffers[-1] is not None or buffer.get("extensions"), f"buffer {index} has no data")
     for view in byte_ranges(document.json):
         _range_bytes(view, document.buffers)
-    document.images = [_image(image, document) for image in document.array("images")]
+    document.images = [_image(image, document) for image in document.array("images") if with_images]
     document.files += dict.fromkeys(each.path for each in fetched + document.images if each.path)
     return document
 
 
-def read_gltf(path: Path) -> Document:
+def read_gltf(path: Path, with_images: bool = True) -> Document:
     if not path.is_file():
         raise InputError(f'There is no file "{path}". Check the path')
     try:
-        return _read(path.absolute())
+        return _read(path.absolute(), with_images)
     except _Damage as damage:
         raise InputError(f'"{path}" is damaged ({damage}). Export it again') from None
