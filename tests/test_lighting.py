@@ -149,6 +149,22 @@ def test_blended_layers_are_drawn_from_back_to_front(scene):
     assert building.picture("lit").rgba[32, 32, :3] == approx(blue / 2 + blue[[0, 2, 1]] / 4 + red / 4, abs=2)
 
 
+@pytest.mark.parametrize("has_image_alpha", [False, True])
+def test_vertex_alpha_blends_like_a_constant_one(scene, has_image_alpha):
+    camera()
+    quad(building.blank_image(8, (1, 0, 0, 1)))
+    pane = Nodes(building.blank_image(8, (0, 0, 1, 0.999 if has_image_alpha else 1)))
+    mesh = quad(pane, at=(0, 0, 0.1)).data
+    pane.shader.inputs["Alpha"].default_value = 0.25
+    expected = building.picture("lit").rgba[32, 32, :3]
+    mesh.color_attributes.new("Fade", "FLOAT_COLOR", "POINT").data.foreach_set("color", [1, 1, 1, 0.25] * 4)
+    alpha = pane.add("VertexColor", layer_name="Fade").outputs["Alpha"]
+    if has_image_alpha:
+        alpha = pane.add("Math", alpha, pane.texture.outputs["Alpha"], operation="MULTIPLY").outputs[0]
+    pane.link(alpha, "Alpha")
+    assert building.picture("lit").rgba[32, 32, :3] == approx(expected, abs=1) and expected[0] > expected[2]
+
+
 def test_look_error_is_flip_between_two_lit_renders(scene, cli, tmp_path):
     quad(building.file_image(tmp_path / "paint.png", building.smooth(64, cells=20)))
     camera(size=(96, 96))

@@ -75,6 +75,7 @@ class Opacity:
     offset: float = 0.0
     cutoff: float = 0.5
     is_dithered: bool = False  # blended in name only: artists use this mode for cut-outs too
+    is_painted: bool = False  # vertex colors may let more through, which only shading finds
 
 
 class Extras(NamedTuple):

@@ -1,12 +1,13 @@
 """How see-through a material is, found by running its formula for every value of the image that feeds its alpha."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from ..base.arrays import Array
-from .formula import IMAGE, TRANSMISSION, UNKNOWN, Formula, Step
+from .formula import IMAGE, TRANSMISSION, UNKNOWN, VERTEX_COLOR, Formula, Step
 from .material import BLENDED, CUTOUT, Opacity, Use
 from .slots import ALPHA, GREEN
 
@@ -60,6 +61,7 @@ def opacity_of(formula: Formula, uses: Sequence[Use], is_dithered: bool) -> Opac
     for node, channel in formula.details_behind(alpha, IMAGE):
         channels_by_node.setdefault(node, []).append(channel)
     is_known = not formula.details_behind(alpha, UNKNOWN)
+    is_painted = bool(formula.details_behind(alpha, VERTEX_COLOR))
     for node, channels in channels_by_node.items():
         masks = tuple(use for use in uses if use.node == node and use.is_shown and use.is_measurable)
         # A color that is used as a number is mostly its green.
@@ -67,8 +69,10 @@ def opacity_of(formula: Formula, uses: Sequence[Use], is_dithered: bool) -> Opac
         if not masks:
             is_known = False
         elif channel != ALPHA or any(use.texture.has_alpha for use in masks):
-            return _of_image(formula, masks, channel, is_dithered)
+            return replace(_of_image(formula, masks, channel, is_dithered), is_painted=is_painted)
     (constant,) = formula.evaluate(alpha, lambda step: 1.0)
     if not is_known or (constant >= 1 and _is_glass(formula)):
         return GLASS
+    if is_painted:
+        return replace(GLASS, is_painted=True)
     return Opacity() if constant >= 1 else Opacity(BLENDED, scale=0.0, offset=float(constant))

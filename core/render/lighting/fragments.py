@@ -145,7 +145,7 @@ class Fragments:
             for offset, default in enumerate(defaults):
                 inputs[row + offset, :count] = next(values) if formula.shaded(name) else default
         opacity = self.material.opacity
-        if not opacity.uses:  # as the rasterizer has it, which also knows of glass
+        if not (opacity.uses or opacity.is_painted):  # as the rasterizer has it, which also knows of glass
             inputs[ALPHA] = opacity.scale + opacity.offset
         packed = np.empty(inputs.shape[1], np.int32)
         shade(self.geometry, inputs, count, packed)

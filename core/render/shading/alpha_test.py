@@ -74,7 +74,7 @@ class AlphaTest(NamedTuple):
     def _limits(self, opacity: Opacity) -> "_Limits":
         shows_from = hides_from = opacity.cutoff
         if self.is_layered and opacity.kind == BLENDED:
-            shows_from, hides_from = FAINT, SOLID
+            shows_from, hides_from = FAINT, np.inf if opacity.is_painted else SOLID
         slack = self.slack if opacity.kind == CUTOUT else 0
         return _Limits(*map(float, (opacity.scale, opacity.offset, shows_from - slack, hides_from)))
 
