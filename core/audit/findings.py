@@ -209,6 +209,11 @@ class Audit:
         read = f'"Now" is what Godot\'s .import files say for {counted(read_count, "texture")}'
         return f"{read}, and for the others {assumed}" if labels else read
 
+    def _looks_wrong_somewhere(self) -> bool:
+        losses = self.losses.worst_of_materials().values()
+        guarded = (max(loss.guarded_mean / MATERIAL_GUARD, loss.worst_tile / TILE_GUARD) for loss in losses)
+        return max([self.losses.flip or 0, *guarded]) > self.settings.max_flip
+
     @property
     def look_words(self) -> str:
         if self.losses.flip is None:
@@ -217,7 +222,7 @@ class Audit:
         figures = f"FLIP {self.losses.flip:.3f}{limit}"
         if self.passes:
             return f"Pass: {figures}"
-        if not self.settings.limits_look:
+        if not (self.settings.limits_look and self._looks_wrong_somewhere()):
             return f"Fail: some maps are over their limits; {figures}"
         if self.losses.flip > self.settings.max_flip:
             return f"Fail: {figures}"

@@ -168,12 +168,13 @@ def _look_failures(docket: Docket, view: int, losses: Mapping[MaterialId, Loss])
 
 def _map_failures(docket: Docket, view: int, texture: Texture, loss: Loss) -> Iterator[Failure]:
     settings, only = docket.settings, frozenset([texture])
+    unit = "°" if docket.recipes[texture].meaning.role == "normal" else "/255"
     for what, error, limit in (
         ("mean", loss.mean, settings.mean_limit),
         ("worst tile's", loss.worst_tile, settings.tile_limit),
     ):
         if error > limit + MAP_SLACK:
-            words = f"its {what} error is {error:.2f}, and may be {limit:g}"
+            words = f"its {what} error as a map is {error:.2f}{unit}, and may be {limit:g}{unit}"
             yield Failure(view, error / (limit + MAP_SLACK), words, only, only)
 
 
