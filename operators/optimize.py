@@ -118,7 +118,7 @@ class MIPSCOPE_OT_optimize(JobOperator):
     def start(self, context: Any) -> Job[Any]:
         from ..core.export.gltf.writing import check_output
         from ..core.export.rules import rules_as_toml
-        from .scene.gltf_export import export_scene, lacking_files, own_files, saved_choices
+        from .scene.gltf_export import export_scene, own_files, saved_choices
         from .scene.sources import scene_rules
 
         scene, path = context.scene, self._path()
@@ -132,8 +132,7 @@ class MIPSCOPE_OT_optimize(JobOperator):
         with tempfile.TemporaryDirectory() as name:
             exported, rules = Path(name, "exported.glb"), Path(name, "rules.toml")
             yield Progress("Running Blender's glTF exporter", 0.0, is_waiting=True)
-            export_scene(exported, with_cameras=question.views not in ("turntable", "walk"))
-            lacks = lacking_files(scene)
+            lacks, changes = export_scene(exported, with_cameras=question.views not in ("turntable", "walk"))
             rules.write_text(rules_as_toml(saved_choices() + scene_rules(scene)), "utf-8")
             arguments += [f"--rules={rules}", f"--quality={question.export.quality}"]
             code, lines, messages = yield from _run(["optimize", str(exported), *arguments], Path(name))
@@ -141,7 +140,8 @@ class MIPSCOPE_OT_optimize(JobOperator):
         if not summary:
             reason = messages[-1].removeprefix("mipscope: ") if messages else f"It ended with code {code}"
             raise InputError(f"Nothing was written. {reason}")
-        return summary, lacks + [each for each in messages if each.startswith(('"', "It is over", "With no"))]
+        notes = [each for each in messages if each.startswith(('"', "It is over", "With no"))]
+        return summary, [*lacks, *changes, *notes]
 
     def finish(self, context: Any, result: Any) -> None:
         summary, notes = result

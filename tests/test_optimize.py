@@ -15,8 +15,9 @@ import numpy as np
 import pytest
 from gltf_files import animated, base_color, blobs, data_uri, load, png, quads, saved, tinted, validator_errors
 from mipscope.core.export.godot_import import GodotImport, Mode, import_path, read_import
+from mipscope.operators.scene.files import open_scene
 from mipscope.ui import registration
-from PIL import Image
+from PIL import ExifTags, Image
 from pytest import approx
 
 SMALL = "--size", "160x120"
@@ -301,6 +302,26 @@ def test_an_image_that_the_exporter_cannot_find_is_named(two_quads, optimize, tm
     (tmp_path / "1.png").unlink()
     file, words = optimize(tmp_path / "scene.blend", code=3)
     assert '"1.png" is left out' in words and '"0.png"' not in words and len(file.images()) == 1
+
+
+def test_the_assumed_distance_is_said_in_the_scenes_meters(two_quads, optimize, tmp_path):
+    def said_meters():
+        words = optimize(building.save_blend(tmp_path / "scene.blend"))[1]
+        return float(words.partition("screen, from ")[2].partition(" m")[0])
+
+    bpy.data.objects.remove(two_quads.camera)
+    in_meters = said_meters()
+    open_scene(tmp_path / "scene.blend").unit_settings.scale_length = 0.01
+    assert said_meters() == approx(in_meters / 100)
+
+
+@pytest.mark.parametrize("orientation", [1, 6])
+def test_a_photograph_that_browsers_would_turn_stays_as_it_is(optimize, tmp_path, orientation):
+    tags = Image.Exif()
+    tags[ExifTags.Base.Orientation] = orientation
+    Image.fromarray(tinted(0)).save(tmp_path / "photo.jpg", exif=tags)
+    file, words = optimize(quads([tinted(0)], [base_color(0)]) | {"images": [{"uri": "photo.jpg"}]})
+    assert (albedo(file) == (tmp_path / "photo.jpg").read_bytes()) == ("EXIF" in words) == (orientation == 6)
 
 
 def test_a_coat_is_judged_by_the_channel_that_it_reads(optimize):

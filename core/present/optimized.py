@@ -56,8 +56,10 @@ class Optimized(NamedTuple):
         finding = self.findings.get(index)
         if index in self.asset.foreign:
             return "something that Mipscope cannot follow may use it"
+        if index in self.asset.turned:
+            return "its EXIF tag turns it in some viewers and not in others. Save it without the tag"
         if finding is None:
-            return "no mesh wears it"
+            return "Blender shows it on no mesh"
         if finding.advised is None:
             return finding.case.fault
         if finding.advised.source.is_kept:
@@ -77,7 +79,7 @@ class Optimized(NamedTuple):
         notes = [f'"{name(index)}" is one flat color, and became a factor' for index in sorted(asset.flat)]
         if asset.spare:
             notes.append(f"Left out {counted(len(asset.spare), 'duplicate image')}")
-        kept = sorted((asset.ours | asset.foreign) - self.images.keys())
+        kept = sorted((asset.ours | asset.foreign | asset.turned) - self.images.keys())
         notes += [f'"{name(index)}" stays as it is: {self._why_kept(index)}' for index in kept]
         notes += [f'"{name(index)}" keeps its size: {why}' for index in self.images if (why := self._why_large(index))]
         over_limit: dict[str, list[str]] = defaultdict(list)

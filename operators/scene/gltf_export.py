@@ -1,34 +1,47 @@
 """Takes a scene through Blender's own glTF exporter, with its images as they are."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path, PurePath
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 
 from ...core.base.errors import InputError
+from ...core.export.gltf.document import Document
+from ...core.export.gltf.mending import mend_export, morphing_nodes
+from ...core.export.gltf.reading import read_gltf
+from ...core.export.gltf.writing import write_gltf
 from ...core.export.rules import Rule
 from ...core.export.settings import ImageChoices
 from ..settings import meters_per_unit
-from .contents import materials_of, scene_objects
-from .files import missing_libraries, silenced
+from .files import silenced
+from .gltf_losses import changed_looks, lacking_files
+from .gltf_stage import exported_objects, has_shape_keys, staged, subdivisions_to_skip
 from .images import HOLDER
-from .reader import SceneReader
 from .sources import image_choices, image_files
 
 IMPORTERS_FPS = 24  # glTF counts in seconds
 
 
-def export_scene(path: Path, with_cameras: bool) -> None:
-    """Write what a render of the current scene shows, as a GLB."""
+class Exported(NamedTuple):
+    """Messages on what the file does not have of the scene."""
+
+    lacking_files: Sequence[str] = ()
+    changes: Sequence[str] = ()
+
+
+def _run_exporter(path: Path, with_cameras: bool) -> None:
     try:
         with silenced():
             bpy.ops.export_scene.gltf(
                 filepath=str(path),
                 export_format="GLB",
                 use_active_scene=True,
-                use_renderable=True,
+                use_selection=True,
+                use_renderable=True,  # for what is within instanced collections
                 export_apply=True,
+                export_gn_mesh=True,
                 export_cameras=with_cameras,
             )
     except (RuntimeError, AttributeError) as error:  # the latter if the exporter's add-on is off
@@ -36,12 +49,24 @@ def export_scene(path: Path, with_cameras: bool) -> None:
         raise InputError(f"Blender's glTF exporter failed ({reason}). Try File > Export > glTF 2.0") from None
 
 
-def lacking_files(scene: Any) -> list[str]:
-    """A message for each image and library that cannot be read. The exporter leaves those out without a word."""
-    rendered = materials_of(each for each in scene_objects(scene) if not each.hide_render)
-    textures = (use.texture for material in map(SceneReader().material, rendered) for use in material.uses)
-    lost = dict.fromkeys(f'"{each.title}" is left out: {each.fault}' for each in textures if each.fault)
-    return [*lost, *missing_libraries()]
+def _changed_shapes(objects: list[Any], document: Document) -> Iterator[str]:
+    morphing = {node.get("name") for node in morphing_nodes(document)}
+    for each in filter(has_shape_keys, objects):
+        if each.modifiers and each.name not in morphing:
+            yield f'"{each.name}" loses its shape keys to its modifiers. Apply or remove those first'
+        elif subdivisions_to_skip(each):
+            yield f'"{each.name}" is not subdivided, so that it keeps its shape keys'
+
+
+def export_scene(path: Path, with_cameras: bool) -> Exported:
+    """Write what a render of the current scene shows, as a GLB."""
+    objects = exported_objects(bpy.context.scene)
+    with staged(bpy.context.scene, objects):
+        _run_exporter(path, with_cameras)
+    document = read_gltf(path)
+    mend_export(document)
+    write_gltf(document, path)
+    return Exported(lacking_files(objects), [*changed_looks(objects), *_changed_shapes(objects, document)])
 
 
 def own_files() -> list[Path]:
@@ -51,8 +76,7 @@ def own_files() -> list[Path]:
 
 
 def active_camera(scene: Any) -> str:
-    """Its name, if the exporter writes it."""
-    return str(scene.camera.name) if scene.camera and not scene.camera.hide_render else ""
+    return str(scene.camera.name) if scene.camera else ""
 
 
 def gltf_frame(scene: Any, frame: int) -> int:

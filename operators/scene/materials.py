@@ -1,6 +1,6 @@
 """Reads a material once: its formula, and every image that reaches its output with coordinates and wrap modes."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -27,12 +27,15 @@ MAX_VISITS = 200_000  # nested groups can multiply without end
 TextureReader = Callable[[Any], tuple[list[Texture], list[Texture]]]
 
 
-def _roots(tree: Any) -> Iterator[Port]:
+def roots_of(material: Any) -> list[Port]:
     """The inputs of the output node, surface first, and of glTF's group, which exporters read."""
+    tree = material.node_tree
+    if not tree or not _uses_nodes(material):
+        return []
     output = tree.get_output_node("EEVEE") or tree.get_output_node("CYCLES")
     groups = [node for node in tree.nodes if node.type == "GROUP" and node.node_tree]
     extras = [node for node in groups if node.node_tree.name.lower().startswith(GLTF_OUTPUT_GROUPS)]
-    return (Port(socket) for node in ([output, *extras] if output else []) for socket in node.inputs)
+    return [Port(socket) for node in ([output, *extras] if output else []) for socket in node.inputs]
 
 
 class _MaterialReader:
@@ -139,7 +142,7 @@ def read_material(material: Any, read_textures: TextureReader) -> Material:
     if material is None:
         return Material("")
     plain = Material(material.name_full, culls_back=material.use_backface_culling)
-    if not material.node_tree or not _uses_nodes(material) or not (roots := list(_roots(material.node_tree))):
+    if not (roots := roots_of(material)):
         return plain
     reader = _MaterialReader(read_textures)
     try:

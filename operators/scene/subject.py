@@ -103,6 +103,11 @@ class SceneSubject:
         self._added += [self._still._replace(camera=camera) for camera in cameras]
 
     @property
+    def camera_names(self) -> list[str]:
+        """Of the scene's own."""
+        return [name or self._still.camera.name for name in self._shots.cameras]
+
+    @property
     def view_count(self) -> int:
         return self._shot_count + len(self._added)
 

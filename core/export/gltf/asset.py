@@ -11,10 +11,10 @@ from copy import deepcopy
 from pathlib import Path
 from urllib.parse import quote
 
-from PIL import Image
+from PIL import ExifTags, Image
 
 from ...base.output import safe_name
-from .document import IMAGE_KINDS, Document, ImageFile, sources_of
+from .document import IMAGE_KINDS, JPEG, Document, ImageFile, sources_of
 from .editing import declare_extensions, point_at, prune, replace_image, settle_images
 from .flat import replace_flat_maps
 from .motion import (
@@ -38,15 +38,28 @@ def _one_texel() -> ImageFile:
     return ImageFile(file.getvalue())
 
 
+def _is_turned(file: ImageFile) -> bool:
+    """Browsers obey a photograph's orientation tag. Blender and most engines do not."""
+    if file.mime_type != JPEG:
+        return False
+    try:
+        return Image.open(io.BytesIO(file.data)).getexif().get(ExifTags.Base.Orientation) in range(2, 9)
+    except (OSError, Image.DecompressionBombError):  # the audit will name what is wrong with it
+        return False
+
+
 class Asset:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, is_from_blender: bool = False) -> None:
         self.document = document = read_gltf(path)
         self.weight = weight_of(document, sum(file.stat().st_size for file in document.files))
         self._may_renumber = may_renumber(document)
         self.foreign = foreign_images(document)  # which stay as they are
         settled = set(settle_images(document))
         self.flat = replace_flat_maps(document, settled)
-        self.ours = settled - self.flat  # to replace
+        self.turned = {
+            each for each in settled - self.flat if not is_from_blender and _is_turned(document.images[each])
+        }
+        self.ours = settled - self.flat - self.turned  # to replace
         self.spare = set(range(len(document.images))) - self.foreign - settled  # duplicates and fallbacks
         self.sliding = self._images_of(sliding_materials(document))
         # Faces may come to read other texels of these than Blender shows us.

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 Json = dict[str, Any]
 Bytes = bytes | memoryview
-KTX2, WEBP, PNG = "image/ktx2", "image/webp", "image/png"
+KTX2, WEBP, PNG, JPEG = "image/ktx2", "image/webp", "image/png", "image/jpeg"
 BASIS, DRACO = "KHR_texture_basisu", "KHR_draco_mesh_compression"
 MESHOPT = "EXT_meshopt_compression", "KHR_meshopt_compression"
 # For each kind of image: bytes near its start, and the extension through which a texture names it.
 IMAGE_KINDS = {
     PNG: (b"\x89PNG", ""),
-    "image/jpeg": (b"\xff\xd8\xff", ""),
+    JPEG: (b"\xff\xd8\xff", ""),
     WEBP: (b"WEBP", "EXT_texture_webp"),
     "image/avif": (b"ftypavif", "EXT_texture_avif"),
     KTX2: (b"\xabKTX 20", BASIS),

@@ -1,6 +1,7 @@
 """Packs a document's buffers and images into one buffer, and writes it as .glb, or as .gltf with a .bin beside it."""
 
 import json
+import re
 from collections.abc import Iterable
 from contextlib import ExitStack
 from copy import deepcopy
@@ -87,7 +88,7 @@ def _packed(document: Document) -> tuple[Json, _Packer]:
 def _signed(content: Json) -> Json:
     """Our name comes first, where a later run looks for it before it replaces the file."""
     asset = dict(content["asset"])
-    earlier = asset.pop("generator", "")
+    earlier = re.sub(r"^Mipscope [^ ,]+(, after |$)", "", str(asset.pop("generator", "")))
     generator = f"Mipscope {VERSION}, after {earlier}" if earlier else f"Mipscope {VERSION}"
     rest = {key: value for key, value in content.items() if key != "asset"}
     return {"asset": {"generator": generator} | asset} | rest

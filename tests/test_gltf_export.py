@@ -1,0 +1,144 @@
+"""A scene on its way through Blender's exporter: the file has what a render has, or says what it lacks."""
+
+import bpy
+import building
+import pytest
+from building import Nodes, quad
+from gltf_files import load, validator_errors
+from mipscope.operators.scene.files import open_scene
+from mipscope.operators.scene.gltf_export import export_scene
+
+
+@pytest.fixture
+def wood(scene, tmp_path):
+    return building.file_image(tmp_path / "wood.png", building.noise(8))
+
+
+@pytest.fixture
+def export(tmp_path):
+    """Return the file's JSON and the messages, for the scene as it is after it was saved and opened."""
+
+    def run():
+        open_scene(building.save_blend(tmp_path / "scene.blend"))
+        before = visibility()
+        lacking, changes = export_scene(tmp_path / "out.glb", with_cameras=True)
+        assert visibility() == before and validator_errors(tmp_path / "out.glb") == [set()]
+        return load(tmp_path / "out.glb").json, " ".join([*lacking, *changes])
+
+    return run
+
+
+def visibility():
+    shown = [(each.visible_get(), each.select_get(), each.hide_get()) for each in bpy.context.view_layer.objects]
+    flags = [(each.hide_render, each.hide_viewport, each.hide_select) for each in bpy.data.objects]
+    modifiers = [modifier.show_viewport for each in bpy.data.objects for modifier in each.modifiers]
+    return shown, flags, modifiers, bpy.data.collections.keys()
+
+
+def in_collection(holder, parent=None):
+    """Move it to a collection of its own. Return that, and its place in the view layer."""
+    parent = parent or bpy.context.view_layer.layer_collection
+    collection = bpy.data.collections.new(holder.name)
+    parent.collection.children.link(collection)
+    holder.users_collection[0].objects.unlink(holder)
+    collection.objects.link(holder)
+    return collection, parent.children[collection.name]
+
+
+def places(content):
+    return {each["name"]: each.get("translation", [0])[0] for each in content["nodes"] if "mesh" in each}
+
+
+def test_the_file_has_what_renders_wherever_the_viewport_hides_it(wood, export):
+    names = "Plain", "Eye", "Screen", "Locked", "In a hidden one", "Excluded", "Unrendered", "Outer", "Nested"
+    quads = {name: quad(wood, at=(index + 1, 0, 0), name=name) for index, name in enumerate(names)}
+    bpy.context.view_layer.update()
+    quads["Unrendered"].select_set(True)
+    quads["Eye"].hide_set(True)
+    quads["Screen"].hide_viewport = quads["Locked"].hide_select = quads["Unrendered"].hide_render = True
+    in_collection(quads["In a hidden one"])[0].hide_viewport = True
+    outer, branch = in_collection(quads["Outer"])
+    in_collection(quads["Nested"], branch)
+    outer.hide_render = True
+    in_collection(quads["Excluded"])[1].exclude = True
+    content, words = export()
+    assert places(content) == {name: index + 1 for index, name in enumerate(names[:5])} and not words
+
+
+def test_instances_come_without_their_excluded_source(wood, export, scene):
+    rock, ground = quad(wood, name="Rock"), quad(wood, name="Ground")
+    rocks, branch = in_collection(rock)
+    branch.exclude = True
+    pile = bpy.data.objects.new("Pile", None)
+    pile.instance_type, pile.instance_collection = "COLLECTION", rocks
+    scene.collection.objects.link(pile)
+    tree = bpy.data.node_groups.new("Scatter", "GeometryNodeTree")
+    for side in "INPUT", "OUTPUT":
+        tree.interface.new_socket("Geometry", in_out=side, socket_type="NodeSocketGeometry")
+    kinds = "NodeGroupInput", "GeometryNodeObjectInfo", "GeometryNodeInstanceOnPoints", "NodeGroupOutput"
+    points, source, scatter, result = map(tree.nodes.new, kinds)
+    source.inputs["Object"].default_value = rock
+    tree.links.new(points.outputs[0], scatter.inputs["Points"])
+    tree.links.new(source.outputs["Geometry"], scatter.inputs["Instance"])
+    tree.links.new(scatter.outputs[0], result.inputs[0])
+    ground.modifiers.new("Scatter", "NODES").node_group = tree
+    content, _ = export()
+    assert sum("mesh" in each for each in content["nodes"]) == 1 + len(bpy.data.objects["Ground"].data.vertices)
+
+
+def test_a_hidden_rig_still_moves_its_mesh(wood, export):
+    bpy.ops.object.armature_add()
+    rig, skin = bpy.context.object, quad(wood)
+    skin.parent = skin.modifiers.new("Rig", "ARMATURE").object = rig
+    skin.vertex_groups.new(name="Bone").add(range(len(skin.data.vertices)), 1, "REPLACE")
+    for frame in 1, 9:
+        rig.pose.bones[0].location.x = frame
+        rig.pose.bones[0].keyframe_insert("location", frame=frame)
+    rig.hide_render = in_collection(rig)[0].hide_render = True
+    content, _ = export()
+    assert len(content["skins"]) == len(content["animations"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("modifier", "keeps", "said"), [("SUBSURF", True, "not subdivided"), ("ARRAY", False, "loses")]
+)
+def test_animated_shape_keys_are_kept_or_named(wood, export, modifier, keeps, said):
+    face = quad(wood, name="Face")
+    face.shape_key_add()
+    smile = face.shape_key_add()
+    smile.data[0].co.z = 1
+    for smile.value, frame in (0, 1), (1, 9):
+        smile.keyframe_insert("value", frame=frame)
+    face.modifiers.new("Modifier", modifier)
+    content, words = export()
+    assert ("targets" in content["meshes"][0]["primitives"][0]) == ("animations" in content) == keeps
+    assert words.startswith('"Face"') and said in words
+
+
+def test_materials_that_gltf_cannot_hold_are_named(wood, export):
+    bumpy, mixed, boxed = Nodes(wood), Nodes(wood), Nodes(wood)
+    bump = bumpy.add("Bump")
+    bumpy.link(bumpy.texture.outputs[0], bump.inputs["Height"]).link(bump.outputs[0], "Normal")
+    dirt = mixed.add("TexImage", image=building.blank_image(4))
+    mixed.link(mixed.add("MixRGB", 0.5, mixed.texture.outputs[0], dirt.outputs[0]).outputs[0], "Base Color")
+    boxed.at(boxed.add("TexCoord").outputs["Generated"])
+    for name, nodes in {"Bumpy": bumpy, "Mixed": mixed, "Boxed": boxed, "Plain": Nodes(wood)}.items():
+        nodes.material.name = name
+        quad(nodes, name=name)
+    layers = bpy.data.objects["Boxed"].data.uv_layers
+    layers.remove(layers[0])
+    _, words = export()
+    assert 'no Bump node, so "Bumpy"' in words and 'no mix of images, so "Mixed"' in words
+    assert 'other than UVs, so "Boxed"' in words and "Plain" not in words
+
+
+@pytest.mark.parametrize("name", ["01_alpha_mask", "09_texture_transform", "12_orm_two_uvmaps", "13_texture_wrapping"])
+def test_what_came_from_gltf_raises_no_alarm(assets, tmp_path, name):
+    open_scene(assets / "scenes" / name / f"{name}.gltf")
+    assert export_scene(tmp_path / "out.glb", with_cameras=False) == ([], [])
+
+
+def test_a_missing_image_counts_only_if_it_would_render(wood, export, tmp_path):
+    in_collection(quad(wood))[0].hide_render = True
+    (tmp_path / "wood.png").unlink()
+    assert export()[1] == ""
