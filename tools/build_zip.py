@@ -25,7 +25,7 @@ PLATFORMS = {
 # blender.org's builds have Python 3.11 up to Blender 5.0, and then 3.13; its last for Intel Macs is 4.5.
 # A Linux distribution builds Blender for its own Python.
 PYTHONS = {
-    "linux-x64": ["3.11", "3.13", "3.14"],
+    "linux-x64": ["3.11", "3.13", "3.14", "3.15"],
     "windows-x64": ["3.11", "3.13"],
     "macos-arm64": ["3.11", "3.13"],
     "macos-x64": ["3.11"],

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-HAS_BPY = importlib.util.find_spec("bpy") is not None  # ARM Linux has none
+HAS_BPY = importlib.util.find_spec("bpy") is not None  # ARM Linux and the newest Pythons have none
 SHARED = ROOT.parent / "shared"
 ASSETS = Path(os.environ.get("MIPSCOPE_ASSETS") or SHARED / "assets")
 SHIP = ASSETS / "scenes/ship/dutch_ship_medium_1k.gltf"

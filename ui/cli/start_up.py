@@ -6,6 +6,7 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
+from ...core.base.errors import InputError
 from ...core.base.native.cache import set_cache_root
 from .interrupts import stop_if_interrupted
 
@@ -19,15 +20,22 @@ def _start_blender() -> None:
     stop_if_interrupted()  # while Blender started, which then goes on without some of its add-ons
 
 
-def _borrow_from_bpy_package() -> None:
+def _bpy_package() -> Path:
+    spec = importlib.util.find_spec("bpy")
+    if not (spec and spec.origin):
+        raise InputError(
+            "Commands need Blender's module bpy, which is built for Python 3.11 and 3.13 only. "
+            "Install Mipscope with one of those, or run it as `blender -b -c mipscope`"
+        )
+    return Path(spec.origin).parent
+
+
+def _borrow_from(package: Path) -> None:
     """Take OpenImageIO, the color spaces and the fonts from the bpy module's folder, without importing it."""
     from ...core.present.text import set_font_folder
     from ...core.texture.color_spaces import set_color_config
 
-    spec = importlib.util.find_spec("bpy")
-    if not (spec and spec.origin):
-        raise ImportError("No module named 'bpy'")
-    (data,) = Path(spec.origin).parent.glob("*/datafiles")
+    (data,) = package.glob("*/datafiles")
     libraries = data.with_name("python") / "lib"
     if sys.platform == "win32":
         os.add_dll_directory(str(data.parents[1]))
@@ -41,9 +49,10 @@ def _borrow_from_bpy_package() -> None:
 
 
 def start_up(arguments: Namespace) -> None:
-    if "bpy" in sys.modules or arguments.needs_blender(arguments):
+    package = None if "bpy" in sys.modules else _bpy_package()
+    if package is None or arguments.needs_blender(arguments):
         _start_blender()
     else:
-        _borrow_from_bpy_package()
+        _borrow_from(package)
     if arguments.cache_dir:
         set_cache_root(arguments.cache_dir)
