@@ -86,6 +86,57 @@ def test_instances_come_without_their_excluded_source(wood, export, scene):
     assert sum("mesh" in each for each in content["nodes"]) == 1 + len(bpy.data.objects["Ground"].data.vertices)
 
 
+@pytest.mark.parametrize("is_beside_hidden_particles", [False, True])
+def test_a_text_and_vertex_instances_come_once(wood, export, is_beside_hidden_particles):
+    bpy.ops.object.text_add(location=(1, 2, 3))
+    leaf, branch = quad(wood, name="Leaf"), quad(wood, at=(5, 0, 0), name="Branch")
+    leaf.parent, branch.instance_type = branch, "VERTS"
+    if is_beside_hidden_particles:
+        blade, lawn = quad(wood, name="Blade"), quad(wood, name="Lawn")
+        grass = lawn.modifiers.new("Grass", "PARTICLE_SYSTEM").particle_system.settings
+        grass.type, grass.count, grass.render_type, grass.instance_object = "HAIR", 3, "OBJECT", blade
+        in_collection(blade)[1].exclude = True
+    nodes = export()[0]["nodes"]
+
+    def meshes_under(name):
+        (node,) = (each for each in nodes if each["name"] == name)
+        return sum("mesh" in nodes[index] for index in node.get("children", []))
+
+    assert meshes_under("Text") == 0 and meshes_under("Branch") == len(bpy.data.objects["Branch"].data.vertices)
+    assert not is_beside_hidden_particles or meshes_under("Lawn") == 3
+
+
+def test_keyed_visibility_counts_on_the_current_frame(wood, export, scene):
+    for name, flags in {"Unseen": ["hide_viewport"], "Late": ["hide_viewport", "hide_render"]}.items():
+        holder = quad(wood, name=name)
+        for flag in flags:
+            for frame in 1, 12:
+                setattr(holder, flag, frame == 1 or name == "Unseen")
+                holder.keyframe_insert(flag, frame=frame)
+    scene.frame_set(12)
+    assert places(export()[0]).keys() == {"Unseen", "Late"}
+    bpy.context.scene.frame_set(1)
+    assert bpy.data.objects["Late"].hide_render
+
+
+def test_edit_mode_is_taken_up_again(scene, tmp_path):
+    bpy.ops.mesh.primitive_cube_add(enter_editmode=True)
+    bpy.ops.mesh.subdivide()
+    export_scene(tmp_path / "out.glb", with_cameras=False)
+    content = load(tmp_path / "out.glb").json
+    assert content["accessors"][content["meshes"][0]["primitives"][0]["indices"]]["count"] == 6 * 4 * 2 * 3
+    assert bpy.context.mode == "EDIT_MESH"
+
+
+def test_a_hidden_moving_parent_and_a_mesh_without_uvs_are_named(wood, export):
+    lift, crate = quad(wood, name="Lift"), quad(wood, name="Crate")
+    crate.parent, lift.hide_render = lift, True
+    lift.keyframe_insert("location", frame=1)
+    crate.data.uv_layers.remove(crate.data.uv_layers[0])
+    content, words = export()
+    assert '"Lift" is hidden' in words and "loses textures" in words and "images" not in content
+
+
 def test_a_hidden_rig_still_moves_its_mesh(wood, export):
     bpy.ops.object.armature_add()
     rig, skin = bpy.context.object, quad(wood)

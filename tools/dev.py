@@ -31,7 +31,9 @@ def find_python(version: str) -> list[str]:
     for command in [f"python{version}"], through_pyenv, through_uv, ["py", f"-{version}"]:
         if shutil.which(command[0]) and not subprocess.run([*command, "-V"], capture_output=True).returncode:
             return command
-    raise SystemExit(f"Python {version} is not installed. Install it beside this one, as with `uv python install {version}`")
+    raise SystemExit(
+        f"Python {version} is not installed. Install it beside this one, as with `uv python install {version}`"
+    )
 
 
 def requirements(version: str) -> list[str]:

@@ -1,6 +1,6 @@
 """Takes a scene through Blender's own glTF exporter, with its images as they are."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple
@@ -8,16 +8,15 @@ from typing import Any, NamedTuple
 import bpy
 
 from ...core.base.errors import InputError
-from ...core.export.gltf.document import Document
-from ...core.export.gltf.mending import mend_export, morphing_nodes
+from ...core.export.gltf.mending import mend_export
 from ...core.export.gltf.reading import read_gltf
 from ...core.export.gltf.writing import write_gltf
 from ...core.export.rules import Rule
 from ...core.export.settings import ImageChoices
 from ..settings import meters_per_unit
 from .files import silenced
-from .gltf_losses import changed_looks, lacking_files
-from .gltf_stage import exported_objects, has_shape_keys, staged, subdivisions_to_skip
+from .gltf_losses import changed_looks, lacking_files, lost_motion
+from .gltf_stage import exported_objects, has_overlooked_instances, staged
 from .images import HOLDER
 from .sources import image_choices, image_files
 
@@ -31,7 +30,7 @@ class Exported(NamedTuple):
     changes: Sequence[str] = ()
 
 
-def _run_exporter(path: Path, with_cameras: bool) -> None:
+def _run_exporter(path: Path, with_cameras: bool, with_instances: bool) -> None:
     try:
         with silenced():
             bpy.ops.export_scene.gltf(
@@ -41,7 +40,7 @@ def _run_exporter(path: Path, with_cameras: bool) -> None:
                 use_selection=True,
                 use_renderable=True,  # for what is within instanced collections
                 export_apply=True,
-                export_gn_mesh=True,
+                export_gn_mesh=with_instances,
                 export_cameras=with_cameras,
             )
     except (RuntimeError, AttributeError) as error:  # the latter if the exporter's add-on is off
@@ -49,24 +48,17 @@ def _run_exporter(path: Path, with_cameras: bool) -> None:
         raise InputError(f"Blender's glTF exporter failed ({reason}). Try File > Export > glTF 2.0") from None
 
 
-def _changed_shapes(objects: list[Any], document: Document) -> Iterator[str]:
-    morphing = {node.get("name") for node in morphing_nodes(document)}
-    for each in filter(has_shape_keys, objects):
-        if each.modifiers and each.name not in morphing:
-            yield f'"{each.name}" loses its shape keys to its modifiers. Apply or remove those first'
-        elif subdivisions_to_skip(each):
-            yield f'"{each.name}" is not subdivided, so that it keeps its shape keys'
-
-
 def export_scene(path: Path, with_cameras: bool) -> Exported:
     """Write what a render of the current scene shows, as a GLB."""
     objects = exported_objects(bpy.context.scene)
     with staged(bpy.context.scene, objects):
-        _run_exporter(path, with_cameras)
+        _run_exporter(path, with_cameras, has_overlooked_instances(objects))
     document = read_gltf(path)
-    mend_export(document)
+    unmapped = [
+        f'"{name}" loses textures, since its meshes lack their UVs. Unwrap those' for name in mend_export(document)
+    ]
     write_gltf(document, path)
-    return Exported(lacking_files(objects), [*changed_looks(objects), *_changed_shapes(objects, document)])
+    return Exported(lacking_files(objects), [*changed_looks(objects), *unmapped, *lost_motion(objects, document)])
 
 
 def own_files() -> list[Path]:

@@ -4,10 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+from ...core.export.gltf.document import Document
+from ...core.export.gltf.mending import morphing_nodes
 from ...core.scene.formula import IMAGE
 from ...core.scene.material import Material
 from .contents import materials_of
 from .files import missing_libraries
+from .gltf_stage import has_shape_keys, subdivisions_to_skip
 from .graph import Graph, Port
 from .materials import roots_of
 from .reader import SceneReader
@@ -25,11 +28,13 @@ def _foreign_nodes(material: Any) -> Iterator[str]:
     graph, seen = Graph(), set[Port]()
     pending = roots_of(material)
     while pending:
-        port = graph.source(pending.pop())
+        taker = pending.pop()
+        port = graph.source(taker)
         if not port.is_constant and port not in seen:
             seen.add(port)
             pending += port.inputs
-            if port.node.type not in EXPORTED_NODES:
+            is_gray_map = port.node.type == "RGBTOBW" and taker.socket.type == "VALUE"
+            if not (port.node.type in EXPORTED_NODES or is_gray_map):
                 yield f"{port.node.bl_label} node"
 
 
@@ -52,6 +57,18 @@ def changed_looks(objects: list[Any]) -> list[str]:
         f"glTF has no {causes}, so {', '.join(own)} will look different. Bake such materials to images first"
         for causes, own in names.items()
     ]
+
+
+def lost_motion(objects: list[Any], document: Document) -> Iterator[str]:
+    morphing = {node.get("name") for node in morphing_nodes(document)}
+    for each in filter(has_shape_keys, objects):
+        if each.modifiers and each.name not in morphing:
+            yield f'"{each.name}" loses its shape keys to its modifiers. Apply or remove those first'
+        elif subdivisions_to_skip(each):
+            yield f'"{each.name}" is not subdivided, so that it keeps its shape keys'
+    for parent in sorted({each.parent for each in objects if each.parent} - set(objects), key=lambda each: each.name):
+        if parent.animation_data and parent.animation_data.action:
+            yield f'"{parent.name}" is hidden, so it does not move its children. Animate an empty in its place'
 
 
 def lacking_files(objects: list[Any]) -> list[str]:

@@ -9,6 +9,7 @@ from typing import Any
 
 import bpy
 
+HIDING_FLAGS = "hide_viewport", "hide_render", "hide_select"
 SUBDIVIDING = {"SUBSURF", "MULTIRES"}
 HARMLESS_TO_SHAPE_KEYS = {"ARMATURE", "NODES", "WEIGHTED_NORMAL"}  # nodes are mostly Smooth by Angle
 
@@ -48,10 +49,37 @@ def subdivisions_to_skip(holder: Any) -> list[Any]:
     return modifiers if has_shape_keys(holder) and all(each.type in SUBDIVIDING for each in modifiers) else []
 
 
-def _switch_off(undo: ExitStack, holder: Any, flag: str) -> None:
-    if getattr(holder, flag):
-        undo.callback(setattr, holder, flag, True)
-        setattr(holder, flag, False)
+def has_overlooked_instances(objects: list[Any]) -> bool:
+    """True if the exporter has to be asked for some: those of Geometry Nodes, or of an object that it leaves out."""
+    wanted = set(objects)
+    with_nodes = {each for each in objects if any(modifier.type == "NODES" for modifier in each.modifiers)}
+    instancers = {each for each in objects if each.instance_type != "COLLECTION"}
+    return any(
+        each.parent.original in with_nodes or each.object.original not in wanted
+        for each in bpy.context.evaluated_depsgraph_get().object_instances
+        if each.is_instance and each.parent.original in instancers
+    )
+
+
+def _visibility_curves(holder: Any) -> list[Any]:
+    if not (data := holder.animation_data):
+        return []
+    strips = (strip for layer in getattr(data.action, "layers", ()) for strip in layer.strips)  # since Blender 4.4
+    bags = [bag for strip in strips for bag in strip.channelbags]
+    curves = (curve for owner in bags or [data.action] for curve in getattr(owner, "fcurves", ()))
+    return [each for each in (*data.drivers, *curves) if each.data_path in HIDING_FLAGS]
+
+
+def _set(undo: ExitStack, holder: Any, flag: str, value: bool) -> None:
+    if getattr(holder, flag) != value:
+        undo.callback(setattr, holder, flag, not value)
+        setattr(holder, flag, value)
+
+
+def _return_to(mode: str) -> None:
+    """The exporter goes to Object Mode."""
+    if bpy.context.view_layer.objects.active.mode != mode:
+        bpy.ops.object.mode_set(mode=mode)
 
 
 @contextmanager
@@ -59,16 +87,20 @@ def staged(scene: Any, objects: list[Any]) -> Iterator[None]:
     """Show these objects, and select them alone."""
     layer, wanted = bpy.context.view_layer, set(objects)
     with ExitStack() as undo:
+        if layer.objects.active:
+            undo.callback(_return_to, layer.objects.active.mode)
         for each in layer.objects:
             undo.callback(each.select_set, each.select_get())
         stage = bpy.data.collections.new("Mipscope")  # an object shows if any of its collections does
         undo.callback(bpy.data.collections.remove, stage)
         for each in objects:
             stage.objects.link(each)
-            for flag in "hide_viewport", "hide_render", "hide_select":
-                _switch_off(undo, each, flag)
+            for curve in _visibility_curves(each):
+                _set(undo, curve, "mute", True)
+            for flag in HIDING_FLAGS:
+                _set(undo, each, flag, False)
             for modifier in subdivisions_to_skip(each):
-                _switch_off(undo, modifier, "show_viewport")
+                _set(undo, modifier, "show_viewport", False)
         scene.collection.children.link(stage)
         layer.update()
         for each in layer.objects:

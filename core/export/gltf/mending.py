@@ -1,8 +1,11 @@
-"""Takes out what Blender's exporter leaves invalid, and what its own importer then refuses."""
+"""Takes out what Blender's exporter writes twice, or leaves so invalid that its own importer refuses it."""
 
 from .document import Document, Json, objects_in
 from .editing import prune
 from .slots import may_renumber, slots_of
+
+INSTANCE_NAME = "GN Instance"
+AT_REST = {"translation": [0, 0, 0], "rotation": [0, 0, 0, 1], "scale": [1, 1, 1]}
 
 
 def morphing_nodes(document: Document) -> list[Json]:
@@ -23,7 +26,25 @@ def _drop_idle_weights(document: Document) -> None:
         document.json["animations"] = clips
 
 
-def _drop_unmapped_textures(document: Document) -> None:
+def _empty_twin_instances(document: Document) -> None:
+    """Asked for instances, it also adds those that it has written otherwise: particles, and the mesh of a text."""
+    nodes, meshes, accessors = map(document.array, ("nodes", "meshes", "accessors"))
+
+    def likeness(node: Json, placing: Json) -> tuple[float, ...]:
+        counts = [accessors[each["attributes"]["POSITION"]]["count"] for each in meshes[node["mesh"]]["primitives"]]
+        return (*counts, *(round(value, 4) for key, rest in AT_REST.items() for value in placing.get(key, rest)))
+
+    for parent in nodes:
+        children = [nodes[index] for index in parent.get("children", []) if "mesh" in nodes[index]]
+        written = {likeness(each, each) for each in children if each.get("name") != INSTANCE_NAME}
+        if "mesh" in parent:
+            written.add(likeness(parent, AT_REST))
+        for child in children:
+            if child.get("name") == INSTANCE_NAME and likeness(child, child) in written:
+                del child["mesh"]
+
+
+def _drop_unmapped_textures(document: Document) -> list[str]:
     """A material keeps its textures even if none of its meshes has the UVs for them."""
     primitives = (each for mesh in document.array("meshes") for each in mesh["primitives"])
     mapped = {(each.get("material"), name) for each in primitives for name in each["attributes"]}
@@ -38,8 +59,11 @@ def _drop_unmapped_textures(document: Document) -> None:
         del slot.holder[slot.name]
     if unmapped and may_prune:
         prune(document)
+    return list(dict.fromkeys(document.array("materials")[slot.material].get("name", "") for slot in unmapped))
 
 
-def mend_export(document: Document) -> None:
+def mend_export(document: Document) -> list[str]:
+    """Return the names of the materials that lose textures by it."""
     _drop_idle_weights(document)
-    _drop_unmapped_textures(document)
+    _empty_twin_instances(document)
+    return _drop_unmapped_textures(document)
