@@ -324,6 +324,13 @@ def test_a_photograph_that_browsers_would_turn_stays_as_it_is(optimize, tmp_path
     assert (albedo(file) == (tmp_path / "photo.jpg").read_bytes()) == ("EXIF" in words) == (orientation == 6)
 
 
+def test_an_obj_whose_materials_are_gone_says_so(optimize, tmp_path):
+    (tmp_path / "shape.obj").write_text("mtllib old wood.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nusemtl wood\nf 1 2 3\n")
+    assert '"old wood.mtl", which is missing' in optimize(tmp_path / "shape.obj", code=3)[1]
+    (tmp_path / "old wood.mtl").write_text("newmtl wood\nKd 1 0 0\n")
+    assert "missing" not in optimize(tmp_path / "shape.obj")[1]
+
+
 def test_a_coat_is_judged_by_the_channel_that_it_reads(optimize):
     picture = np.dstack([building.detailed(128)[..., 0], building.smooth(128)[..., 1], building.noise(128)[..., 2]])
     material = {"extensions": {"KHR_materials_clearcoat": {"clearcoatFactor": 1, "clearcoatRoughnessFactor": 1}}}

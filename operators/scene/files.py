@@ -3,6 +3,7 @@
 import contextlib
 import io
 import os
+import re
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -16,6 +17,7 @@ from .gltf_import import importable
 from .images import HOLDER
 
 SIDE_FILES = {".gltf": ".bin", ".obj": ".mtl"}  # as they are nearly always named
+OBJ_HEAD = 2**16  # characters, within which it names its materials' file
 
 
 @contextlib.contextmanager
@@ -56,9 +58,22 @@ def _load(path: str, suffix: str) -> None:
         imported[HOLDER] = path
 
 
+def _missing_material_file(path: Path) -> list[str]:
+    """The OBJ importer only logs it. Like the importer, we also take the file that is named as the scene is."""
+    if path.suffix.lower() != ".obj" or path.with_suffix(".mtl").is_file():
+        return []
+    with path.open(encoding="utf-8", errors="replace") as file:
+        names = [name.strip('" ') for name in re.findall(r"^mtllib (.+)", file.read(OBJ_HEAD), re.MULTILINE)]
+    return [
+        f'"{path}" has its materials in "{name}", which is missing. Restore it'
+        for name in names
+        if not (path.parent / name.replace("\\", "/")).is_file()
+    ]
+
+
 def missing_libraries() -> list[str]:
     """A message for each linked file that is gone, and its images with it."""
-    return [
+    return _missing_material_file(Path(bpy.context.scene.get(HOLDER, ""))) + [
         f'"{bpy.data.filepath}" links to "{each.filepath}", which is missing. Restore it or relocate the library'
         for each in bpy.data.libraries
         if each.is_missing
