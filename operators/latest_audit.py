@@ -1,5 +1,7 @@
 """The last audit, and whether it still holds."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -97,6 +99,18 @@ class Latest:
                 cls.is_edited = True
             if isinstance(update.id, bpy.types.ShaderNodeTree):
                 cls.is_edited = True
+
+    @classmethod
+    @contextmanager
+    def overlooking_updates(cls) -> Iterator[None]:
+        """For work that puts back all that it changes."""
+        bpy.context.view_layer.update()
+        was_edited = cls.is_edited
+        try:
+            yield
+        finally:
+            bpy.context.view_layer.update()
+            cls.is_edited = was_edited
 
     @classmethod
     def export_settings(cls, scene: Any) -> ExportSettings:

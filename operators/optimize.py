@@ -18,7 +18,7 @@ from ..core.export.settings import GLTF_TEXTURES
 from . import host
 from .children import CHILD_PYTHON, CHILD_SCRIPT, start_child
 from .jobs import PATH_OPTIONS, JobOperator
-from .latest_audit import Question, question_of
+from .latest_audit import Latest, Question, question_of
 from .progress_log import PROGRESS_VARIABLE, ProgressLog
 
 
@@ -132,7 +132,8 @@ class MIPSCOPE_OT_optimize(JobOperator):
         with tempfile.TemporaryDirectory() as name:
             exported, rules = Path(name, "exported.glb"), Path(name, "rules.toml")
             yield Progress("Running Blender's glTF exporter", 0.0, is_waiting=True)
-            lacks, changes = export_scene(exported, with_cameras=question.views not in ("turntable", "walk"))
+            with Latest.overlooking_updates():
+                lacks, changes = export_scene(exported, with_cameras=question.views not in ("turntable", "walk"))
             rules.write_text(rules_as_toml(saved_choices() + scene_rules(scene)), "utf-8")
             arguments += [f"--rules={rules}", f"--quality={question.export.quality}"]
             code, lines, messages = yield from _run(["optimize", str(exported), *arguments], Path(name))

@@ -15,6 +15,7 @@ import numpy as np
 import pytest
 from gltf_files import animated, base_color, blobs, data_uri, load, png, quads, saved, tinted, validator_errors
 from mipscope.core.export.godot_import import GodotImport, Mode, import_path, read_import
+from mipscope.operators.latest_audit import Latest
 from mipscope.operators.scene.files import open_scene
 from mipscope.ui import registration
 from PIL import ExifTags, Image
@@ -348,6 +349,17 @@ def test_the_closest_frame_of_a_moving_camera_decides(two_quads, optimize, tmp_p
     building.save_blend(tmp_path / "scene.blend")
     far, near = (shape_of(albedo(optimize(tmp_path / "scene.blend", "--frames", each)[0])) for each in ("48", "120"))
     assert near[0] >= 3 * far[0]
+
+
+def test_the_button_does_not_put_the_audit_out_of_date(two_quads, tmp_path):
+    bpy.data.objects["Quad"].hide_viewport = True
+    bpy.ops.mipscope.audit()
+    bpy.ops.mipscope.optimize(filepath=str(tmp_path / "shop"))
+    bpy.context.view_layer.update()
+    assert Latest.warning(two_quads) == ""
+    bpy.data.objects["Quad.001"].location.x += 1
+    bpy.context.view_layer.update()
+    assert Latest.warning(two_quads)
 
 
 def test_the_button_writes_the_file_and_leaves_the_scene_alone(two_quads, tmp_path):
