@@ -46,6 +46,19 @@ def test_the_reported_look_is_that_of_the_exported_files(scene, audit, cli, tmp_
     assert 0.015 < report["look"]["flip"] <= report["look"]["limit"] == 0.03
 
 
+def test_the_normal_map_of_glass_keeps_its_angles(scene, audit, tmp_path):
+    """The lit picture shows glass as a veil, in which these ripples would pass unseen."""
+    tilt = 0.12 * np.sin(np.arange(128) * np.pi / 4)[:, None] * np.ones(128)
+    ripples = np.rint(np.dstack([tilt, 0 * tilt, np.sqrt(1 - tilt**2)]) * 127.5 + 127.5).astype(np.uint8)
+    glass = Nodes(file_image(tmp_path / "ripples.png", ripples, is_data=True))
+    glass.tree.links.remove(glass.shader.inputs["Base Color"].links[0])
+    glass.link(glass.add("NormalMap", 1, glass.texture.outputs[0]).outputs[0], "Normal")
+    glass.shader.inputs["Transmission Weight"].default_value = 1
+    quad(glass)
+    camera()
+    assert audit("--max-flip", 0.1, size="128x128")["ripples.png"]["recommended_size"][1] >= 48
+
+
 def test_a_looser_limit_never_takes_more_bytes(scene, audit, tmp_path):
     quad(file_image(tmp_path / "paint.png", soft(256, 10)))
     camera()

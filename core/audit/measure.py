@@ -25,6 +25,7 @@ from ..render.shading.surface import Surface
 from ..render.shading.visibility import see_versions
 from ..scene.formula import IMAGE, UNKNOWN
 from ..scene.material import Material, Use
+from ..scene.opacity import is_glass
 from ..scene.snapshot import Snapshot
 from ..scene.texture import Texture
 from .reads import LOWEST_LOD, Reads, reads_of
@@ -139,7 +140,8 @@ def _is_beyond_light(material: Material, use: Use) -> bool:
     ]
     unknown = [index for index, step in enumerate(formula.steps) if step.operation == UNKNOWN]
     feeds_those = any(node == use.node for node, _ in formula.details_behind(unlit + unknown, IMAGE))
-    return feeds_those or "other" in use.slots or formula.is_animated or not use.is_shown
+    bends_glass = "normal" in use.slots and is_glass(formula)  # which we draw as a veil, with no refraction
+    return feeds_those or bends_glass or "other" in use.slots or formula.is_animated or not use.is_shown
 
 
 class _Part(NamedTuple):

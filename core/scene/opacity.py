@@ -49,7 +49,7 @@ def _of_image(formula: Formula, uses: tuple[Use, ...], channel: int, is_dithered
     return Opacity(BLENDED, uses, channel, last - first, first, is_dithered=is_dithered)
 
 
-def _is_glass(formula: Formula) -> bool:
+def is_glass(formula: Formula) -> bool:
     return any(formula.evaluate(formula.shaded(TRANSMISSION), lambda step: 1.0))
 
 
@@ -71,7 +71,7 @@ def opacity_of(formula: Formula, uses: Sequence[Use], is_dithered: bool) -> Opac
         elif channel != ALPHA or any(use.texture.has_alpha for use in masks):
             return replace(_of_image(formula, masks, channel, is_dithered), is_painted=is_painted)
     (constant,) = formula.evaluate(alpha, lambda step: 1.0)
-    if not is_known or (constant >= 1 and _is_glass(formula)):
+    if not is_known or (constant >= 1 and is_glass(formula)):
         return GLASS
     if is_painted:
         return replace(GLASS, is_painted=True)
