@@ -1,5 +1,6 @@
 """The built zip in a real Blender: under -b, and in a window with mouse and keys. The steps build on each other."""
 
+import json
 import zipfile
 
 import building
@@ -123,6 +124,30 @@ def test_the_zip_opens_draco_geometry_in_a_blender_that_lacks_it(profile, tmp_pa
     options = "--overlay", "lod", "--raw", "--size", "32x32", "--out", tmp_path
     blender(profile, "-b", "-c", "mipscope", "render", packed, *options)
     assert np.isfinite(building.read_exr(tmp_path / "lod.exr")).mean() > 0.05
+
+
+def test_under_b_a_farms_tasks_give_the_report_of_one_process(profile, tmp_path):
+    def run(*arguments):
+        blender(profile, "-b", "-c", "mipscope", *arguments)
+
+    scene, job = saved(quads([tinted(0)], [base_color(0)]), tmp_path / "quad.gltf"), tmp_path / "job"
+    audit = "audit", scene, "--distance", 9, "--size", "160x90", "--out"
+    run(*audit, tmp_path / "alone")
+    run(*audit, tmp_path / "farmed", "--farm", job, "--farm-rounds", 1)
+    task = json.loads((job / "template.json").read_text("utf-8"))["steps"][0]["script"]["actions"]["onRun"]
+    assert task["args"][:5] == ["-b", "-c", "mipscope", "farm", "measure"]
+    part = "--scene 1 --part 1"
+    for words in (
+        f"measure {part}",
+        "plan --round 1",
+        f"verify --round 1 {part}",
+        "plan --round 2",
+        f"explain {part}",
+        "report",
+    ):
+        step, *options = words.split()
+        run("farm", step, job, *options)
+    assert (tmp_path / "farmed/report.json").read_bytes() == (tmp_path / "alone/report.json").read_bytes()
 
 
 def test_under_b_an_interrupt_and_a_bug_have_their_own_exit_codes(profile, tmp_path):
