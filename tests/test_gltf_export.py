@@ -1,10 +1,14 @@
 """A scene on its way through Blender's exporter: the file has what a render has, or says what it lacks."""
 
+from pathlib import Path
+
 import bpy
 import building
 import pytest
 from building import Nodes, quad
 from gltf_files import load, validator_errors
+from mipscope.core.export.gltf.document import Document
+from mipscope.core.export.gltf.mending import mend_export
 from mipscope.operators.scene.files import open_scene
 from mipscope.operators.scene.gltf_export import export_scene
 
@@ -104,6 +108,17 @@ def test_a_text_and_vertex_instances_come_once(wood, export, is_beside_hidden_pa
 
     assert meshes_under("Text") == 0 and meshes_under("Branch") == len(bpy.data.objects["Branch"].data.vertices)
     assert not is_beside_hidden_particles or meshes_under("Lawn") == 3
+
+
+def test_an_instance_at_its_parents_origin_is_no_twin_of_another_shape():
+    def is_kept(reach):
+        accessors = [{"count": 4, "min": [0, 0, 0], "max": [each, 1, 0]} for each in (1, reach)]
+        meshes = [{"primitives": [{"attributes": {"POSITION": index}}]} for index in range(2)]
+        nodes = [{"mesh": 0, "children": [1]}, {"mesh": 1, "name": "GN Instance"}]
+        mend_export(Document(Path(), {"accessors": accessors, "meshes": meshes, "nodes": nodes}, [], []))
+        return "mesh" in nodes[1]
+
+    assert is_kept(reach=0.2) and not is_kept(reach=1)
 
 
 def test_keyed_visibility_counts_on_the_current_frame(wood, export, scene):

@@ -31,8 +31,12 @@ def _empty_twin_instances(document: Document) -> None:
     nodes, meshes, accessors = map(document.array, ("nodes", "meshes", "accessors"))
 
     def likeness(node: Json, placing: Json) -> tuple[float, ...]:
-        counts = [accessors[each["attributes"]["POSITION"]]["count"] for each in meshes[node["mesh"]]["primitives"]]
-        return (*counts, *(round(value, 4) for key, rest in AT_REST.items() for value in placing.get(key, rest)))
+        """Its place, and the number and the bounds of its vertices."""
+        numbers = [value for key, rest in AT_REST.items() for value in placing.get(key, rest)]
+        for primitive in meshes[node["mesh"]]["primitives"]:
+            positions = accessors[primitive["attributes"]["POSITION"]]
+            numbers += [positions["count"], *positions["min"], *positions["max"]]
+        return tuple(round(each, 4) for each in numbers)
 
     for parent in nodes:
         children = [nodes[index] for index in parent.get("children", []) if "mesh" in nodes[index]]
