@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from ..core.export.source import Source
 
 
-def _subjects(operator: JobOperator, scene: Any, question: Question, frame: int) -> Sequence["Subject"]:
+def _subjects(operator: JobOperator, scene: Any, question: Question, frame: int) -> Job[Sequence["Subject"]]:
     from .scene.shots import Shots
     from .scene.sources import scene_rules
     from .scene.subject import scene_subjects
@@ -45,8 +45,8 @@ class MIPSCOPE_OT_audit(JobOperator):
         from ..core.jobs.audit import audit
 
         self._question, self._frame = question, frame = question_of(context.scene), context.scene.frame_current
-        subjects = _subjects(self, context.scene, question, frame)
-        self._digest = yield from portion(subjects_digest(subjects), 0, 0.05)
+        subjects = yield from portion(_subjects(self, context.scene, question, frame), 0, 0.03)
+        self._digest = yield from portion(subjects_digest(subjects), 0.03, 0.05)
         # The platform's sampler: whatever the viewport is set to demonstrate must not decide what ships.
         shading = Shading(Sampler(max_anisotropy=PRESETS[question.settings.preset].max_anisotropy))
         return (
@@ -100,8 +100,8 @@ def current_advice(operator: JobOperator, scene: Any) -> Job[list["Source"]]:
     assert audit is not None and question is not None
     if change := Latest.change_of_question(scene):
         raise InputError(change)
-    subjects = _subjects(operator, scene, question, Latest.frame)
-    Latest.is_edited = Latest.digest != (yield from subjects_digest(subjects))
+    subjects = yield from portion(_subjects(operator, scene, question, Latest.frame), 0, 0.5)
+    Latest.is_edited = Latest.digest != (yield from portion(subjects_digest(subjects), 0.5, 1))
     if Latest.is_edited:
         raise InputError("This list is out of date: the scene has changed. Audit again")
     return audit.advice_for(merged_sources(source for subject in subjects for source in subject.inventory.sources))

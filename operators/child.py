@@ -2,6 +2,7 @@
 
 - `compile CACHE` compiles the kernel that each line of its input requests, and answers each with DONE;
 - `warm-up CACHE PART` compiles that part of all kernels, and prints its progress as fractions;
+- `export FOLDER FILE CAMERAS` runs Blender's glTF exporter on the scene that was handed over in the folder;
 - `command ARGUMENTS` runs the command line.
 
 A compiled kernel records module names, so the add-on is loaded under the name that it has in Blender.
@@ -49,12 +50,20 @@ def _compile(package: str, folder: str, steps: Iterable[object]) -> None:
         print(step, flush=True)
 
 
+def _export(package: str, folder: str, file: str, cameras: str) -> None:
+    importlib.import_module(f"{package}.operators.host").let_bpy_exit()
+    importlib.import_module(f"{package}.operators.scene.handover").take_over(Path(folder))
+    importlib.import_module(f"{package}.operators.scene.gltf_export").export_unmended(Path(file), cameras == "True")
+
+
 def main(package: str, task: str, *arguments: str) -> None:
     _load(package)
     if task == "compile":
         _compile(package, arguments[0], _serve(package))
     elif task == "warm-up":
         _compile(package, arguments[0], _warm_up(package, arguments[1]))
+    elif task == "export":
+        _export(package, *arguments)
     else:
         sys.exit(importlib.import_module(f"{package}.ui.cli.main").as_process(arguments))
 

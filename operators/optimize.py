@@ -1,13 +1,13 @@
 """Exporting the scene as a finished glTF file.
 
 What is audited is the exported file, and importing that would fill the user's own with copies. So a second Blender
-runs `mipscope optimize` on it.
+runs `mipscope optimize` on it. The exporter cannot be put down once it runs, so from the window it too runs in another.
 """
 
 import os
 import tempfile
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import bpy
 
@@ -21,15 +21,20 @@ from .jobs import PATH_OPTIONS, JobOperator
 from .latest_audit import Latest, Question, question_of
 from .progress_log import PROGRESS_VARIABLE, ProgressLog
 
+if TYPE_CHECKING:
+    from .scene.gltf_export import Exported
+
+EXPORTING = "Running Blender's glTF exporter"
+
 
 def _program(folder: Path) -> tuple[list[str], dict[str, str]]:
     """The start of the command, and what its environment needs."""
     if not bpy.app.binary_path:  # the bpy module puts its own scripts on the path, where they would hide it
-        return [*CHILD_PYTHON, "command"], {"PYTHONPATH": os.environ.get("PYTHONPATH", "")}
+        return list(CHILD_PYTHON), {"PYTHONPATH": os.environ.get("PYTHONPATH", "")}
     options = "--background", "--factory-startup", "--python-use-system-env", "--python-exit-code", "70"
     # A Blender that shared the user's folders would uninstall the wheels of extensions that it does not have enabled.
     profile = {f"BLENDER_USER_{kind}": str(folder) for kind in ("RESOURCES", "CONFIG", "EXTENSIONS", "SCRIPTS")}
-    return [bpy.app.binary_path, *options, "--python", CHILD_SCRIPT, "--", host.PACKAGE, "command"], profile
+    return [bpy.app.binary_path, *options, "--python", CHILD_SCRIPT, "--", host.PACKAGE], profile
 
 
 def _view_arguments(scene: Any, question: Question) -> list[str]:
@@ -49,21 +54,40 @@ def _view_arguments(scene: Any, question: Question) -> list[str]:
     return [*arguments, f"--camera={camera}", f"--frames={first}-{last}:{frames.step}"]
 
 
-def _run(arguments: list[str], folder: Path) -> Job[tuple[int, list[str], list[str]]]:
+def _run(label: str, arguments: list[str], folder: Path) -> Job[tuple[int, list[str], list[str]]]:
     """Return the exit code, the printed lines and the messages. Closing the job ends the process."""
     program, environment = _program(folder)
     log = ProgressLog(folder / "progress")
     environment |= {PROGRESS_VARIABLE: str(log.path), "TMPDIR": str(folder)}  # a stopped child cannot clean up
     with (folder / "printed").open("wb") as printed, (folder / "said").open("wb") as said:
-        child = start_child([*program, *arguments, f"--cache-dir={cache_root()}"], printed, said, environment)
+        child = start_child([*program, *arguments], printed, said, environment)
     try:
         while child.poll() is None:
-            yield log.latest() or Progress("Reading the scene", 0.0, is_waiting=True)
+            yield log.latest() or Progress(label, 0.0, is_waiting=True)
     finally:
         child.kill()
         child.wait()
     lines, messages = ((folder / name).read_text("utf-8", "replace").splitlines() for name in ("printed", "said"))
     return child.returncode, lines, messages
+
+
+def exporting(path: Path, with_cameras: bool, is_sliced: bool) -> Job["Exported"]:
+    from .scene.gltf_export import export_unmended, mend
+    from .scene.handover import can_hand_over, hand_over
+
+    yield Progress(EXPORTING, 0.0, is_waiting=True)
+    if is_sliced and can_hand_over():
+        with Latest.overlooking_updates():
+            hand_over(path.parent)
+        arguments = ["export", str(path.parent), str(path), str(with_cameras)]
+        code, _, messages = yield from _run(EXPORTING, arguments, path.parent)
+        if code:
+            reason = next((line for line in reversed(messages) if "Error" in line), f"It ended with code {code}")
+            raise InputError(f"Nothing was written. {reason.rpartition('InputError: ')[2]}")
+    else:
+        with Latest.overlooking_updates():
+            export_unmended(path, with_cameras)
+    return mend(path)
 
 
 class MIPSCOPE_OT_optimize(JobOperator):
@@ -118,7 +142,7 @@ class MIPSCOPE_OT_optimize(JobOperator):
     def start(self, context: Any) -> Job[Any]:
         from ..core.export.gltf.writing import check_output
         from ..core.export.rules import rules_as_toml
-        from .scene.gltf_export import export_scene, own_files, saved_choices
+        from .scene.gltf_export import own_files, saved_choices
         from .scene.sources import scene_rules
 
         scene, path = context.scene, self._path()
@@ -131,12 +155,11 @@ class MIPSCOPE_OT_optimize(JobOperator):
             arguments.append("--for-godot")
         with tempfile.TemporaryDirectory() as name:
             exported, rules = Path(name, "exported.glb"), Path(name, "rules.toml")
-            yield Progress("Running Blender's glTF exporter", 0.0, is_waiting=True)
-            with Latest.overlooking_updates():
-                lacks, changes = export_scene(exported, with_cameras=question.views not in ("turntable", "walk"))
             rules.write_text(rules_as_toml(saved_choices() + scene_rules(scene)), "utf-8")
-            arguments += [f"--rules={rules}", f"--quality={question.export.quality}"]
-            code, lines, messages = yield from _run(["optimize", str(exported), *arguments], Path(name))
+            lacks, changes = yield from exporting(exported, question.views not in ("turntable", "walk"), self.is_sliced)
+            arguments += [f"--rules={rules}", f"--quality={question.export.quality}", f"--cache-dir={cache_root()}"]
+            command = ["command", "optimize", str(exported), *arguments]
+            code, lines, messages = yield from _run("Reading the scene", command, Path(name))
         summary = next((line for line in lines if "→" in line), "")
         if not summary:
             reason = messages[-1].removeprefix("mipscope: ") if messages else f"It ended with code {code}"

@@ -10,6 +10,7 @@ import pytest
 from auditing import kinds
 from building import Nodes, camera, detailed, file_image, flat, noise, quad, save_blend
 from mipscope.core.audit.turntable import turntable
+from mipscope.core.base.tasks import drain
 from mipscope.operators.scene.files import open_scene
 from opengl_job import render_with_opengl
 from pytest import approx
@@ -308,7 +309,7 @@ def test_a_driver_sees_what_the_report_predicts_on_the_ship(assets, audit, tmp_p
     assert not any("bleed" in kinds(each) for each in report["textures"] if "rigging" in each["name"])
     open_scene(ship)
     snapshot = building.shot().snapshot
-    views = [(each, 16) for each in turntable(snapshot, distance, (640, 360))[::6]]
+    views = [(each, 16) for each in drain(turntable(snapshot, distance, (640, 360)))[::6]]
 
     def exported(texture):
         levels = driver.decode(tmp_path / "out" / f"{Path(texture.file).stem}.dds")

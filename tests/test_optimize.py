@@ -14,9 +14,12 @@ import libktx
 import numpy as np
 import pytest
 from gltf_files import animated, base_color, blobs, data_uri, load, png, quads, saved, tinted, validator_errors
+from mipscope.core.base.tasks import drain
 from mipscope.core.export.godot_import import GodotImport, Mode, import_path, read_import
 from mipscope.operators.latest_audit import Latest
+from mipscope.operators.optimize import exporting
 from mipscope.operators.scene.files import open_scene
+from mipscope.operators.scene.handover import can_hand_over
 from mipscope.ui import registration
 from PIL import ExifTags, Image
 from pytest import approx
@@ -370,6 +373,45 @@ def test_the_button_writes_the_file_and_leaves_the_scene_alone(two_quads, tmp_pa
     assert bpy.ops.mipscope.optimize(filepath=str(tmp_path / "shop")) == {"FINISHED"}
     assert_is_of_two_quads(load(tmp_path / "shop.glb"), tmp_path)
     assert names() == before
+
+
+def test_a_second_blender_exports_what_this_one_would(two_quads, tmp_path):
+    painted = bpy.data.images["0.png"]
+    painted.scale(128, 64)
+    painted.pixels.foreach_set(np.float32(building.noise(128, 4)[:64] / 255).ravel())
+    layer = two_quads.view_layers.new("Other")
+    aside = bpy.data.collections.new("Aside")
+    two_quads.collection.children.link(aside)
+    aside.objects.link(bpy.data.objects.new("Left out", bpy.data.objects["Quad"].data))
+    layer.layer_collection.children["Aside"].exclude = True
+    bpy.context.window.view_layer = layer
+    layer.objects.active = bpy.data.objects["Quad"]
+    bpy.ops.object.mode_set(mode="EDIT")
+    bpy.ops.mesh.select_all(action="SELECT")
+    bpy.ops.mesh.subdivide()
+
+    assert can_hand_over()
+    labels = []
+    drain(exporting(tmp_path / "there.glb", True, is_sliced=True), labels.append)
+    assert len(labels) > 2 and painted.is_dirty and bpy.context.mode == "EDIT_MESH" and not bpy.data.filepath
+    drain(exporting(tmp_path / "here.glb", True, is_sliced=False))
+    assert (tmp_path / "there.glb").read_bytes() == (tmp_path / "here.glb").read_bytes()
+    assert Image.open(io.BytesIO(albedo(load(tmp_path / "there.glb")))).size == (128, 64)
+
+
+@pytest.mark.parametrize("cause", ["cloth", "driver", "handler"])
+def test_what_only_this_blender_knows_is_exported_by_it(two_quads, cause, request):
+    board = bpy.data.objects["Quad"]
+    board.driver_add("location", 1).driver.expression = "sin(frame)"
+    assert can_hand_over()
+    if cause == "cloth":
+        board.modifiers.new("Cloth", "CLOTH")
+    elif cause == "driver":
+        board.driver_add("location", 0).driver.expression = "[1, 2][frame % 2]"
+    else:
+        bpy.app.handlers.frame_change_pre.append(lambda scene: None)
+        request.addfinalizer(bpy.app.handlers.frame_change_pre.pop)
+    assert not can_hand_over()
 
 
 def test_the_advice_goes_into_godots_import_files(two_quads, cli, tmp_path):

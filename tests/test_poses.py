@@ -3,9 +3,14 @@
 import bpy
 import numpy as np
 import pytest
-from building import detailed, file_image, quad
+from building import detailed, file_image, quad, save_blend
 from gltf_files import animated, base_color, quads, saved, tinted
 from mipscope.core.audit.poses import Sketch, telling_poses
+from mipscope.core.audit.settings import AuditSettings
+from mipscope.core.base.tasks import drain
+from mipscope.operators.scene.files import open_scene
+from mipscope.operators.scene.shots import Shots
+from mipscope.operators.scene.subject import scene_subjects
 from pytest import approx
 
 DISTANCE = 4 / np.tan(np.radians(30)) * 1.01  # where a square of 2 m is just under 64 of 256 pixels wide
@@ -128,3 +133,25 @@ def test_the_extremes_are_chosen_first_and_no_pose_twice():
 def test_every_object_is_chosen_at_its_largest():
     first, *others = sketches(0, 0, 0, 0, 0, flame=[0, 1, 4, 2, 0], smoke=[1, 1, 2, 3, 9], wall=[5, 5.2, 5, 5, 5])
     assert sorted(telling_poses(first, others)) == [1, 3]
+
+
+def test_between_two_slices_the_scene_is_as_it_was_and_may_be_reloaded(wood, scene, tmp_path):
+    swelling(quad(wood, 4))
+    shots = Shots(scene, size=(64, 64))
+    save_blend(tmp_path / "same.blend")
+
+    def state():
+        return [tuple(each.scale) for each in bpy.data.objects], [each.frame_current for each in bpy.data.scenes]
+
+    before, steps = state(), []
+
+    def look(progress):
+        steps.append(progress)
+        assert state() == before
+        if len(steps) == 30:  # as an undo does, this frees all that Blender has handed out
+            open_scene(tmp_path / "same.blend")
+
+    (subject,) = drain(scene_subjects("", shots, AuditSettings(distance=3), []), look)
+    assert [each.label for each in steps].count("Reading poses") >= 49 and steps[-1].label == "Choosing views"
+    sizes = [np.ptp(shot.snapshot.outline_points()) for shot in subject.shots(range(subject.view_count))]
+    assert max(sizes) == approx(4)

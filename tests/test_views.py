@@ -12,6 +12,7 @@ from mipscope.core.audit.clearance import Surfaces
 from mipscope.core.audit.turntable import filling_distance, turntable
 from mipscope.core.audit.walk import walk
 from mipscope.core.base.errors import InputError
+from mipscope.core.base.tasks import drain
 from mipscope.core.scene.material import Material, Use
 from mipscope.core.scene.meshes import Mesh, MeshPool
 from mipscope.core.scene.snapshot import Part, Snapshot
@@ -84,9 +85,9 @@ def test_nearest_triangles_and_rays_agree_with_blender_under_any_scale():
 def test_broken_and_empty_meshes_are_passed_over():
     broken = np.concatenate([SQUARE, np.full((1, 3, 3), np.nan), np.full((1, 3, 3), np.inf), np.zeros((1, 3, 3))])
     empty = np.empty((0, 3, 3)), placing()
-    views = turntable(snapshot_of(broken=(broken, placing()), empty=empty), 2, SIZE)
+    views = drain(turntable(snapshot_of(broken=(broken, placing()), empty=empty), 2, SIZE))
     assert clearances(snapshot_of(whole=(SQUARE, placing())), eyes_of(views)) == pytest.approx(2, rel=0.01)
-    assert turntable(snapshot_of(empty=empty), 2, SIZE) == []
+    assert drain(turntable(snapshot_of(empty=empty), 2, SIZE)) == []
 
 
 @pytest.mark.parametrize(
@@ -96,21 +97,21 @@ def test_broken_and_empty_meshes_are_passed_over():
 def test_every_eye_keeps_the_distance_and_no_more(assets, file, meters):
     open_scene(assets / "scenes" / file)
     snapshot = building.shot().snapshot
-    views = turntable(snapshot, meters, SIZE)
+    views = drain(turntable(snapshot, meters, SIZE))
     found = clearances(snapshot, eyes_of(views))
     assert 8 <= len(views) <= 32
     assert found.min() >= meters * 0.9999 and found.max() <= meters * 1.01
 
 
 def test_a_flat_quad_needs_few_views_and_one_is_square_on_in_the_scenes_units():
-    views = turntable(replace(snapshot_of(quad=(SQUARE, placing())), meters_per_unit=0.1), 0.4, SIZE)
+    views = drain(turntable(replace(snapshot_of(quad=(SQUARE, placing())), meters_per_unit=0.1), 0.4, SIZE))
     assert len(views) <= 4
     square_on = [view for view in views if view.to_world[2, 2] > 0.9999]
     assert eyes_of(square_on)[0, 2] == pytest.approx(4, rel=0.002)
 
 
 def test_a_long_hull_is_seen_closely_from_end_to_end_on_every_side():
-    views = turntable(snapshot_of(hull=(CUBE, placing(scale=(10, 1, 1)))), 2, SIZE)
+    views = drain(turntable(snapshot_of(hull=(CUBE, placing(scale=(10, 1, 1)))), 2, SIZE))
     for side in (0, 1, 0), (0, -1, 0), (0, 0, 1), (0, 0, -1):
         points = np.linspace((-9, 0, 0), (9, 0, 0), 37) + side
         is_seen = np.zeros(len(points), bool)
@@ -121,15 +122,15 @@ def test_a_long_hull_is_seen_closely_from_end_to_end_on_every_side():
 
 def test_a_room_is_seen_from_within_and_a_buried_box_is_not():
     room = snapshot_of(room=(CUBE[:, ::-1], placing(scale=(4, 4, 4))))
-    assert (np.abs(eyes_of(turntable(room, 1, SIZE))).max(axis=1) < 4).any()
+    assert (np.abs(eyes_of(drain(turntable(room, 1, SIZE)))).max(axis=1) < 4).any()
     solid = snapshot_of(solid=(CUBE, placing(scale=(4, 4, 4))), buried=(CUBE, placing()))
-    assert (np.abs(eyes_of(turntable(solid, 1, SIZE))).max(axis=1) > 4).all()
+    assert (np.abs(eyes_of(drain(turntable(solid, 1, SIZE)))).max(axis=1) > 4).all()
 
 
 def test_each_of_many_materials_is_seen_from_the_distance():
     centers = np.array([(index % 10 * 9, index // 10 * 9, 0) for index in range(100)])
     snapshot = snapshot_of(**{f"sign {index}": (SQUARE / 10, placing(at)) for index, at in enumerate(centers)})
-    eyes = eyes_of(turntable(snapshot, 1, SIZE))
+    eyes = eyes_of(drain(turntable(snapshot, 1, SIZE)))
     assert np.linalg.norm(eyes[:, None] - centers, axis=2).min(axis=0).max() < 1.05
 
 
@@ -138,15 +139,17 @@ def test_many_instances_of_many_triangles_are_not_searched_one_by_one():
     bush = snapshot_of(bush=(random.normal(size=(2000, 1, 3)) + random.normal(size=(2000, 3, 3)) / 10, placing()))
     matrices = np.tile(np.eye(4), (100_000, 1, 1))
     matrices[:, 3, :2] = random.random((100_000, 2)) * 3000
-    turntable(bush, 2, SIZE)
+    drain(turntable(bush, 2, SIZE))
     start = time.process_time()
-    views = turntable(replace(bush, instance_parts=np.zeros(100_000, np.int32), instance_matrices=matrices), 2, SIZE)
+    views = drain(
+        turntable(replace(bush, instance_parts=np.zeros(100_000, np.int32), instance_matrices=matrices), 2, SIZE)
+    )
     assert len(views) <= 32 and time.process_time() - start < 20
 
 
 def test_at_the_filling_distance_the_asset_touches_the_edge_of_the_first_view():
     snapshot = replace(snapshot_of(box=(CUBE, placing((5, 6, 7), (1, 2, 3)))), meters_per_unit=0.5)
-    view = turntable(snapshot, filling_distance(snapshot, SIZE), SIZE)[0]
+    view = drain(turntable(snapshot, filling_distance(snapshot, SIZE), SIZE))[0]
     x, y, _, w = view.projection @ view.view @ np.c_[snapshot.outline_points(), np.ones(36)].T
     assert np.abs([x / w, y / w]).max() == pytest.approx(1, abs=0.01)
 
@@ -165,7 +168,9 @@ def yard():
 @pytest.mark.parametrize("meters_per_unit", [1, 0.01])
 def test_a_walker_stands_only_where_there_is_room(yard, meters_per_unit):
     scaled = yard.instance_matrices @ placing(scale=[1 / meters_per_unit] * 3)
-    views = walk(replace(yard, instance_matrices=scaled, meters_per_unit=meters_per_unit), ["gr*", "cliff"], 1.7, SIZE)
+    views = drain(
+        walk(replace(yard, instance_matrices=scaled, meters_per_unit=meters_per_unit), ["gr*", "cliff"], 1.7, SIZE)
+    )
     eyes = eyes_of(views) * meters_per_unit
     assert 80 <= len(views) <= 96
     assert eyes[:, 2] == pytest.approx(1.7) and np.abs(eyes[:, :2]).max() <= 10
@@ -175,14 +180,14 @@ def test_a_walker_stands_only_where_there_is_room(yard, meters_per_unit):
 
 
 def test_a_walker_goes_everywhere_looks_down_and_steps_up_to_a_small_sign(yard):
-    views = walk(yard, ["ground"], 1.7, SIZE)
+    views = drain(walk(yard, ["ground"], 1.7, SIZE))
     eyes = eyes_of(views)
     open_ground = np.mgrid[-9:10, 1:10, 0:1].reshape(3, -1).T
     assert np.linalg.norm(eyes[:, None, :2] - open_ground[:, :2], axis=2).min(axis=0).max() < 4
     assert sum(view.to_world[2, 2] > 0.9 for view in views) >= 16
     (at_sign,) = (view for view in views if view.name == "Walk up to sign")
     assert np.linalg.norm(eyes_of([at_sign]) - (3, 9, 1.7)) < 0.42 and is_in_view(at_sign, [(3, 9, 1.7)]).all()
-    assert [view.key for view in walk(yard, ["ground"], 1.7, SIZE)] == [view.key for view in views]
+    assert [view.key for view in drain(walk(yard, ["ground"], 1.7, SIZE))] == [view.key for view in views]
 
 
 @pytest.mark.parametrize(
@@ -196,4 +201,4 @@ def test_a_walker_goes_everywhere_looks_down_and_steps_up_to_a_small_sign(yard):
 )
 def test_a_walk_that_cannot_be_is_refused_with_the_remedy(yard, names, meters, words):
     with pytest.raises(InputError, match=words):
-        walk(yard, names, meters, SIZE)
+        drain(walk(yard, names, meters, SIZE))

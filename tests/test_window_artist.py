@@ -147,6 +147,23 @@ def test_optimizing_shows_its_progress_and_stops_on_escape(window):
     assert not list(out.parent.glob("*"))
 
 
+def test_the_window_answers_while_the_exporter_runs_and_stops_it_on_escape(window):
+    out, progress = window.folder / "unexported" / "ship.glb", "module('operators.jobs').Running.progress"
+    window.do("""
+        slow = bpy.data.objects.new("Slow", bpy.context.object.data)
+        bpy.context.scene.collection.objects.link(slow)
+        for frame in 1, 30000:  # the exporter samples each
+            slow.keyframe_insert("location", frame=frame)
+            slow.location.x += 1""")
+    window.ask(f"bpy.ops.mipscope.optimize('INVOKE_DEFAULT', filepath={str(out)!r})")
+    window.wait_for(f"'exporter' in {progress}.label")
+    assert all("exporter" in window.ask(f"{progress}.label") for _ in range(5))
+    window.move(0.3, 0.5)
+    window.input("key Escape")
+    window.do("bpy.data.objects.remove(slow)")
+    assert window.ask("module('operators.jobs').Running.job is None") and not list(out.parent.glob("*"))
+
+
 def test_matching_density_is_one_step_of_undo(window):
     window.do("settings.density_target = 1024\nbpy.ops.ed.undo_push()")
     first_uv = "list(bpy.context.object.data.uv_layers[0].uv[0].vector)"

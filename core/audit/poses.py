@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base.arrays import Array
+from ..base.tasks import Job, nth
 from ..scene.snapshot import MESH, Shot, Snapshot
 from .clearance import Surfaces
 from .turntable import turntable
@@ -67,11 +68,12 @@ def telling_poses(first: Sketch, others: Sequence[Sketch]) -> list[int]:
     return [index - 1 for index in chosen[1:]]
 
 
-def circling(poses: Sequence[Shot], meters: float, size: tuple[int, int]) -> list[Shot]:
+def circling(poses: Sequence[Shot], meters: float, size: tuple[int, int]) -> Job[list[Shot]]:
     """A turntable around the first pose, and in each further one the views of what it has moved or uncovered."""
-    earlier = [Surfaces(pose.snapshot) for pose in poses[:-1]]
-    return [
-        pose._replace(camera=camera)
-        for count, pose in enumerate(poses)
-        for camera in turntable(pose.snapshot, meters, size, earlier[:count])
-    ]
+    shots: list[Shot] = []
+    earlier: list[Surfaces] = []
+    for pose in poses:
+        cameras = yield from nth(turntable(pose.snapshot, meters, size, earlier), len(earlier), len(poses))
+        shots += [pose._replace(camera=camera) for camera in cameras]
+        earlier.append(Surfaces(pose.snapshot))
+    return shots

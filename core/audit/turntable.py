@@ -11,11 +11,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..base.arrays import Array
+from ..base.tasks import Job, Progress, fan_out, portion
 from ..scene.camera import Camera, look_at
 from ..scene.snapshot import Snapshot
 from .clearance import Surfaces
 from .spots import Spots, best_of_each, spots_on, textured_materials
 
+LABEL = "Choosing views"
 FIELD_OF_VIEW = math.radians(60)  # vertical
 # Degrees around and up. The first is always kept, as the view in which one knows the asset.
 RING = [(45, 20)] + [(turn, tilt) for tilt in (0, 45, -40) for turn in range(0, 360, 45)] + [(0, 90), (0, -90)]
@@ -122,7 +124,7 @@ def _covering(details: Array, own_details: Array) -> list[int]:
 
 def turntable(
     snapshot: Snapshot, meters: float, size: tuple[int, int], earlier: Sequence[Surfaces] = ()
-) -> list[Camera]:
+) -> Job[list[Camera]]:
     """Up to MOST_VIEWS views, and one more for each material that these do not show as well as it can be seen.
 
     What could be seen as well in an `earlier` pose gets none.
@@ -131,6 +133,7 @@ def turntable(
     if surfaces.is_empty:
         return []
     far = 2 * (surfaces.diagonal + distance)
+    yield Progress(LABEL, 0.1)
 
     outward, center = _ring_directions(), surfaces.bounds.mean(axis=0)
     ranges = _approach(surfaces, np.tile(center, (len(RING), 1)), outward, distance)
@@ -146,6 +149,7 @@ def turntable(
     eyes = _close_up_eyes(surfaces, spots, is_front, distance)
     own_details = _detail(surfaces, eyes, spots, np.ones(len(eyes), bool))
     for pose in earlier:
+        yield Progress(LABEL, 0.3)
         is_new = _detail_then(pose, snapshot, spots, is_front, distance) ** 2 < ENOUGH_PIXELS * own_details**2
         if not is_new.any():
             return []
@@ -160,7 +164,8 @@ def turntable(
     if not tried:
         return [close_up(0)]
     judged = np.arange(0, len(eyes), len(eyes) // (2 * SPOTS) + 1)
-    details = np.array([_detail_in(surfaces, view, spots.take(judged)) for view in tried])
+    judging = fan_out(LABEL, lambda view: _detail_in(surfaces, view, spots.take(judged)), tried)
+    details = np.array((yield from portion(judging, 0.3, 0.9)))
     views = [tried[index] for index in _covering(details, own_details[judged])]
 
     # A material that was only seen from afar would be shrunk too much. Its front counts, if that can be seen.
@@ -168,9 +173,11 @@ def turntable(
     counted = np.flatnonzero(is_front | ~has_front)
     shown = np.zeros(len(snapshot.materials))
     for view in views:
+        yield Progress(LABEL, 0.9)
         np.maximum.at(shown, spots.materials[counted], _detail_in(surfaces, view, spots.take(counted)))
     wanting = counted[best_of_each(spots.materials[counted], own_details[counted])]
     while len(wanting := wanting[shown[spots.materials[wanting]] < WELL_SHOWN * own_details[wanting]]):
+        yield Progress(LABEL, 0.9)
         views.append(close_up(wanting[0]))
         wanting = wanting[1:]
         np.maximum.at(shown, spots.materials[wanting], _detail_in(surfaces, views[-1], spots.take(wanting)))

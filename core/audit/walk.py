@@ -14,13 +14,14 @@ import numpy as np
 
 from ..base.arrays import Array
 from ..base.errors import InputError
+from ..base.tasks import Job, Progress
 from ..scene.camera import Camera
 from ..scene.material import Material
 from ..scene.meshes import Mesh
 from ..scene.snapshot import Snapshot
 from .clearance import NOTHING, Surfaces
 from .spots import Spots, best_of_each, spots_on, textured_materials
-from .turntable import player_camera
+from .turntable import LABEL, player_camera
 
 UP = np.array([0.0, 0.0, 1.0])
 STEEPEST = math.radians(45)  # as Unity's and Godot's character controllers have it
@@ -101,13 +102,16 @@ def _spread(eyes: Array, count: int, least_width: float) -> list[Array]:
     return _spread(in_a_row[:cut], half, least_width) + _spread(in_a_row[cut:], count - half, least_width)
 
 
-def walk(snapshot: Snapshot, object_names: Sequence[str], eye_meters: float, size: tuple[int, int]) -> list[Camera]:
+def walk(
+    snapshot: Snapshot, object_names: Sequence[str], eye_meters: float, size: tuple[int, int]
+) -> Job[list[Camera]]:
     """At most MOST_VIEWS views. The names are those of objects, or patterns such as "Road*"."""
     if not 0 < eye_meters < math.inf:
         raise InputError(f"An eye cannot be {eye_meters:g} m above the floor. Give a height above 0, such as 1.7")
     floors, surfaces = Surfaces(_floors(snapshot, object_names)), Surfaces(snapshot)
     height = eye_meters / snapshot.meters_per_unit
     radius = min(RADIUS_METERS / snapshot.meters_per_unit, height / 4)
+    yield Progress(LABEL, 0.2)
     spots = spots_on(surfaces, SPOTS, textured_materials(snapshot))
     eyes = _standing_eyes(surfaces, _places_all_over(floors), height, radius)
     if not len(eyes):
@@ -117,8 +121,10 @@ def walk(snapshot: Snapshot, object_names: Sequence[str], eye_meters: float, siz
             "Choose objects with faces that point up and have room above them, or lower the eye height"
         )
     far = 2 * (surfaces.diagonal + height)
+    yield Progress(LABEL, 0.5)
 
     close_eyes = _standing_eyes(surfaces, _places_before(spots, floors, height, radius), height, radius)
+    yield Progress(LABEL, 0.8)
     near_eyes, sights = _nearest_sights(surfaces, np.concatenate([eyes, close_eyes]), spots)
     close_ups = [
         player_camera(f"Walk up to {snapshot.materials[material].name}", size, eye, point, radius, far)

@@ -144,7 +144,7 @@ def _scene_steps() -> Iterator[Callable[[], Any]]:
     yield _audit
     yield partial(padded, np.zeros((2, 2, 1), np.uint8), np.eye(2, dtype=bool), 1, ("repeat", "repeat"))
     yield _islands
-    yield lambda: turntable(_tiny_scene(np.uint8), 1.0, (16, 16))
+    yield lambda: drain(turntable(_tiny_scene(np.uint8), 1.0, (16, 16)))
 
 
 def _codec_steps() -> Iterator[Callable[[], Any]]:

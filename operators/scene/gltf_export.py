@@ -48,17 +48,26 @@ def _run_exporter(path: Path, with_cameras: bool, with_instances: bool) -> None:
         raise InputError(f"Blender's glTF exporter failed ({reason}). Try File > Export > glTF 2.0") from None
 
 
-def export_scene(path: Path, with_cameras: bool) -> Exported:
-    """Write what a render of the current scene shows, as a GLB."""
+def export_unmended(path: Path, with_cameras: bool) -> None:
+    """The slow part of `export_scene`."""
     objects = exported_objects(bpy.context.scene)
     with staged(bpy.context.scene, objects):
         _run_exporter(path, with_cameras, has_overlooked_instances(objects))
-    document = read_gltf(path)
+
+
+def mend(path: Path) -> Exported:
+    objects, document = exported_objects(bpy.context.scene), read_gltf(path)
     unmapped = [
         f'"{name}" loses textures, since its meshes lack their UVs. Unwrap those' for name in mend_export(document)
     ]
     write_gltf(document, path)
     return Exported(lacking_files(objects), [*changed_looks(objects), *unmapped, *lost_motion(objects, document)])
+
+
+def export_scene(path: Path, with_cameras: bool) -> Exported:
+    """Write what a render of the current scene shows, as a GLB."""
+    export_unmended(path, with_cameras)
+    return mend(path)
 
 
 def own_files() -> list[Path]:

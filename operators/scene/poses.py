@@ -1,20 +1,20 @@
 """Goes through a scene's animation, and reads the few poses that may decide an audit."""
 
-import math
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from copy import copy
 from typing import Any
 
-import bpy
 import numpy as np
 
 from ...core.audit.poses import Sketch, telling_poses
+from ...core.base.tasks import Job, Progress
 from ...core.scene.snapshot import Shot, Snapshot
 from .contents import scene_objects
 from .images import HOLDER
 from .shots import Shots
 
+LABEL = "Reading poses"
 # So many frames are tried, among all clips, as can be read in about a second.
 FEWEST_FRAMES, MOST_FRAMES, FEWEST_IN_A_CLIP = 12, 240, 2
 TRIANGLES_A_SECOND, TRIANGLES_LIKE_AN_OBJECT = 10**7, 10**4
@@ -41,14 +41,14 @@ def _keyed_frames(scene: Any) -> range:
     return _spanning(ends)
 
 
-def _other_clips(scene: Any) -> list[Clip]:
+def _other_clips(scene: Any) -> dict[str, Clip]:
     """The glTF importer plays one clip, and puts each on muted tracks of its name. A user's own stay muted."""
     clips: dict[str, list[tuple[Any, Any]]] = {}
     for data in _animation_data(scene) if HOLDER in scene else ():
         for track in data.nla_tracks:
             for strip in (each for each in track.strips if each.action != data.action):
                 clips.setdefault(track.name, []).append((data, strip))
-    return [clips[name] for name in sorted(clips)]
+    return {name: clips[name] for name in sorted(clips)}
 
 
 @contextmanager
@@ -78,26 +78,39 @@ def _affordable_frames(snapshot: Snapshot) -> int:
     return min(max(TRIANGLES_A_SECOND // cost, FEWEST_FRAMES), MOST_FRAMES)
 
 
-def further_poses(shots: Shots, first: Shot) -> list[Shot]:
+def _read(shots: Shots, clip: str | None, frames: Sequence[int]) -> Iterator[Shot]:
+    """Between two shots we hold none of Blender's data, which an undo would free."""
+    some = copy(shots)
+    some.cameras, some.frames = [], frames
+    unread = iter(some)
+    for _ in frames:
+        with _playing(() if clip is None else _other_clips(shots.scene).get(clip, ())):
+            shot = next(unread)
+        yield shot
+
+
+def _runs(shots: Shots) -> dict[str | None, Sequence[int]]:
+    """The frames of what plays now, under None, and those of each other clip."""
+    if len(shots.frames) > 1:
+        return {None: shots.frames}
+    others = {name: _frames_of(clip) for name, clip in _other_clips(shots.scene).items()}
+    return {None: _keyed_frames(shots.scene), **others}
+
+
+def further_poses(shots: Shots, first: Shot) -> Job[list[Shot]]:
     """They come from the chosen frames if there are several, and otherwise from all that is keyed."""
-    scene = bpy.data.scenes[shots.scene_name]
-
-    def read(clip: Clip, frames: Sequence[int]) -> Iterator[Shot]:
-        some = copy(shots)
-        some.cameras, some.frames, some.batch_seconds = [], frames, math.inf
-        with _playing(clip):
-            yield from some
-
-    runs: list[tuple[Clip, Sequence[int]]] = [((), shots.frames)]
-    if len(shots.frames) == 1:
-        runs = [((), _keyed_frames(scene)), *((clip, _frames_of(clip)) for clip in _other_clips(scene))]
+    runs = _runs(shots)
     count = max(_affordable_frames(first.snapshot) // len(runs), FEWEST_IN_A_CLIP)
-    tried, sketches = [], []  # whole poses would take too much room, so the chosen are read again
-    for clip, frames in runs:
-        for shot in read(clip, _spread(frames, count)):
-            tried.append((clip, [shot.frame]))
+    runs = {clip: _spread(frames, count) for clip, frames in runs.items()}
+    tried = [(clip, frame) for clip, frames in runs.items() for frame in frames]
+    sketches = []  # whole poses would take too much room, so the chosen are read again
+    for clip, frames in runs.items():
+        for shot in _read(shots, clip, frames):
             sketches.append(Sketch.of(shot.snapshot))
-    if not tried:
-        return []
-    chosen = telling_poses(Sketch.of(first.snapshot), sketches)
-    return [shot for index in chosen for shot in read(*tried[index])]
+            yield Progress(LABEL, len(sketches) / len(tried))
+    poses: list[Shot] = []
+    for index in telling_poses(Sketch.of(first.snapshot), sketches) if tried else ():
+        clip, frame = tried[index]
+        poses += _read(shots, clip, [frame])
+        yield Progress(LABEL, 1.0)
+    return poses

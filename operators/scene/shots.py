@@ -66,10 +66,14 @@ class Shots:
             while batch:
                 yield from batch.pop(0)
 
-    def _read_batch(self, frames: Sequence[int]) -> list[list[Shot]]:
-        scene = bpy.data.scenes.get(self.scene_name)
-        if scene is None:
+    @property
+    def scene(self) -> Any:
+        if self.scene_name not in bpy.data.scenes:
             raise InputError(f'Scene "{self.scene_name}" is gone. Start again')
+        return bpy.data.scenes[self.scene_name]
+
+    def _read_batch(self, frames: Sequence[int]) -> list[list[Shot]]:
+        scene = self.scene
         for name in self.cameras:
             if name and name not in scene.objects:
                 raise InputError(f'Camera "{name}" is gone. Start again')

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
+from itertools import product
 from typing import Any
 
 import bpy
@@ -10,6 +11,7 @@ from ...core.audit.poses import circling
 from ...core.audit.settings import AuditSettings
 from ...core.audit.subject import Inventory
 from ...core.audit.walk import walk
+from ...core.base.tasks import Job, Progress, nth, portion
 from ...core.export.rules import Rule
 from ...core.scene.camera import Camera
 from ...core.scene.material import LIT
@@ -90,13 +92,14 @@ class SceneSubject:
         first = copy(shots)
         first.cameras, first.frames = shots.cameras[:1], shots.frames[:1]
         (self._still,) = first
-        self.inventory = _inventory(bpy.data.scenes[shots.scene_name], name, self._still.snapshot, rules, finder)
+        self.inventory = _inventory(shots.scene, name, self._still.snapshot, rules, finder)
         self._known = {0: self._still}
         self._shot_count = len(shots) if shots.cameras else 0
         self._added: list[Shot] = []  # after those of the scene's own cameras
 
-    def add_turntable(self, meters: float) -> None:
-        self._added += circling([self._still, *further_poses(self._shots, self._still)], meters, self._shots.size)
+    def add_turntable(self, meters: float) -> Job[None]:
+        poses = yield from portion(further_poses(self._shots, self._still), 0, 0.5)
+        self._added += yield from portion(circling([self._still, *poses], meters, self._shots.size), 0.5, 1)
 
     def add_cameras(self, cameras: Iterable[Camera]) -> None:
         """They see the first frame."""
@@ -135,23 +138,20 @@ class SceneSubject:
 
 def scene_subjects(
     name: str, shots: Shots, settings: AuditSettings, rules: list[Rule], reopen: Callable[[], Any] = lambda: None
-) -> list[SceneSubject]:
+) -> Job[list[SceneSubject]]:
     """One for each view layer that is rendered, in each of glTF's material variants."""
-    scene, finder, subjects = bpy.data.scenes[shots.scene_name], SourceFinder(), []
-    for layer in render_layers(scene):
-        for variant in DEFAULT_VARIANT, *variants_of(scene_objects(scene)):
-            own = copy(shots)
-            own.layer, own.reader = layer, SceneReader(LIT)
-            own.reader.variant = variant
-            subjects.append(SceneSubject(name, own, rules, reopen, finder))
-    # The floors need only be in the first layer.
-    walked = (
-        walk(subjects[0].inventory.snapshot, settings.floors, settings.eye_height, shots.size)
-        if settings.floors
-        else []
-    )
-    for subject in subjects:
+    variants = DEFAULT_VARIANT, *variants_of(scene_objects(shots.scene))
+    finder, subjects, walked = SourceFinder(), [], []
+    for layer, variant in product(render_layers(shots.scene), variants):
+        yield Progress("Reading the scene", 0.0)
+        own = copy(shots)
+        own.layer, own.reader = layer, SceneReader(LIT)
+        own.reader.variant = variant
+        subjects.append(SceneSubject(name, own, rules, reopen, finder))
+    if settings.floors:  # which need only be in the first layer
+        walked = yield from walk(subjects[0].inventory.snapshot, settings.floors, settings.eye_height, shots.size)
+    for index, subject in enumerate(subjects):
         if settings.distance:
-            subject.add_turntable(settings.distance)
+            yield from nth(subject.add_turntable(settings.distance), index, len(subjects))
         subject.add_cameras(walked)
     return subjects

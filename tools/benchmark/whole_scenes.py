@@ -28,7 +28,7 @@ from mipscope.operators.scene.subject import scene_subjects
 def _arguments(scene: Any, size: tuple[int, int], preset: str, textures: str = "") -> tuple[Any, ...]:
     """Those of the jobs, as the command line would give them."""
     settings, shading = AuditSettings(preset), Shading(Sampler(max_anisotropy=PRESETS[preset].max_anisotropy))
-    subjects = scene_subjects("", Shots(scene, size=size), settings, [])
+    subjects = drain(scene_subjects("", Shots(scene, size=size), settings, []))
     return subjects, settings, ExportSettings(quality="fast", textures=textures), shading, size
 
 

@@ -102,14 +102,15 @@ def _subjects(request: Request, given: Input, reopen: Callable[[], Any], problem
     name, rules = given.name or scene.name, scene_rules(scene) + request.rules
     reopen = reopen if is_batch else lambda: None
     try:
-        return scene_subjects(name, Shots(scene, request.camera, request.frames, request.size), settings, rules, reopen)
+        shots = Shots(scene, request.camera, request.frames, request.size)
+        return run_job(scene_subjects(name, shots, settings, rules, reopen))
     except InputError as error:
         if not is_batch and not settings.distance:
             raise
         problems.append(f'"{name}": {error}')
     blind = Shots(scene, "", request.frames, request.size)
     blind.cameras = []
-    return scene_subjects(name, blind, replace(settings, floors=()), rules, reopen)
+    return run_job(scene_subjects(name, blind, replace(settings, floors=()), rules, reopen))
 
 
 def open_input(request: Request, given: Input, moved: Callable[[str], str] | None = None) -> Opened:

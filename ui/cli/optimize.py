@@ -78,7 +78,7 @@ def _subjects(
         scene = open_scene(copy)
     except InputError as error:
         raise InputError(str(error).replace(str(copy), name)) from None
-    return scene_subjects(name, Shots(scene, arguments.camera, arguments.frames, size), settings, rules)
+    return run_job(scene_subjects(name, Shots(scene, arguments.camera, arguments.frames, size), settings, rules))
 
 
 def _assume_views(subjects: list[SceneSubject], given: _Given, shading: Shading, size: Size) -> None:
@@ -90,7 +90,7 @@ def _assume_views(subjects: list[SceneSubject], given: _Given, shading: Shading,
         return
     distance = filling_distance(subjects[0].inventory.snapshot, size)
     for subject in subjects if distance else ():
-        subject.add_turntable(distance)
+        run_job(subject.add_turntable(distance))
     lack = "no camera that sees a texture" if cameras else "no camera"
     viewer = "a viewer in which the asset fills a {}×{} screen".format(*size)
     say(f"With {lack} and no --distance, this assumes {viewer}, from {distance * given.meters_per_unit:.3g} m")
