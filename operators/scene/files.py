@@ -13,7 +13,7 @@ import bpy
 
 from ...core.base.errors import InputError
 from ...core.scene.scene_files import SCENE_SUFFIXES
-from .gltf_import import importable
+from .gltf_import import importable, wire_glossiness
 from .images import HOLDER
 
 SIDE_FILES = {".gltf": ".bin", ".obj": ".mtl"}  # as they are nearly always named
@@ -54,6 +54,7 @@ def _load(path: str, suffix: str) -> None:
     else:
         with importable(Path(path)) as file:
             bpy.ops.import_scene.gltf(filepath=str(file), import_pack_images=False)
+        wire_glossiness()
     for imported in bpy.context.scene, *bpy.data.images:
         imported[HOLDER] = path
 

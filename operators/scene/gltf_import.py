@@ -1,7 +1,8 @@
-"""Gets a glTF file's KTX2 textures and its packed geometry past Blender's importer.
+"""Gets a glTF file's KTX2 textures, glossiness and packed geometry past Blender's importer.
 
 Before 5.3 the importer refuses KHR_texture_basisu, and from then on it decodes such images into pixels without a file.
 For Draco and meshopt it needs libraries that the bpy module and distributions' builds may lack.
+It bakes glossiness into a second image, which the file does not have.
 """
 
 import json
@@ -11,10 +12,39 @@ from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import quote
 
+import bpy
+
 from ...core.export.gltf.document import BASIS, DRACO, MESHOPT, Document
 from ...core.export.gltf.reading import read_gltf
 
 EXTENSIONS = BASIS, DRACO, *MESHOPT
+SPECULAR_GLOSSINESS, GLOSSINESS = "KHR_materials_pbrSpecularGlossiness", "mipscope_glossiness"
+
+
+def _withhold_glossiness(document: Document) -> None:
+    """Extras become the imported material's properties."""
+    for material in document.array("materials"):
+        own = material.get("extensions", {}).get(SPECULAR_GLOSSINESS)
+        if (
+            isinstance(own, dict)
+            and "specularGlossinessTexture" in own
+            and isinstance(material.setdefault("extras", {}), dict)
+        ):
+            material["extras"][GLOSSINESS], own["glossinessFactor"] = own.get("glossinessFactor", 1), 0
+
+
+def wire_glossiness() -> None:
+    """After the import: roughness is 1 less the factor times the alpha of the specular color's image."""
+    for material in (each for each in bpy.data.materials if isinstance(each.get(GLOSSINESS), int | float)):
+        nodes, links = material.node_tree.nodes, material.node_tree.links
+        for image in [each for each in nodes if each.type == "TEX_IMAGE" and each.label == "SPECULAR COLOR"]:
+            math = nodes.new("ShaderNodeMath")
+            math.operation = "MULTIPLY_ADD"
+            math.inputs[1].default_value, math.inputs[2].default_value = -material[GLOSSINESS], 1
+            links.new(image.outputs["Alpha"], math.inputs[0])
+            links.new(
+                math.outputs[0], next(each for each in nodes if each.type == "BSDF_PRINCIPLED").inputs["Roughness"]
+            )
 
 
 def _write_copy(document: Document, folder: Path) -> Path:
@@ -40,13 +70,14 @@ def _write_copy(document: Document, folder: Path) -> Path:
 def importable(path: Path) -> Iterator[Path]:
     """The file itself, or a temporary copy without those extensions."""
     data = path.read_bytes()
-    named = {name for name in EXTENSIONS if name.encode() in data}
+    named = {name for name in (*EXTENSIONS, SPECULAR_GLOSSINESS) if name.encode() in data}
     del data
     if not named:
         yield path
         return
     document = read_gltf(path, with_images=False)
-    if named != {BASIS}:
+    _withhold_glossiness(document)
+    if named & {DRACO, *MESHOPT}:
         from ...core.export.gltf.packed.geometry import unpack_geometry
 
         unpack_geometry(document)

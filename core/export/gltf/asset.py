@@ -27,7 +27,7 @@ from .motion import (
 )
 from .reading import read_gltf
 from .samplers import mip_readings, show_as_closest
-from .slots import foreign_images, image_of, may_renumber, slots_of
+from .slots import fill_stand_ins, foreign_images, image_of, may_renumber, slots_of
 from .weight import Weight, weight_of
 from .writing import write_gltf, written_bytes
 
@@ -92,6 +92,7 @@ class Asset:
                 point_at(texture, sources[0]["source"])
         for index, material in enumerate(content.get("materials", [])):
             material.setdefault("name", f"Material_{index}")  # the importer cannot animate one that has none
+        fill_stand_ins(content)
         for sampler in content.get("samplers", []):
             show_as_closest(sampler)
         for index, (entry, data) in enumerate(zip(content.get("buffers", []), document.buffers, strict=True)):

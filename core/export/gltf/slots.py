@@ -7,17 +7,31 @@ from typing import Any, NamedTuple
 from .document import SOURCE_EXTENSIONS, Document, Json, is_index, objects_in, sources_of
 
 COLOR, DATA, ALPHA_ONLY = "color", "data", "alpha"
-# The slots that every Blender's importer wires up, by the object of a material that holds them.
+# The slots that we follow, by the object of a material that holds them.
 FOLLOWED_SLOTS = {
     "": {"normalTexture": DATA, "occlusionTexture": DATA, "emissiveTexture": COLOR},
     "pbrMetallicRoughness": {"baseColorTexture": COLOR, "metallicRoughnessTexture": DATA},
+    "KHR_materials_anisotropy": {"anisotropyTexture": DATA},
     "KHR_materials_clearcoat": dict.fromkeys(
         ("clearcoatTexture", "clearcoatRoughnessTexture", "clearcoatNormalTexture"), DATA
     ),
-    "KHR_materials_pbrSpecularGlossiness": {"diffuseTexture": COLOR},
+    "KHR_materials_diffuse_transmission": {
+        "diffuseTransmissionTexture": ALPHA_ONLY,
+        "diffuseTransmissionColorTexture": COLOR,
+    },
+    "KHR_materials_iridescence": {"iridescenceTexture": DATA, "iridescenceThicknessTexture": DATA},
+    "KHR_materials_pbrSpecularGlossiness": {"diffuseTexture": COLOR, "specularGlossinessTexture": COLOR},
     "KHR_materials_sheen": {"sheenColorTexture": COLOR, "sheenRoughnessTexture": ALPHA_ONLY},
     "KHR_materials_specular": {"specularColorTexture": COLOR, "specularTexture": ALPHA_ONLY},
     "KHR_materials_transmission": {"transmissionTexture": DATA},
+    "KHR_materials_volume": {"thicknessTexture": DATA},
+}
+# Not every Blender's importer wires up these slots. So it is shown one that reads the same channels, if that is free.
+STAND_INS = {
+    "iridescenceTexture": ("KHR_materials_clearcoat", "clearcoat", 1),
+    "iridescenceThicknessTexture": ("KHR_materials_clearcoat", "clearcoatRoughness", 1),
+    "diffuseTransmissionTexture": ("KHR_materials_sheen", "sheenRoughness", 1),
+    "diffuseTransmissionColorTexture": ("KHR_materials_sheen", "sheenColor", [1, 1, 1]),
 }
 # These name textures only as materials do, images only as textures do, and buffer views only by that word.
 KNOWN_EXTENSIONS = re.compile(
@@ -49,13 +63,30 @@ def _is_fallback(material: Json, name: str, kind: str) -> bool:
     return "KHR_materials_pbrSpecularGlossiness" in extensions and name == "metallicRoughnessTexture"
 
 
+def _lacks_stand_in(material: Json, name: str) -> bool:
+    if name not in STAND_INS:
+        return False
+    extension, stem, _ = STAND_INS[name]
+    holder = material["extensions"].get(extension, {})
+    return not isinstance(holder, dict) or f"{stem}Texture" in holder
+
+
 def slots_of(json: Json) -> Iterator[Slot]:
     for index, material in enumerate(json.get("materials", [])):
         holders = {"": material, "pbrMetallicRoughness": material.get("pbrMetallicRoughness")}
         for key, holder in (holders | material.get("extensions", {})).items():
             for name, kind in FOLLOWED_SLOTS.get(key, {}).items():
-                if isinstance(holder, dict) and name in holder and not _is_fallback(material, name, kind):
+                is_filled = isinstance(holder, dict) and name in holder
+                if is_filled and not (_is_fallback(material, name, kind) or _lacks_stand_in(material, name)):
                     yield Slot(index, holder, name, kind)
+
+
+def fill_stand_ins(json: Json) -> None:
+    """For the copy that Blender imports."""
+    for slot in [each for each in slots_of(json) if each.name in STAND_INS]:
+        extension, stem, factor = STAND_INS[slot.name]
+        holder = json["materials"][slot.material]["extensions"].setdefault(extension, {})
+        holder.update({f"{stem}Texture": slot.info, f"{stem}Factor": factor})
 
 
 def image_of(document: Document, slot: Slot) -> int | None:
