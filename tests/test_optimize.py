@@ -49,6 +49,13 @@ def shape_of(ktx2):
     return width, height, levels
 
 
+def pixels_of(file):
+    """RGBA, by other decoders than ours."""
+    if file.startswith(b"\xabKTX 20"):
+        return libktx.decode(file)[0]
+    return np.asarray(Image.open(io.BytesIO(file)).convert("RGBA"))
+
+
 def test_textures_become_small_basis_files_with_mips(optimize, tmp_path):
     file, words = optimize(quads([tinted(0, 1024)], [base_color(0)]), "--report", tmp_path / "report")
     width, height, levels = shape_of(albedo(file))
@@ -107,6 +114,16 @@ def test_what_no_codec_holds_becomes_a_small_png(optimize):
     file, words = optimize(quads([blobs(0, 1024)], [base_color(0)]), "--max-flip", 0.02)
     image = Image.open(io.BytesIO(albedo(file)))
     assert image.format == "PNG" and image.width <= 256 and "Pass" in words
+
+
+def test_what_only_its_own_pixels_hold_stays_and_leaves_room_for_the_rest(optimize):
+    file = io.BytesIO()
+    Image.fromarray(building.noise(16).repeat(2, 0).repeat(2, 1)[1:29, 1:29]).save(file, "JPEG", quality=20)
+    content = quads([tinted(0), tinted(1, 1024)], [base_color(0), base_color(1)])
+    content["images"][0] = {"uri": data_uri(file.getvalue()).replace("application/octet-stream", "image/jpeg")}
+    result, words = optimize(content)
+    assert "Pass" in words and "no Basis codec keeps it within the limit" in words
+    assert albedo(result) == file.getvalue() and shape_of(albedo(result, 1))[0] <= 128
 
 
 def test_webp_is_a_smaller_download(optimize):
@@ -341,6 +358,39 @@ def test_a_coat_is_judged_by_the_channel_that_it_reads(optimize):
     material["extensions"]["KHR_materials_clearcoat"]["clearcoatRoughnessTexture"] = {"index": 0}
     file, words = optimize(quads([picture], [material]) | {"extensionsUsed": ["KHR_materials_clearcoat"]})
     assert "Pass: FLIP" in words and "Even at full size" not in words and shape_of(file.images()[0])[0] < 128
+
+
+@libktx.needs_libktx
+@pytest.mark.parametrize(
+    ("extension", "slot", "factors", "read"),
+    [
+        ("volume", "thicknessTexture", {"thicknessFactor": 1}, [1]),
+        ("iridescence", "iridescenceTexture", {"iridescenceFactor": 1}, [0]),
+        ("iridescence", "iridescenceThicknessTexture", {"iridescenceFactor": 1}, [1]),
+        ("anisotropy", "anisotropyTexture", {"anisotropyStrength": 1}, [0, 1, 2]),
+        ("diffuse_transmission", "diffuseTransmissionTexture", {"diffuseTransmissionFactor": 1}, [3]),
+        ("diffuse_transmission", "diffuseTransmissionColorTexture", {"diffuseTransmissionFactor": 1}, [0, 1, 2]),
+        ("pbrSpecularGlossiness", "specularGlossinessTexture", {"glossinessFactor": 0.9}, [0, 1, 2, 3]),
+    ],
+)
+def test_the_maps_of_extensions_shrink_and_keep_what_is_read(optimize, tmp_path, extension, slot, factors, read):
+    picture, name = building.smooth(1024, 4, cells=3), f"KHR_materials_{extension}"
+    material = {"extensions": {name: {slot: {"index": 0}, **factors}}}
+    file, words = optimize(quads([picture], [material]) | {"extensionsUsed": [name]})
+    assert "Pass" in words and file.json["materials"] == [material]
+    assert validator_errors(file.path) == validator_errors(tmp_path / "in.gltf")
+    found = pixels_of(file.images()[0])
+    wanted = np.dstack([Image.fromarray(each).resize(found.shape[1::-1]) for each in np.moveaxis(picture, 2, 0)])
+    assert len(found) <= 256 and np.abs(found - np.float32(wanted))[..., read].mean(axis=(0, 1)).max() < 3
+
+
+def test_a_map_whose_stand_in_is_taken_is_kept(optimize):
+    extensions = {
+        "KHR_materials_iridescence": {"iridescenceTexture": {"index": 0}},
+        "KHR_materials_clearcoat": {"clearcoatTexture": {"index": 1}, "clearcoatFactor": 1},
+    }
+    file, _ = optimize(quads([blobs(0), blobs(1)], [{"extensions": extensions}]) | {"extensionsUsed": [*extensions]})
+    assert file.images()[0] == png(blobs(0)) and file.images()[1] != png(blobs(1))
 
 
 def test_the_closest_frame_of_a_moving_camera_decides(two_quads, optimize, tmp_path):

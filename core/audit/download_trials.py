@@ -6,18 +6,20 @@ halvings, and each round tries the sizes halfway between the pick and its neighb
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import compress, pairwise
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from ..export.recipe import Recipe, format_ladder
+from ..export.recipe import Recipe, format_ladder, own_format, plain_formats
+from ..export.settings import AUTO
 from ..scene.texture import Texture
 from ..texture.formats import Format
-from ..texture.mips.sizes import Size
-from .candidates import Choice, formats_at
+from ..texture.mips.sizes import Size, level_sizes
+from .candidates import Choice, fullest_choice, own_size
 from .docket import Docket
-from .trials import FLIP, Menu
+from .trials import FLIP, MAP_MEAN, Menu, with_choices
 
 Item = TypeVar("Item")
 
@@ -53,11 +55,6 @@ def _sizes_read(docket: Docket, texture: Texture, menu: Menu) -> list[Size]:
     """The smallest first. The full size is left out if no view reads it."""
     sizes = sorted({choice.size for choice in menu.choices}, key=math.prod)
     return sizes[:-1] if docket.finest(texture) and len(sizes) > 1 else sizes
-
-
-def _cannot_be_compressed(docket: Docket, menu: Menu) -> bool:
-    worst = np.max([errors[:, FLIP] for errors in menu.errors.values()], axis=0)
-    return bool(worst.min() > docket.settings.look_limit and not docket.settings.budget_bytes)
 
 
 def _item(items: Sequence[Item], place: int) -> Item:
@@ -96,6 +93,27 @@ def neighbors(docket: Docket, texture: Texture, menu: Menu, pick: Choice) -> lis
             for step in 0, 1:
                 rate = rates.ladder[rates.first + step] if is_new else min(filter(None, rates.ladder))
                 found.append(Choice(_item(sizes, place + rates.lift + step), format, rate))
-    if _cannot_be_compressed(docket, menu):  # a small PNG is better than a large texture that fails
-        found += [Choice(size, each) for size in sizes for each in formats_at(recipe, size) if each.family == "plain"]
     return [choice for choice in dict.fromkeys(found) if choice not in menu.choices]
+
+
+def _plain_choices(docket: Docket, texture: Texture, menu: Menu) -> list[Choice]:
+    recipe = docket.recipes[texture]
+    if own_format(recipe.source, recipe.settings) != AUTO or fullest_choice(recipe).format.family == "plain":
+        return []
+    sizes = {choice.size for choice in menu.choices}
+    halvings = [size for size in level_sizes(*own_size(recipe)) if size in sizes]
+    sizes.update(_halfway(*pair) for pair in pairwise(halvings))
+    return [Choice(size, plain_formats(recipe)[0]) for size in sorted(sizes)]
+
+
+def with_plain(docket: Docket, texture: Texture, menu: Menu) -> Iterator[Menu | None]:
+    """The last resort: the menu with those PNGs that look better than UASTC can. Yields as `try_texture` does."""
+    for grown in with_choices(docket, texture, menu, _plain_choices(docket, texture, menu)):
+        if grown is None:
+            yield None
+            continue
+        totals = np.sum(list(grown.errors.values()), axis=0)  # a row for each choice
+        is_old = np.array([choice in menu.choices for choice in grown.choices])
+        is_kept = is_old | (totals < totals[is_old].min(axis=0))[:, [FLIP, MAP_MEAN]].any(axis=1)
+        errors = {sample: own[is_kept] for sample, own in grown.errors.items()}
+        yield Menu(tuple(compress(grown.choices, is_kept)), grown.costs[is_kept], errors)

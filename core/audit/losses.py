@@ -96,6 +96,11 @@ class Losses:
             {owner: tile for owner, tile in self.worst_tiles.items() if tile.sample.view in views},
         )
 
+    def tiles_with(self, textures: Set[Texture]) -> "Losses":
+        """Only the worst tiles that show any of these."""
+        tiles = self.worst_tiles.items()
+        return Losses(worst_tiles={owner: it for owner, it in tiles if textures & it.sample.material.textures})
+
     def unaffected_by(self, changed: Set[Texture]) -> "Losses":
         """What still holds for a plan in which these textures differ.
 

@@ -2,20 +2,20 @@
 
 A few views are the proving ground, since verifying is the slow step. The first plans are verified there only to put
 the forecast right. After that a failure can only give back bytes, so the search ends: with a plan that passes, or with
-the textures that are to blame at their full size and best format.
+the textures that are to blame at their full size and best format. In a download those are then tried uncompressed, once.
 """
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from ..base.tasks import Job, fan_out, portion, thread_count
+from ..base.tasks import Job, fan_out, nth, portion, thread_count
 from ..scene.texture import Texture
 from .candidates import Choice, own_size
 from .docket import Docket, Plan
-from .download_trials import neighbors
+from .download_trials import neighbors, with_plain
 from .forecast import Forecast, Outcome, forecast
 from .losses import Failure, Losses, failures_in
 from .plan import Picks, foretold_flips, look_against_bytes, plan_within_budget, plan_within_limits
@@ -95,6 +95,7 @@ class Search:
     picks: Picks = field(default_factory=dict)
     outcomes: list[Outcome] = field(default_factory=list)
     strides: Picks = field(default_factory=dict)  # how many choices each gives back when the forecast sees no cure
+    tried_plain: set[Texture] = field(default_factory=set)
     is_settled: bool = False
 
     @cached_property
@@ -196,14 +197,17 @@ class Search:
             )
         return failures
 
+    def _downloaded(self, textures: Iterable[Texture]) -> list[Texture]:
+        """Those of which a download's menu may grow."""
+        recipes = {each: self.docket.recipes[each] for each in textures if not self.docket.is_fixed(each)}
+        return [each for each, own in recipes.items() if own.settings.platform.is_downloaded and not own.source.is_kept]
+
     def pick_anew(self) -> Job[None]:
         """For a download, try the choices around the picks, and pick again."""
         docket, picks, trials = self.docket, self.choose({}), {}
-        for texture, pick in picks.items():
-            recipe, menu = docket.recipes[texture], self.menus[texture]
-            if not recipe.settings.platform.is_downloaded or recipe.source.is_kept or docket.is_fixed(texture):
-                continue
-            if choices := neighbors(docket, texture, menu, menu.choices[pick]):
+        for texture in self._downloaded(picks):
+            menu = self.menus[texture]
+            if choices := neighbors(docket, texture, menu, menu.choices[picks[texture]]):
                 trials[texture] = with_choices(docket, texture, menu, choices)
         self.menus |= yield from _run_trials(trials)
         self.take(self.choose({}) if trials else picks)
@@ -230,36 +234,60 @@ class Search:
             self.strides[texture] *= 2
         self.take(better if floors == better else self.choose(floors))
 
-    def mend(self, verify: Verify, failures: list[Failure]) -> Job[None]:
+    def incompressible(self) -> list[Texture]:
+        """The textures of a download that are to blame for a failure, and have yet to be tried uncompressed."""
+        blamed = {texture for failure in self.failures() for texture in failure.blamed} - self.tried_plain
+        is_due = not self.docket.settings.budget_bytes
+        return self._downloaded(each for each in self.menus if is_due and each in blamed)
+
+    def give_up_compressing(self, textures: list[Texture]) -> Job[None]:
+        """Plan afresh, since one exact texture may leave room for the others to shrink.
+
+        What was measured of those is forgotten, as a cut-out's errors are charged to what lies behind it.
+        """
+        self.tried_plain.update(textures)
+        trials = {each: with_plain(self.docket, each, self.menus[each]) for each in textures}
+        self.menus |= yield from _run_trials(trials)
+        self.strides = dict.fromkeys(self.menus, 1)
+        self.outcomes = [each._replace(losses=each.losses.tiles_with(set(textures))) for each in self.outcomes]
+        yield from self.pick_anew()
+
+    def mend(self, verify: Verify) -> Job[None]:
         """Give back bytes until the plan passes where it has last failed."""
-        while failures:
+        while (failures := self.mendable()) or self.incompressible():
             yield from self.learn_worst_tiles()
-            self.give_back(failures)
-            yield from self.prove(verify, _gravest_views(failures))
-            failures = self.mendable()
+            views = _gravest_views(failures or self.failures())
+            if failures:
+                self.give_back(failures)
+            else:
+                yield from self.give_up_compressing(self.incompressible())
+                yield from self.tune(verify, views)
+            yield from self.prove(verify, views)
+
+    def tune(self, verify: Verify, views: set[int]) -> Job[None]:
+        """Put the forecast right on the proving ground, which at first includes these views."""
+        for step in range(TUNING_ROUNDS):
+            done = (step + 1) / (TUNING_ROUNDS + 1)
+            yield from nth(self.prove(verify, self.worst_views() | views), step, TUNING_ROUNDS + 1)
+            views = {failure.view for failure in failures_in(self.docket, self.losses)[:1]}
+            yield from portion(self.learn_worst_tiles(), done, done)
+            yield from portion(self.pick_anew(), done, done)
+        proving = self.worst_views() | views | self.spread_views()
+        yield from nth(self.prove(verify, proving), TUNING_ROUNDS, TUNING_ROUNDS + 1)
 
     def begin(self, verify: Verify) -> Job[None]:
         """Find a plan that passes on the proving ground."""
         self.menus = yield from portion(_make_menus(self.docket), 0, 0.6)
         self.strides = dict.fromkeys(self.menus, 1)
         yield from portion(self.pick_anew(), 0.6, 0.6)
-        proving = self.worst_views()
-        for step in range(TUNING_ROUNDS):
-            done = 0.6 + 0.3 * (step + 1) / TUNING_ROUNDS
-            yield from portion(self.prove(verify, proving), done - 0.3 / TUNING_ROUNDS, done)
-            gravest = {failure.view for failure in failures_in(self.docket, self.losses)[:1]}
-            yield from portion(self.learn_worst_tiles(), done, done)
-            yield from portion(self.pick_anew(), done, done)
-            proving = self.worst_views() | gravest
-        yield from portion(self.prove(verify, proving | self.spread_views()), 0.9, 1)
-        yield from portion(self.mend(verify, self.mendable()), 1, 1)
+        yield from portion(self.tune(verify, set()), 0.6, 1)
+        yield from portion(self.mend(verify), 1, 1)
 
     def resume(self, verify: Verify, found: Losses) -> Job[None]:
         """Take the losses in all the unverified views. The plan is then settled, or gives way to a better one."""
         self.note(found)
-        failures = self.mendable()
-        self.is_settled = not failures
-        yield from self.mend(verify, failures)
+        self.is_settled = not (self.mendable() or self.incompressible())
+        yield from self.mend(verify)
 
     def finish(self, verify: Verify) -> Job[None]:
         while not self.is_settled:

@@ -131,7 +131,8 @@ def _scores(docket: Docket, bench: _Bench, choices: Sequence[Choice]) -> Iterato
     chains = {}  # an engine may round a compressed size up
     for choice in choices:
         advised = choice.applied_to(recipe)
-        if choice.rate:  # its blocks depend on each other
+        # With a rate its blocks depend on each other, and a PNG gets the browser's mips.
+        if choice.rate or (recipe.settings.textures == "basis" and choice.format.family == "plain"):
             texels = docket.exported_texels(bench.texture, choice)
         else:
             if advised.size not in chains:

@@ -129,7 +129,8 @@ def level_encoder(recipe: Recipe, level: Array, index: int) -> LevelEncoder:
     texture = recipe.source.texture
     is_artists = index == 0 and level.shape[1::-1] == (texture.width, texture.height)
     is_lost = recipe.meaning.mask_channels == (ALPHA,) and format.channels < 4
-    if not masks or is_artists or is_lost or format.family == "plain" or format.name == "bc1a":
+    is_kept_as_it_is = is_artists or recipe.source.has_plain_mips  # a margin would fray a soft edge
+    if not masks or is_kept_as_it_is or is_lost or format.family == "plain" or format.name == "bc1a":
         return encoder
     for margin in MARGINS:
         if _coverage_miss(recipe, encoder) <= COVERAGE_TOLERANCE:

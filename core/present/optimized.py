@@ -64,6 +64,8 @@ class Optimized(NamedTuple):
             return finding.case.fault
         if finding.advised.source.is_kept:
             return "it is locked" if finding.advised.source.choices.lock else "it is a palette or pixel art"
+        if finding.advised.format.family == "plain" and self.audit.export.textures == "basis":
+            return "no Basis codec keeps it within the limit. A higher limit would let it be compressed"
         return "it is as small already"
 
     def _why_large(self, index: int) -> str:
