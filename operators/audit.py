@@ -16,6 +16,7 @@ from .latest_audit import Latest, Question, question_of
 from .preview_switch import toggle_preview
 
 if TYPE_CHECKING:
+    from ..core.audit.findings import Audit
     from ..core.audit.subject import Subject
     from ..core.export.source import Source
 
@@ -35,38 +36,43 @@ def _subjects(operator: JobOperator, scene: Any, question: Question, frame: int)
     return scene_subjects(bpy.data.filepath or scene.name, shots, question.settings, scene_rules(scene))
 
 
+def _audit_anew(operator: JobOperator, scene: Any) -> Job["Audit"]:
+    """Audit the scene, and make that the list."""
+    from ..core.audit.subject import subjects_digest
+    from ..core.jobs.audit import audit
+    from ..core.present.audit_rows import rows_of
+
+    question, frame = question_of(scene), scene.frame_current
+    subjects = yield from portion(_subjects(operator, scene, question, frame), 0, 0.03)
+    digest = yield from portion(subjects_digest(subjects), 0.03, 0.05)
+    # The platform's sampler: whatever the viewport is set to demonstrate must not decide what ships.
+    shading = Shading(Sampler(max_anisotropy=PRESETS[question.settings.preset].max_anisotropy))
+    result = yield from portion(audit(subjects, question.settings, question.export, shading, question.size), 0.05, 1)
+
+    context = bpy.context
+    Latest.rows, Latest.cured = rows_of(result), set()
+    context.view_layer.update()  # so that what we touched while reading is not taken for an edit
+    Latest.audit, Latest.question, Latest.frame, Latest.digest = result, question, frame, digest
+    Latest.object_count = len(context.scene.objects)
+    Latest.is_edited, listing = False, context.window_manager.mipscope
+    listing.rows.clear()
+    for row in Latest.rows:
+        listing.rows.add().name = row.name if row.is_heading else result.findings[row.first_finding].texture.title
+    if operator.is_sliced:  # a lit row would look as if the viewport showed its place
+        listing.active_row, listing.use_close_up = -1, False
+    redraw(["UI"])
+    return result
+
+
 class MIPSCOPE_OT_audit(JobOperator):
     """Find how small and how compressed each texture can be, and what is wrong with it. Nothing is changed"""
 
     bl_idname, bl_label = "mipscope.audit", "Audit Textures"
 
     def start(self, context: Any) -> Job[Any]:
-        from ..core.audit.subject import subjects_digest
-        from ..core.jobs.audit import audit
-
-        self._question, self._frame = question, frame = question_of(context.scene), context.scene.frame_current
-        subjects = yield from portion(_subjects(self, context.scene, question, frame), 0, 0.03)
-        self._digest = yield from portion(subjects_digest(subjects), 0.03, 0.05)
-        # The platform's sampler: whatever the viewport is set to demonstrate must not decide what ships.
-        shading = Shading(Sampler(max_anisotropy=PRESETS[question.settings.preset].max_anisotropy))
-        return (
-            yield from portion(audit(subjects, question.settings, question.export, shading, question.size), 0.05, 1)
-        )
+        return _audit_anew(self, context.scene)
 
     def finish(self, context: Any, result: Any) -> None:
-        from ..core.present.audit_rows import rows_of
-
-        Latest.rows, Latest.cured = rows_of(result), set()
-        context.view_layer.update()  # so that what we touched while reading is not taken for an edit
-        Latest.audit, Latest.question, Latest.frame, Latest.digest = result, self._question, self._frame, self._digest
-        Latest.object_count = len(context.scene.objects)
-        Latest.is_edited, listing = False, context.window_manager.mipscope
-        listing.rows.clear()
-        for row in Latest.rows:
-            listing.rows.add().name = row.name if row.is_heading else result.findings[row.first_finding].texture.title
-        if self.is_sliced:  # a lit row would look as if the viewport showed its place
-            listing.active_row, listing.use_close_up = -1, False
-        redraw(["UI"])
         self.warn(result.notes)
         self.report({"INFO"}, f"{result.saving_words}. {result.look_words}")
 
@@ -92,7 +98,7 @@ class MIPSCOPE_OT_pick_floors(bpy.types.Operator):
 
 
 def current_advice(operator: JobOperator, scene: Any) -> Job[list["Source"]]:
-    """The last audit's advice. Raises InputError if the settings or the scene have changed since."""
+    """The last audit's advice, or after a cure a new one's. Raises InputError if anything else has changed since."""
     from ..core.audit.subject import subjects_digest
     from ..core.export.source import merged_sources
 
@@ -100,6 +106,8 @@ def current_advice(operator: JobOperator, scene: Any) -> Job[list["Source"]]:
     assert audit is not None and question is not None
     if change := Latest.change_of_question(scene):
         raise InputError(change)
+    if Latest.cured:
+        audit = yield from _audit_anew(operator, scene)
     subjects = yield from portion(_subjects(operator, scene, question, Latest.frame), 0, 0.5)
     Latest.is_edited = Latest.digest != (yield from portion(subjects_digest(subjects), 0.5, 1))
     if Latest.is_edited:

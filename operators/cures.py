@@ -71,7 +71,17 @@ class MIPSCOPE_OT_set_non_color(_Cure):
         self.note_cure(f'"{result.name}" is now Non-Color')
 
 
-class MIPSCOPE_OT_pad_islands(_Cure):
+class _NewImageCure(_Cure):
+    """`prepare` returns a Replacement."""
+
+    def finish(self, context: Any, result: Any) -> None:
+        from .image_swaps import swap_image
+
+        image = swap_image(context.scene, result)
+        self.note_cure(f'The materials now use "{image.name}"')
+
+
+class MIPSCOPE_OT_pad_islands(_NewImageCure):
     """Grow the UV islands' edges outward in a new, packed image, which the materials then use"""
 
     bl_idname, bl_label = "mipscope.pad_islands", "Pad Islands"
@@ -97,11 +107,43 @@ class MIPSCOPE_OT_pad_islands(_Cure):
         yield Progress(self.bl_label, 1.0)
         return replacement
 
-    def finish(self, context: Any, result: Any) -> None:
-        from .image_swaps import swap_image
 
-        image = swap_image(context.scene, result)
-        self.note_cure(f'The materials now use "{image.name}"')
+class MIPSCOPE_OT_shrink_flat(_NewImageCure):
+    """Give the materials a packed image of 4×4 texels in the same color"""
+
+    bl_idname, bl_label = "mipscope.shrink_flat", "Shrink to 4×4"
+    kind = "flat"
+
+    def prepare(self, context: Any, finding: "Finding", fault: "Fault") -> Job[Any]:
+        from .image_swaps import Replacement
+
+        yield Progress(self.bl_label, 0.5)
+        # Not a value on the socket: the glTF exporter drops a constant that passes through other nodes.
+        mean = finding.texture.chain().levels[-1]
+        return Replacement.of(finding.case.source, "flat", mean.repeat(4, axis=0).repeat(4, axis=1))
+
+
+class MIPSCOPE_OT_use_original(_Cure):
+    """Give the materials the other image that has the same texels"""
+
+    bl_idname, bl_label = "mipscope.use_original", "Use the Other"
+    kind = "duplicate"
+
+    def prepare(self, context: Any, finding: "Finding", fault: "Fault") -> Job[Any]:
+        assert Latest.audit is not None
+        named = fault.figures["of"], fault.figures["of_file"] or ""
+        original = next(it.texture for it in Latest.audit.findings if (it.texture.name, it.texture.file) == named)
+        yield Progress(self.bl_label, 1.0)
+        return finding.texture, original
+
+    def finish(self, context: Any, result: Any) -> None:
+        from .image_swaps import show_instead, swappable_nodes
+
+        nodes, (other, *_) = (swappable_nodes(context.scene, texture) for texture in result)
+        if any(node.image.alpha_mode != other.image.alpha_mode for node in nodes):
+            raise InputError(f'"{result[0].name}" and "{other.image.name}" differ in their Alpha. Set both alike first')
+        show_instead(context.scene, nodes, other.image)
+        self.note_cure(f'The materials now use "{other.image.name}"')
 
 
 class MIPSCOPE_OT_use_advised_sizes(JobOperator):
@@ -146,4 +188,7 @@ class MIPSCOPE_OT_use_advised_sizes(JobOperator):
         self.report({"INFO"}, f"The materials now use {counted(count, 'smaller image')}")
 
 
-CURES = {each.kind: each for each in (MIPSCOPE_OT_set_non_color, MIPSCOPE_OT_pad_islands)}
+CURES = {
+    each.kind: each
+    for each in (MIPSCOPE_OT_set_non_color, MIPSCOPE_OT_pad_islands, MIPSCOPE_OT_shrink_flat, MIPSCOPE_OT_use_original)
+}

@@ -20,12 +20,11 @@ class MIPSCOPE_OT_write_godot_imports(JobOperator):
     def start(self, context: Any) -> Job[Any]:
         from ..core.jobs.godot_imports import check_is_for_godot, write_imports
 
-        audit = Latest.audit
-        assert audit is not None
-        check_is_for_godot(audit.settings)
+        assert Latest.audit is not None
+        check_is_for_godot(Latest.audit.settings)
         sources = yield from current_advice(self, context.scene)
         locked = {source.texture for source in sources if source.choices.lock}
-        return write_imports(each for each in audit.findings if each.texture not in locked)
+        return write_imports(each for each in Latest.audit.findings if each.texture not in locked)
 
     def finish(self, context: Any, result: Any) -> None:
         self.warn(result[:-1])

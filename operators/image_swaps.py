@@ -76,15 +76,22 @@ def _packed_image(replacement: Replacement) -> Any:
     return image
 
 
+def show_instead(scene: Any, nodes: list[Any], new: Any) -> None:
+    """The old image stays in the file, so that nothing is lost. The overlay and the Export panel follow the new."""
+    for node in nodes:
+        if node.image.is_editable:
+            node.image.use_fake_user = True
+        for name in "image", "export_image":
+            if getattr(scene.mipscope, name) == node.image.name:
+                setattr(scene.mipscope, name, new.name)
+        node.image = new
+
+
 def swap_image(scene: Any, replacement: Replacement) -> Any:
-    """The old image stays in the file, so that nothing is lost."""
     nodes = swappable_nodes(scene, replacement.source.texture)
     old, new = nodes[0].image, _packed_image(replacement)
     new.alpha_mode = "STRAIGHT" if old.alpha_mode == "PREMUL" else old.alpha_mode
     for name, _ in ImageChoices.options():
         setattr(new.mipscope, name, getattr(old.mipscope, name))
-    for node in nodes:
-        if node.image.is_editable:
-            node.image.use_fake_user = True
-        node.image = new
+    show_instead(scene, nodes, new)
     return new

@@ -165,7 +165,7 @@ class MIPSCOPE_OT_optimize(JobOperator):
             reason = messages[-1].removeprefix("mipscope: ") if messages else f"It ended with code {code}"
             raise InputError(f"Nothing was written. {reason}")
         notes = [each for each in messages if each.startswith(('"', "It is over", "With no"))]
-        return summary, [*lacks, *changes, *notes]
+        return f'Wrote "{path}". {summary}', [*lacks, *changes, *notes]
 
     def finish(self, context: Any, result: Any) -> None:
         summary, notes = result

@@ -15,7 +15,7 @@ from engine_runs.three import Model, draw_models, eyes_around, flips, with_expor
 from mipscope.core.audit.forecast import POWER, Forecast, Item
 from mipscope.core.audit.plan import foretold_flips, plan_within_budget, plan_within_limits
 from mipscope.core.base.tasks import set_thread_limit
-from mipscope.core.present.audit_rows import telling_parts
+from mipscope.core.present.audit_rows import shortened, telling_parts
 from mipscope.operators.latest_audit import Latest
 from PIL import Image, ImageDraw
 from pytest import approx
@@ -311,3 +311,26 @@ def test_rows_show_what_sets_names_apart():
     assert telling_parts(["a_hull_metal-a_hull_rough", "a_hull_diff"]) == ["metal-rough", "diff"]
     assert telling_parts(["wood", "wood.001"]) == ["wood", "wood.001"]
     assert telling_parts(["a.png"]) == ["a.png"] and telling_parts(["", "a"]) == ["", "a"]
+
+
+def test_names_that_are_too_long_stay_apart():
+    assert (
+        shortened("OcclusionRoughMetal", ["Normal"], 13) == "Occlus…hMetal" and shortened("Normal", [], 6) == "Normal"
+    )
+    rng = np.random.default_rng(0)
+    for _ in range(200):
+        name, place, room = "".join(rng.choice(list("abcdef"), 40)), int(rng.integers(40)), int(rng.integers(12, 30))
+        pair = [name, f"{name[:place]}X{name[place + 1 :]}"]
+        one, other = (shortened(each, pair, room) for each in pair)
+        assert one != other and len(one) <= room
+
+
+def test_tiling_is_not_advised_for_an_atlas_nor_for_a_scene_in_the_wrong_unit(scene, audit, tmp_path):
+    quad(file_image(tmp_path / "atlas.png", detailed(64)), 0.5, (-0.25, 0, 0), building.SQUARE / 2)
+    quad(file_image(tmp_path / "giant.png", building.noise(1024)), 0.5, (0.25, 0, 0), building.SQUARE / 256)
+    camera()
+    report = audit()
+    assert (
+        report["atlas.png"]["advice"].startswith("Enlarge to 256×256") and "tile" not in report["atlas.png"]["advice"]
+    )
+    assert "Check the scene's scale" in report["giant.png"]["advice"]

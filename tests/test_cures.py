@@ -50,7 +50,7 @@ def test_padding_cures_bleeding_in_a_new_image_that_is_saved_with_the_scene(ops,
     pixels[64:192, 64:192] = detailed(128) // 8 + (0, 180, 0)
     quad(file_image(tmp_path / "island.png", pixels), uvs=building.SQUARE / 2 + 0.25)
     scene.camera.data.ortho_scale, before = 8, (tmp_path / "island.png").read_bytes()
-    assert "bleed" in kinds(audited(ops, "island.png"))
+    assert [each.has_cure for each in audited(ops, "island.png").faults if each.kind == "bleed"] == [True]
     assert ops.pad_islands() == DONE
     bpy.ops.wm.open_mainfile(filepath=str(building.save_blend(tmp_path / "a.blend")))
     finding = audited(ops, "island_padded.png")
@@ -59,6 +59,54 @@ def test_padding_cures_bleeding_in_a_new_image_that_is_saved_with_the_scene(ops,
     assert (padded[64:192, 64:192] == pixels[64:192, 64:192]).all() and (padded[:40] == pixels[:40]).all()
     assert (padded[100, 52:64] == pixels[100, 64]).all()
     assert (tmp_path / "island.png").read_bytes() == before and "island.png" in bpy.data.images
+
+
+def test_islands_that_touch_are_not_offered_padding(ops, scene, tmp_path):
+    pixels = flat((255, 0, 0), 256)
+    pixels[:, 125:] = 0, 255, 0
+    image = file_image(tmp_path / "tight.png", pixels)
+    for side, (left, x) in enumerate([(-0.25, 0.425), (0.25, 0.4895)]):
+        quad(image, 0.5, (left, side / 100, 0), building.SQUARE * (1 / 16, 0.8) + (x, 0.1))
+    scene.camera.data.ortho_scale = 4
+    (fault,) = (each for each in audited(ops, "tight.png").faults if each.kind == "bleed")
+    assert not fault.has_cure and "too close together" in fault.message
+    assert ops.pad_islands() == DONE and "bleed" in kinds(audited(ops, "tight_padded.png"))
+
+
+def test_a_row_goes_to_its_own_texture_and_to_its_fault(ops, scene, tmp_path):
+    """One material. Its color bleeds along the right edge, and its roughness is hard to compress at the top left."""
+    color, rough = flat((0, 180, 0), 256), flat((128, 128, 128), 256)
+    color[:, 191:], color[160:176, 80:96], rough[72:88, 72:88] = (255, 0, 0), detailed(16) // 8, building.noise(16)
+    nodes = Nodes(file_image(tmp_path / "color.png", color))
+    second = nodes.add("TexImage", image=file_image(tmp_path / "rough.png", rough))
+    second.image.colorspace_settings.name = "Non-Color"
+    quad(nodes.link(second.outputs[0], "Roughness"), uvs=building.SQUARE * (0.495, 0.5) + 0.25)
+    scene.camera.data.ortho_scale = 4
+    bleeding = audited(ops, "color.png")
+    assert "bleed" in kinds(bleeding) and Latest.audit.worst_place(bleeding).middle[0] >= 76
+    assert max(Latest.audit.worst_place(audited(ops, "rough.png")).middle) <= 60
+
+
+def test_a_flat_image_and_a_copy_are_replaced_and_the_picture_stays(ops, scene, tmp_path):
+    pictures = {"flat": flat((200, 90, 20), 64), "a": detailed(32), "a copy": detailed(32)}
+    for place, (name, pixels) in enumerate(pictures.items()):
+        quad(file_image(tmp_path / f"{name}.png", pixels), 0.25, (place / 4 - 0.25, 0, 0))
+    before = building.picture("lit").rgba.copy()
+    assert "flat" in kinds(audited(ops, "flat.png")) and not ops.use_original.poll()
+    scene.mipscope.image = "flat.png"
+    assert ops.shrink_flat() == DONE and scene.mipscope.image == "flat_flat.png"
+    assert "duplicate" in kinds(audited(ops, "a copy.png")) and ops.use_original() == DONE
+    assert "flat" not in kinds(audited(ops, "flat_flat.png"))
+    assert len(Latest.audit.findings) == 2 and (building.picture("lit").rgba == before).all()
+
+
+def test_advised_sizes_follow_a_cure_without_being_asked_to_audit(ops, tmp_path):
+    nodes = Nodes(building.blank_image(4))
+    rough = nodes.add("TexImage", image=file_image(tmp_path / "rough.png", detailed(512)))
+    quad(nodes.link(rough.outputs[0], "Roughness"))
+    audited(ops, "rough.png")
+    assert ops.set_non_color() == ops.use_advised_sizes() == DONE
+    assert max(rough.image.size) <= 128 and rough.image.colorspace_settings.name == "Non-Color"
 
 
 def test_advised_sizes_keep_the_picture(ops, scene, tmp_path):

@@ -155,3 +155,17 @@ def test_every_kind_of_step_draws_on_the_full_screen(window):
         window.do(f"bpy.ops.mipscope.start_lecture(step={number})")
         assert window.ask("[task.failure for task in views()[0].tasks]") == [""] * 5
         assert window.ask("views()[0].drawn and views()[0].rect.width > 550 and views()[0].stage.layout.scale > 1.1")
+
+
+def test_escape_leaves_the_full_screen_and_the_lecture_goes_on(window):
+    assert window.ask("not space.show_region_header and not views()[0].reading")
+    window.move(0.5, 0.5)
+    window.input("key Escape")
+    window.do()
+    assert window.ask("space.show_region_ui, len(bpy.context.screen.areas), settings.lecture_step > 0") == [
+        True,
+        1,
+        True,
+    ]
+    window.input("key Escape")
+    assert window.ask("space.show_region_ui, len(bpy.context.screen.areas)") == [True, 1]

@@ -9,6 +9,7 @@ CLICKER_KEYMAPS = "Window", "View2D", "View2D Buttons List"
 KEYS = (
     *((keymap, "mipscope.next_step", "PAGE_DOWN", "PRESS") for keymap in CLICKER_KEYMAPS),
     *((keymap, "mipscope.previous_step", "PAGE_UP", "PRESS") for keymap in CLICKER_KEYMAPS),
+    ("Window", "mipscope.leave_full_screen", "ESC", "PRESS"),
     ("Screen Editing", "mipscope.leave_view", "MOUSEMOVE", "ANY"),
 )
 

@@ -90,5 +90,12 @@ class Docket:
     def source_texels(self, texture: Texture) -> Texels:
         return source_texels(self.recipes[texture], self.finest(texture))
 
+    def uncured_texels(self, texture: Texture) -> Texels | None:
+        """With the plain mips that show its fault. None if the source's texels are those."""
+        recipe = self.recipes[texture]
+        if recipe.source.has_plain_mips:
+            return None
+        return source_texels(replace(recipe, source=replace(recipe.source, has_plain_mips=True)), self.finest(texture))
+
     def exported_texels(self, texture: Texture, choice: Choice) -> Texels:
         return exported_texels(choice.applied_to(self.recipes[texture]), self.finest(texture))

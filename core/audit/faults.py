@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..base.limits import MAX_IMAGE_SIDE
 from ..base.words import counted
 from ..export.recipe import Recipe
+from ..export.source import Source
 from ..render.bleed import Bleed, find_bleed
 from ..render.islands import Islands
 from ..scene.slots import COLOR_SLOTS
@@ -21,12 +21,16 @@ SHIMMERS = 3.0  # in 1/255
 UNVIEWED_LEVEL = 2  # without views, these levels are taken to be read
 TAP_REACH = 1.5  # of its level's texels, from an island's edge
 WIDEST_PADDING = 1 / 16  # of a side; more would leave no room for the islands
+PADDING_HELPS = 0.5  # if it leaves less than this share of the bleed
+LARGEST_GPU_SIDE = 16384
+UNLIKELY_FACTOR = 64  # whoever seems to need so many more texels a side has rather modeled in the wrong unit
 
 
 class Fault(NamedTuple):
     kind: str
     message: str
     figures: dict[str, Any]
+    has_cure: bool = True  # false where the usual one for its kind would not help
 
 
 def wrong_tag(recipe: Recipe) -> Fault | None:
@@ -60,14 +64,18 @@ def _curable_level(texture: Texture, stats: TextureStats | None) -> int:
     return min(_coarsest_read(texture, stats), math.floor(math.log2(widest / TAP_REACH)))
 
 
+def _padding_for(level: int) -> int:
+    return math.ceil(TAP_REACH * (1 << level))
+
+
 def visible_bleed(recipe: Recipe, islands: Islands, stats: TextureStats | None) -> Bleed | None:
     texture = recipe.source.texture
     if recipe.source.usage.closest or recipe.meaning.is_weighted:  # what lies around a cut-out's islands is clear
         return None
     coarsest = _curable_level(texture, stats)
     if stats is None:
-        return find_bleed(islands, texture, coarsest)
-    bleed = find_bleed(islands, texture, coarsest) if stats.finest <= coarsest else None
+        return find_bleed(islands, texture, coarsest, _padding_for(coarsest))
+    bleed = find_bleed(islands, texture, coarsest, _padding_for(coarsest)) if stats.finest <= coarsest else None
     if bleed is None:
         return None
     rows, columns = (
@@ -78,13 +86,15 @@ def visible_bleed(recipe: Recipe, islands: Islands, stats: TextureStats | None) 
 
 def bleeding(texture: Texture, bleed: Bleed, stats: TextureStats | None) -> Fault:
     coarsest = _curable_level(texture, stats)
-    padding = math.ceil(TAP_REACH * 2**coarsest)
-    message = (
-        f"Foreign color reaches {counted(bleed.island_count, 'UV island')} {_onset(stats, bleed.level)}. "
-        f"Pad the islands by {padding} texels to keep them clean down to level {coarsest}"
-    )
+    padding, helps = _padding_for(coarsest), bleed.left_by_padding < PADDING_HELPS
+    remedy = f"Pad the islands by {padding} texels to keep them clean down to level {coarsest}"
+    if bleed.left_by_padding:
+        repack = f"pack the UVs {2 * padding} texels apart, and bake again"
+        remedy = f"Padding by {padding} texels cures most of it. For the rest, {repack}"
+        remedy = remedy if helps else f"They lie too close together for padding: {repack}"
+    message = f"Foreign color reaches {counted(bleed.island_count, 'UV island')} {_onset(stats, bleed.level)}. {remedy}"
     figures = {"level": bleed.level, "distance": _distance_of(stats, bleed.level), "padding": padding}
-    return Fault("bleed", message, figures)
+    return Fault("bleed", message, figures, has_cure=helps)
 
 
 def dissolving(recipe: Recipe, stats: TextureStats | None) -> Fault | None:
@@ -108,25 +118,28 @@ def shimmering(recipe: Recipe, flicker: float) -> Fault | None:
     return Fault("shimmer", message, {"flicker": flicker})
 
 
-def enlargement(texture: Texture, lod: float) -> str:
+def enlargement(source: Source, lod: float) -> str:
     """What would bring a texel down to about one pixel."""
     factor = 2 ** round(-lod)
-    width, height = texture.width * factor, texture.height * factor
-    if max(width, height) > MAX_IMAGE_SIDE:
-        return f"Tile it {factor}× as densely"
-    return f"Enlarge to {width}×{height}, or tile it {factor}× as densely"
+    width, height = source.texture.width * factor, source.texture.height * factor
+    is_atlas = source.used is not None and not source.used.mask((GRID * 4, GRID * 4)).all()
+    if max(width, height) <= LARGEST_GPU_SIDE:
+        return f"Enlarge to {width}×{height}" + ("" if is_atlas else f", or tile it {factor}× as densely")
+    if is_atlas or factor >= UNLIKELY_FACTOR:
+        return f"It would need {factor}× the texels a side. Check the scene's scale, and how close the views come"
+    return f"Tile it {factor}× as densely"
 
 
-def too_small(texture: Texture, lod: float) -> Fault:
-    factor = 2 ** round(-lod)
+def too_small(source: Source, lod: float) -> Fault:
+    texture, factor = source.texture, 2 ** round(-lod)
     figures = {"needed_size": [texture.width * factor, texture.height * factor], "tiling": factor}
-    return Fault("too-small", f"A texel spans {2**-lod:.1f} pixels up close. {enlargement(texture, lod)}", figures)
+    return Fault("too-small", f"A texel spans {2**-lod:.1f} pixels up close. {enlargement(source, lod)}", figures)
 
 
 def over_limit(failure: Failure, view_name: str, has_budget: bool) -> Fault:
-    cause = "Within the budget" if has_budget else "Even at full size and in the best format that it may have"
+    cause = "Within the budget" if has_budget else "Even at full size in its best format"
     remedy = "Raise the budget" if has_budget else "Lock it to leave it uncompressed, or raise the limit"
-    return Fault("over-limit", f'{cause}, {failure.words}, from "{view_name}". {remedy}', {"excess": failure.excess})
+    return Fault("over-limit", f'{cause}, {failure.words} in "{view_name}". {remedy}', {"excess": failure.excess})
 
 
 def flat(color: list[float]) -> Fault:

@@ -18,7 +18,7 @@ from ..texture.sampling.settings import Sampler
 from .baseline import Baseline
 from .case import Case
 from .faults import Fault, enlargement
-from .losses import Losses, Pictures
+from .losses import Losses, Pictures, Place
 from .measure import TextureStats
 from .settings import MATERIAL_GUARD, TILE_GUARD, AuditSettings
 from .subject import View
@@ -91,7 +91,7 @@ class Finding:
         if saved:
             action += f", which saves {byte_count(saved)}" if saved > 0 else f", which takes {byte_count(-saved)} more"
         if self.verdict == "too-small" and self.stats:
-            cure = enlargement(self.texture, self.stats.lod)
+            cure = enlargement(self.case.source, self.stats.lod)
             return f"{cure}. Until then, {action[0].lower()}{action[1:]}" if saved else cure
         if self.verdict == "mixed":
             return f"Even out its texel density. Until then, {action[0].lower()}{action[1:]}"
@@ -186,8 +186,11 @@ class Audit:
             sorted(groups.items(), key=lambda group: sum(each.advised_bytes - each.bytes_now for each in group[1]))
         )
 
-    def worst_place(self, finding: Finding) -> Pictures | None:
-        """Where the advice shows most, among the materials that have this texture."""
+    def worst_place(self, finding: Finding) -> Pictures | Place | None:
+        """The texture's own. If it is over a limit, or does not change, where its materials change most."""
+        place = self.losses.places.get(finding.texture)
+        if place and not any(fault.kind == "over-limit" for fault in finding.faults):
+            return place
         crops = (crop for material, crop in self.losses.crops.items() if finding.texture in material.textures)
         return max(crops, key=lambda crop: crop.rank, default=None)
 

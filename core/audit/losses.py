@@ -59,7 +59,19 @@ class WorstTile(NamedTuple):
         return self.error, -self.sample.view
 
 
-Ranked = TypeVar("Ranked", Pictures, WorstTile)
+class Place(NamedTuple):
+    """Where the cure of a texture's mips shows most, or else its advice."""
+
+    error: float
+    view: View
+    middle: tuple[int, int]  # x and y
+
+    @property
+    def rank(self) -> tuple[float, int]:
+        return self.error, -self.view.number
+
+
+Ranked = TypeVar("Ranked", Pictures, WorstTile, Place)
 
 
 def _worse(ours: Mapping[Key, Ranked], theirs: Mapping[Key, Ranked]) -> dict[Key, Ranked]:
@@ -75,6 +87,7 @@ class Losses:
     crops: Mapping[MaterialId, Pictures] = field(default_factory=dict)  # around each material's worst tile
     worst: Pictures | None = None  # the whole of the worst view
     first: Pictures | None = None  # and of the first, which shows an asset best
+    places: Mapping[Texture, Place] = field(default_factory=dict)
 
     def joined(self, other: "Losses") -> "Losses":
         return Losses(
@@ -85,6 +98,7 @@ class Losses:
             _worse(self.crops, other.crops),
             max(filter(None, (self.worst, other.worst)), key=lambda each: each.rank, default=None),
             min(filter(None, (self.first, other.first)), key=lambda each: each.view.number, default=None),
+            _worse(self.places, other.places),
         )
 
     def within(self, views: Set[int]) -> "Losses":
@@ -119,7 +133,8 @@ class Losses:
         if flips and (worst is None or max(flips) > worst.rank):
             again.add(-max(flips)[1])
         rest = self.within(views - again)
-        return replace(rest, crops=crops, worst=worst, first=first)
+        places = {texture: place for texture, place in self.places.items() if texture not in changed}
+        return replace(rest, crops=crops, worst=worst, first=first, places=places)
 
     @property
     def flip(self) -> float | None:
@@ -161,13 +176,11 @@ def _look_failures(docket: Docket, view: int, losses: Mapping[MaterialId, Loss])
     if flip > limit:
         involved = frozenset().union(*(material.textures for material in losses))
         blamed = frozenset().union(*(material.textures for material, loss in losses.items() if loss.mean > limit))
-        yield Failure(
-            view, flip / limit, f"the view has a FLIP of {flip:.3f}, and may have {limit:g}", blamed, involved
-        )
+        yield Failure(view, flip / limit, f"the picture differs by FLIP {flip:.3f} (limit {limit:g})", blamed, involved)
     for material, loss in losses.items():
         for what, error, guard in ("", loss.guarded_mean, MATERIAL_GUARD), ("a tile of ", loss.worst_tile, TILE_GUARD):
             if error > limit * guard:
-                words = f'{what}"{material.name}" has a FLIP of {error:.3f}, and may have {limit * guard:g}'
+                words = f'{what}"{material.name}" differs by FLIP {error:.3f} (limit {limit * guard:g})'
                 yield Failure(view, error / limit / guard, words, material.textures, material.textures)
 
 
@@ -179,7 +192,7 @@ def _map_failures(docket: Docket, view: int, texture: Texture, loss: Loss) -> It
         ("worst tile's", loss.worst_tile, settings.tile_limit),
     ):
         if error > limit + MAP_SLACK:
-            words = f"its {what} error as a map is {error:.2f}{unit}, and may be {limit:g}{unit}"
+            words = f"its {what} error as a map is {error:.2f}{unit} (limit {limit:g}{unit})"
             yield Failure(view, error / (limit + MAP_SLACK), words, only, only)
 
 

@@ -2,7 +2,7 @@
 
 A few views are the proving ground, since verifying is the slow step. The first plans are verified there only to put
 the forecast right. After that a failure can only give back bytes, so the search ends: with a plan that passes, or with
-the textures that are to blame at their full size and best format. In a download those are then tried uncompressed, once.
+the textures that are to blame at their full size and best format. In a download those are then tried uncompressed.
 """
 
 from collections import defaultdict, deque

@@ -81,7 +81,7 @@ class Judge:
         if color := flat_color(texture):
             found.append(faults.flat(color))
         elif stats and verdict in ("too-small", "mixed") and stats.lod < MAGNIFIED:
-            found.append(faults.too_small(texture, stats.lod))
+            found.append(faults.too_small(self.docket.cases[texture].source, stats.lod))
         if texture in self.originals and not color:
             found.append(faults.duplicate(self.originals[texture]))
         return found

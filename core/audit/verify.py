@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -24,8 +24,8 @@ from ..scene.snapshot import Snapshot
 from ..scene.texture import Texture
 from ..texture.sampling.texels import Texels
 from .docket import Docket, Plan
-from .losses import Loss, Losses, Pictures, WorstTile, crop_error, view_flip
-from .map_errors import MapErrors
+from .losses import Loss, Losses, Pictures, Place, WorstTile, crop_error, view_flip
+from .map_errors import MAP_TILE, MapErrors
 from .samples import MaterialId, cells_of_tile, take_sample
 from .settings import TILE_GUARD
 from .subject import View
@@ -44,6 +44,7 @@ class _Shaded(NamedTuple):
     before: Array
     after: Array
     maps: list[tuple[Texture, MapErrors]]
+    cures: list[tuple[Texture, MapErrors]]  # between faulty mips and cured ones
 
 
 @dataclass(frozen=True)
@@ -71,12 +72,16 @@ class _Versions:
         texels = [version(fetch.use.texture) for version in (self.before, self.after) for fetch in fragments.fetches]
         both = read_together(fragments.fetches * 2, texels, self.docket.shading.sampler)
         before, after = both[: len(fragments.fetches)], both[len(fragments.fetches) :]
-        maps = []
+        maps, cures = [], []
         for fetch, one, other in zip(fragments.fetches, before, after, strict=True):
-            meaning = self.docket.recipes[fetch.use.texture].meaning
-            maps.append((fetch.use.texture, MapErrors.between(meaning, one, other, fragments.places_of(fetch), width)))
+            texture, places = fetch.use.texture, fragments.places_of(fetch)
+            meaning = self.docket.recipes[texture].meaning
+            maps.append((texture, MapErrors.between(meaning, one, other, places, width)))
+            if (uncured := self.docket.uncured_texels(texture)) is not None:
+                faulty = fetch.read(uncured, self.docket.shading.sampler)
+                cures.append((texture, MapErrors.between(meaning, faulty, one, places, width)))
         colors = fragments.shaded(before)
-        return _Shaded(fragments.for_painting(), colors, fragments.shaded(after) if after else colors, maps)
+        return _Shaded(fragments.for_painting(), colors, fragments.shaded(after) if after else colors, maps, cures)
 
 
 @kernel
@@ -119,12 +124,17 @@ def _worst_tile(
     return WorstTile(error, max(samples, key=lambda sample: len(sample.fragments.places)))
 
 
-def _map_errors(shaded: list[_Shaded]) -> Mapping[Texture, MapErrors]:
+def _map_errors(by_patch: Iterable[list[tuple[Texture, MapErrors]]]) -> Mapping[Texture, MapErrors]:
     parts: dict[Texture, list[MapErrors]] = defaultdict(list)
-    for patch in shaded:
-        for texture, errors in patch.maps:
+    for maps in by_patch:
+        for texture, errors in maps:
             parts[texture].append(errors)
     return {texture: MapErrors.joined(own) for texture, own in parts.items()}
+
+
+def _place(view: View, errors: MapErrors) -> Place:
+    top, left = errors.worst_corner
+    return Place(crop_error(errors.worst_tile, view), view, (left + MAP_TILE // 2, top + MAP_TILE // 2))
 
 
 def _is_worst_yet(error: float, earlier: Pictures | WorstTile | None) -> bool:
@@ -159,8 +169,10 @@ def verify(docket: Docket, plan: Plan, known: Losses, view: View, snapshot: Snap
         is_near = worst > NEAR_LIMIT * TILE_GUARD * settings.look_limit
         if is_near and _is_worst_yet(worst, known.worst_tiles.get(material)):
             worst_tiles[material] = _worst_tile(docket, view, geometry, [number], worst, *corners[int(tile)].tolist())
-    maps = {}
-    for texture, found in _map_errors(shaded).items():
+    maps, map_errors = {}, _map_errors(patch.maps for patch in shaded)
+    changes = {**map_errors, **_map_errors(patch.cures for patch in shaded)}
+    places = {texture: _place(view, found) for texture, found in changes.items() if found.worst_tile > 0}
+    for texture, found in map_errors.items():
         maps[texture] = Loss(found.pixels, found.mean, found.worst_tile)
         is_near = docket.limits_map(texture) and found.worst_tile > NEAR_LIMIT * settings.tile_limit
         if is_near and _is_worst_yet(found.worst_tile, known.worst_tiles.get(texture)):
@@ -169,4 +181,6 @@ def verify(docket: Docket, plan: Plan, known: Losses, view: View, snapshot: Snap
             ]
             worst_tiles[texture] = _worst_tile(docket, view, geometry, wearers, found.worst_tile, *found.worst_corner)
     whole = Pictures(view_flip(materials), view, before.packed, after.packed) if materials else None
-    return Losses({view.number: view}, {view.number: materials}, {view.number: maps}, worst_tiles, crops, whole, whole)
+    return Losses(
+        {view.number: view}, {view.number: materials}, {view.number: maps}, worst_tiles, crops, whole, whole, places
+    )

@@ -22,7 +22,7 @@ def write_slide(slide: Slide, folder: Path) -> Job[Path]:
     first = drawn[0]
     sizes = card_sizes(slide.cards, first.side.overlay, bool(first.side.previews))
     layout = stage(SIZE, (camera.width, camera.height), sizes, True, SCALE)
-    cards = {"legend": legend_card(first.picture, first.side.shading, layout.scale)}
+    cards = {"legend": legend_card(first.picture, [each.side.shading for each in drawn], layout.scale)}
     if slide.probe:
         probed = drawn[-1] if slide.probe[0] + 0.5 >= slide.split * camera.width else first
         cards["probe"] = yield from make_probe_card(probed, slide.probe, layout.scale)

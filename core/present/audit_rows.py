@@ -1,7 +1,7 @@
 """The rows of the audit's list. A sidebar is narrow, so a name shows only what sets it apart from its neighbors."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -19,8 +19,8 @@ class Row(NamedTuple):
     is_heading: bool = False
 
 
-def _shared_count(lists: Sequence[list[str]]) -> int:
-    """How many words they all start with."""
+def _shared_count(lists: Sequence[Sequence[str]]) -> int:
+    """How many words, or letters, they all start with."""
     return len(list(takewhile(lambda words: len(set(words)) == 1, zip(*lists, strict=False))))
 
 
@@ -38,6 +38,19 @@ def telling_parts(names: Sequence[str]) -> list[str]:
         again.sub("", "".join(words[start : len(words) - end])).rstrip("_-. ") or name
         for words, name in zip(split, names, strict=True)
     ]
+
+
+def shortened(name: str, others: Iterable[str], room: int) -> str:
+    """Blender would cut off the end. We keep both ends, or else the place where it differs from the likest other."""
+    if len(name) <= room:
+        return name
+    head = room // 2
+    tail = room - 1 - head
+    alike = [each for each in others if each != name and (each[:head], each[-tail:]) == (name[:head], name[-tail:])]
+    if not alike:
+        return f"{name[:head]}…{name[-tail:]}"
+    start = max(_shared_count([name, each]) for each in alike) - room // 3
+    return f"…{name[start:]}" if len(name) - start < room else f"…{name[start : start + room - 2]}…"
 
 
 def _names(findings: Sequence[Finding]) -> list[str]:

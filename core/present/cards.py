@@ -83,9 +83,9 @@ def caption_card(number: int, width: int, scale: float) -> Array:
     return np.array(image)
 
 
-def legend_card(picture: Picture, shading: Shading, scale: float) -> Array:
+def legend_card(picture: Picture, shadings: Sequence[Shading], scale: float) -> Array:
     card = Card(scale, height=200)
-    card.heading(picture.overlay.label, settings_line(picture, shading))
+    card.heading(picture.overlay.label, settings_line(picture, *shadings))
     if picture.overlay.ramp:
         key = legend(picture.overlay, card.image.width)
         card.paste(key, 0, card.y)

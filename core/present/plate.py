@@ -37,9 +37,10 @@ def _filter_words(picture: Picture, shading: Shading) -> list[str]:
     return words
 
 
-def settings_line(picture: Picture, shading: Shading) -> str:
-    height, width = picture.packed.shape
-    return " · ".join([*_filter_words(picture, shading), f"{width}×{height}"])
+def settings_line(picture: Picture, *shadings: Shading) -> str:
+    """Of the sides of a split, only what they share. Their titles say the rest."""
+    (height, width), (first, *others) = picture.packed.shape, (_filter_words(picture, each) for each in shadings)
+    return " · ".join([*(word for word in first if all(word in other for other in others)), f"{width}×{height}"])
 
 
 def key_line(picture: Picture) -> str:

@@ -1,5 +1,6 @@
 """How much a level mixes foreign color into a UV island: a bilinear tap, against that tap over the island alone."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,9 +10,10 @@ from ..base.memo import remember
 from ..base.native.jit import inline, kernel
 from ..scene.texture import Texture
 from ..scene.uv_layout import layouts_of
+from ..texture.mips.padding import padded
 from ..texture.mips.transfer import converted
 from ..texture.sampling.rows import U, V
-from .islands import Islands, find_islands
+from .islands import FREE, Islands, find_islands
 from .shading.surface import Surface
 
 PROBES = 8  # across each of a tap's four texels
@@ -67,13 +69,20 @@ def _bleed(labels: Array, pixels: Array, spots: Array, islands: Array, sides: Ar
                 out[index] = max(gap - 1.5 * grain, 0) * foreign[0] / (own[0] + foreign[0])
 
 
-def _bleeding(islands: Islands, texture: Texture, uv: Array, owners: Array, levels: Array) -> Array:
-    chain, (height, width) = texture.chain(), islands.labels.shape
-    shrink = max(0, round(np.log2(chain.width / width)))
-    level = chain.levels[min(shrink, len(chain.levels) - 1)]
-    pixels = remember(("bytes", texture), lambda: converted(level, chain.srgb, np.uint8, chain.srgb))
+def _shrink(islands: Islands, texture: Texture) -> int:
+    """The level that is about as large as the map of islands."""
+    return max(0, round(np.log2(texture.width / islands.labels.shape[1])))
+
+
+def _bytes_of(islands: Islands, texture: Texture) -> Array:
+    chain = texture.chain()
+    level = chain.levels[min(_shrink(islands, texture), len(chain.levels) - 1)]
+    return remember(("bytes", texture), lambda: converted(level, chain.srgb, np.uint8, chain.srgb))
+
+
+def _bleeding(islands: Islands, pixels: Array, shrink: int, uv: Array, owners: Array, levels: Array) -> Array:
     out, sides = np.empty(len(uv), np.float32), 1 << np.maximum(levels.astype(np.int64) - shrink, 0)
-    _bleed(islands.labels, pixels, uv * (width, height), owners, sides, np.zeros((2, 5)), out)
+    _bleed(islands.labels, pixels, uv * islands.labels.shape[::-1], owners, sides, np.zeros((2, 5)), out)
     return out * (levels >= shrink)
 
 
@@ -81,21 +90,38 @@ class Bleed(NamedTuple):
     level: int  # the first that shows it
     island_count: int
     mask: Array  # where the islands lie that bleed at any level read; row 0 at v = 0
+    amount: float  # the visible color shifts, summed over the outlines and the levels
+    left_by_padding: float = 0.0  # a share of that; above 0 if islands lie too close together
 
 
-def find_bleed(islands: Islands, texture: Texture, coarsest: int) -> Bleed | None:
-    owners, first, bleeding = islands.border_islands, None, np.zeros(0, np.int32)
+def _bleed_in(islands: Islands, pixels: Array, shrink: int, coarsest: int) -> Bleed | None:
+    owners, first, bleeding, amount = islands.border_islands, None, np.zeros(0, np.int32), 0.0
     ids, owner_places, points = np.unique(owners, return_inverse=True, return_counts=True)
     for level in range(coarsest + 1 if len(owners) else 0):
-        shows = _bleeding(islands, texture, islands.border, owners, np.full(len(owners), level)) > VISIBLE
-        counts = np.bincount(owner_places, shows)
+        shifts = _bleeding(islands, pixels, shrink, islands.border, owners, np.full(len(owners), level))
+        counts = np.bincount(owner_places, shifts > VISIBLE)
         found = (counts >= BLEEDING_POINTS) & (counts >= BLEEDING_SHARE * points)
+        amount += float(shifts[shifts > VISIBLE].sum())
         if counts[found].sum() >= OUTLINE_SHARE * len(owners):
             first, bleeding = level if first is None else first, np.union1d(bleeding, ids[found])
     if first is None:
         return None
     step = -(-max(islands.labels.shape) // MASK_SIDE)
-    return Bleed(first, len(bleeding), np.isin(islands.labels[step // 2 :: step, step // 2 :: step], bleeding))
+    return Bleed(first, len(bleeding), np.isin(islands.labels[step // 2 :: step, step // 2 :: step], bleeding), amount)
+
+
+def find_bleed(islands: Islands, texture: Texture, coarsest: int, padding: int) -> Bleed | None:
+    """Where there is some, try the cure too: `padding` texels around each island."""
+    pixels, shrink = _bytes_of(islands, texture), _shrink(islands, texture)
+    found = _bleed_in(islands, pixels, shrink, coarsest)
+    if found is None:
+        return None
+    rows, columns = (
+        np.arange(side) * own // side for side, own in zip(islands.labels.shape, pixels.shape, strict=False)
+    )
+    pixels = padded(pixels[rows][:, columns], islands.labels != FREE, -(-padding >> shrink), ("clamp", "clamp"))
+    left = _bleed_in(islands, pixels, shrink, coarsest)
+    return found._replace(left_by_padding=left.amount / found.amount) if left else found
 
 
 def bleed(surface: Surface) -> Array:
@@ -116,7 +142,5 @@ def bleed(surface: Surface) -> Array:
     for column, row in nearby[1:]:  # a pixel at the very edge may fall on a texel outside
         owners = np.where(owners == -1, islands.labels[row, column], owners)
     finer, blend = np.divmod(surface.footprints.level, 1)
-    return (
-        _bleeding(islands, texture, uv, owners, finer) * (1 - blend)
-        + _bleeding(islands, texture, uv, owners, finer + 1) * blend
-    )
+    shifts_at = partial(_bleeding, islands, _bytes_of(islands, texture), _shrink(islands, texture), uv, owners)
+    return shifts_at(finer) * (1 - blend) + shifts_at(finer + 1) * blend

@@ -8,7 +8,7 @@ from ...core.base.tasks import Job
 from ...core.present.lecture import STEPS
 from ..jobs import FolderJobOperator, folder_property, redraw
 from .operators import PropOperator, look_through_camera, switch_to
-from .room import fill_screen, give_window_back, is_in_3d_view, take_window
+from .room import fill_screen, fills_screen, give_window_back, is_in_3d_view, leave_full_screen, take_window
 
 
 def _play(context: Any, should_play: bool) -> None:
@@ -92,7 +92,7 @@ class MIPSCOPE_OT_end_lecture(LectureOperator):
 
 
 class MIPSCOPE_OT_fill_screen(bpy.types.Operator):
-    """Hide all but the lecture. Ctrl Alt Space brings the panels back"""
+    """Hide all but the lecture. Esc brings the panels back"""
 
     bl_idname, bl_label = "mipscope.fill_screen", "Full Screen"
     bl_options = {"INTERNAL"}
@@ -103,6 +103,21 @@ class MIPSCOPE_OT_fill_screen(bpy.types.Operator):
 
     def execute(self, context: Any) -> set[str]:
         fill_screen(context)
+        return {"FINISHED"}
+
+
+class MIPSCOPE_OT_leave_full_screen(bpy.types.Operator):
+    """Bring the lecture's sidebar back"""
+
+    bl_idname, bl_label = "mipscope.leave_full_screen", "Leave Full Screen"
+    bl_options = {"INTERNAL"}
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return bool(context.scene.mipscope.lecture_step and fills_screen(context))
+
+    def execute(self, context: Any) -> set[str]:
+        leave_full_screen(context)
         return {"FINISHED"}
 
 

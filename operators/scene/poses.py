@@ -93,8 +93,8 @@ def _runs(shots: Shots) -> dict[str | None, Sequence[int]]:
     """The frames of what plays now, under None, and those of each other clip."""
     if len(shots.frames) > 1:
         return {None: shots.frames}
-    others = {name: _frames_of(clip) for name, clip in _other_clips(shots.scene).items()}
-    return {None: _keyed_frames(shots.scene), **others}
+    others = [(name, _frames_of(clip)) for name, clip in _other_clips(shots.scene).items()]
+    return dict([(None, _keyed_frames(shots.scene)), *others])
 
 
 def further_poses(shots: Shots, first: Shot) -> Job[list[Shot]]:

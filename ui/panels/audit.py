@@ -33,6 +33,21 @@ class MIPSCOPE_MT_audit_exports(bpy.types.Menu):
         layout.operator("mipscope.write_report", text="Report…", icon="FILE_TEXT")
 
 
+class MIPSCOPE_PT_audit_figures(bpy.types.Panel):
+    """What these figures mean"""
+
+    bl_label, bl_space_type, bl_region_type, bl_ui_units_x = "Figures", "VIEW_3D", "WINDOW", 16
+
+    def draw(self, context: Any) -> None:
+        baseline = Latest.audit.baseline_words if Latest.audit else ""
+        for text in (
+            f"GPU memory now, and with the advice. {baseline}. A glTF viewer takes more for a PNG or a JPEG.",
+            "FLIP says how different the lit picture looks in the worst view, from 0 to 1. At 0.03 the two are hard "
+            "to tell apart, and at 0.05 one is a little softer up close.",
+        ):
+            paragraph(self.layout, context, text, characters=52)
+
+
 class MIPSCOPE_PT_audit(SidebarPanel):
     bl_label = "Audit"
     bl_options: set[str] = set()
@@ -105,10 +120,20 @@ def _draw_summary(layout: Any, context: Any, audit: Any) -> None:
     if warning := Latest.warning(context.scene):
         column.alert = True
         paragraph(column, context, warning)
+        if (
+            Latest.question
+            and Latest.question.scene != context.scene.name_full
+            and Latest.question.scene in bpy.data.scenes
+        ):
+            back = layout.operator("wm.context_set_id", text="Go Back to That Scene", icon="BACK")
+            back.data_path, back.value = "window.scene", Latest.question.scene
         return
-    paragraph(column, context, audit.saving_words, "ERROR" if audit.is_over_budget_now else "MEMORY")
+    row = column.row(align=True)
+    figures = row.column()
+    paragraph(figures, context, audit.saving_words, "ERROR" if audit.is_over_budget_now else "MEMORY")
     if audit.losses.flip is not None:
-        paragraph(column, context, audit.look_words, "CHECKMARK" if audit.passes else "CANCEL")
+        paragraph(figures, context, audit.look_words, "CHECKMARK" if audit.passes else "CANCEL")
+    row.popover("MIPSCOPE_PT_audit_figures", text="", icon="QUESTION")
 
 
 def _draw_actions(column: Any, context: Any) -> None:

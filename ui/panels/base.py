@@ -25,11 +25,12 @@ def room_for_text(context: Any, reserved_pixels: float) -> int:
     return max(12, int(room / CHARACTER_PIXELS))
 
 
-def paragraph(layout: Any, context: Any, text: str, icon: str = "NONE") -> None:
-    """Labels do not wrap by themselves."""
+def paragraph(layout: Any, context: Any, text: str, icon: str = "NONE", characters: int = 0) -> None:
+    """Labels do not wrap by themselves. A line has so many `characters`, or by default fills the region."""
     column = layout.column(align=True)
     column.scale_y = 0.8
-    for index, line in enumerate(textwrap.wrap(text, room_for_text(context, 85 if icon != "NONE" else 55))):
+    characters = characters or room_for_text(context, 85 if icon != "NONE" else 55)
+    for index, line in enumerate(textwrap.wrap(text, characters)):
         column.label(text=line, icon="BLANK1" if index and icon != "NONE" else icon, translate=False)
 
 

@@ -10,10 +10,11 @@ from ...core.base.words import byte_count
 from ...operators.cures import CURES
 from ...operators.latest_audit import Latest
 from ...operators.settings import chosen_image
-from .base import paragraph
+from .base import paragraph, room_for_text
 
 ROW_PIXELS, FEWEST_ROWS = 21, 5
 PIXELS_BESIDE_LIST = 490  # that the sidebar needs above it, and below it for the details
+PIXELS_BESIDE_NAME = 170  # for the icon, the saving and the margins
 VERDICT_ICONS = {
     "too-large": "TRIA_DOWN",
     "too-small": "TRIA_UP",
@@ -31,19 +32,27 @@ SORT_KEYS: dict[str, Callable[[Any], Any]] = {
 }
 
 
+def _open_faults(finding: Any) -> list[Any]:
+    return [fault for fault in finding.faults if (finding, fault.kind) not in Latest.cured]
+
+
 class MIPSCOPE_UL_findings(bpy.types.UIList):
     def draw_item(
         self, context: Any, layout: Any, data: Any, item: Any, icon: int, owner: Any, name: str, index: int
     ) -> None:
         if Latest.audit is None:
             return
+        from ...core.present.audit_rows import shortened
+
         row, line = Latest.rows[index], layout.row(align=True)
+        names = [each.name if self._is_grouped(data) else each.lone_name for each in Latest.rows]
+        text = shortened(names[index], names, room_for_text(context, 80 if row.is_heading else PIXELS_BESIDE_NAME))
         if row.is_heading:
-            line.label(text=row.name, translate=False)
+            line.label(text=text, translate=False)
             return
         finding = Latest.audit.findings[index]
-        mark = "ERROR" if finding.faults else VERDICT_ICONS.get(finding.verdict, "QUESTION")
-        line.label(text=row.name if self._is_grouped(data) else row.lone_name, icon=mark, translate=False)
+        mark = "ERROR" if _open_faults(finding) else VERDICT_ICONS.get(finding.verdict, "QUESTION")
+        line.label(text=text, icon=mark, translate=False)
         if saved := finding.saved_bytes:
             figure = line.row()
             figure.alignment = "RIGHT"
@@ -81,7 +90,7 @@ def draw_findings(layout: Any, context: Any) -> None:
 
 def _draw_cures(box: Any, finding: Any) -> None:
     row = box.grid_flow(row_major=True, columns=2, align=True)
-    for kind in (fault.kind for fault in finding.faults if fault.kind in CURES):
+    for kind in (fault.kind for fault in finding.faults if fault.kind in CURES and fault.has_cure):
         if (finding, kind) in Latest.cured:
             row.label(text="Mended", icon="CHECKMARK")
         else:
@@ -97,11 +106,16 @@ def _draw_details(box: Any, context: Any, finding: Any) -> None:
     """The buttons come before the long texts, which may run past the sidebar's edge."""
     if finding.faults:
         row = box.row()
-        paragraph(row, context, "; ".join(FAULTS[fault.kind] for fault in finding.faults), "ERROR")
+        paragraph(
+            row,
+            context,
+            "; ".join(FAULTS[fault.kind] for fault in finding.faults),
+            "ERROR" if _open_faults(finding) else "CHECKMARK",
+        )
         if finding.case.bleed:
             row.operator("mipscope.show_bleeding", text="", icon="HIDE_OFF")
     _draw_cures(box, finding)
-    for fault in (fault for fault in finding.faults if fault.kind != finding.verdict):  # the message says that one
+    for fault in (each for each in _open_faults(finding) if each.kind != finding.verdict):  # the message says that one
         paragraph(box, context, f"{fault.message}.")
         box.separator(factor=0.5)
     paragraph(box, context, "{}×{}. {}.".format(*finding.size, finding.message))

@@ -16,6 +16,7 @@ from .view import INSTANT_SECONDS, View
 
 GAP = 10
 LOUPE_SIDE, CLOSE_UP_SIDE = 260, 290
+MAGNIFIED_OVERLAYS = "lit", "look-error", "filtered", "error", "compression", "bleed"  # others hardly vary up close
 SMALLEST_MARKER = 7
 SHOW_PROGRESS_SECONDS = 0.3
 ROOM_NEEDED = 560, 420  # cards shrink in a region smaller than this
@@ -37,7 +38,8 @@ class Hud:
     def __init__(self, view: View, context: Any) -> None:
         self.view, self.settings, self.free = view, context.scene.mipscope, free_rect(context)
         self.listing = context.window_manager.mipscope
-        self.has_close_up = self.listing.use_close_up and self.settings.preview == "recommended"
+        is_advice_shown = self.settings.preview == "recommended" and self.settings.overlay in MAGNIFIED_OVERLAYS
+        self.has_close_up = self.listing.use_close_up and is_advice_shown
         self.whole = Rect(0, 0, context.region.width, context.region.height)
         room = min(self.free.width / ROOM_NEEDED[0], self.free.height / ROOM_NEEDED[1])
         self.scale = max(0.6, min(wanted_scale(context), int(room * 10) / 10))
@@ -56,8 +58,9 @@ class Hud:
         left, bottom = self.free.left + self.gap, self.free.bottom + self.gap
         if settings.show_legend and view.last_drawn and view.last_drawn[0].side.overlay == settings.overlay:
             first = view.last_drawn[0]
-            card = partial(legend_card, first.picture, first.side.shading, self.scale)
-            legend = view.kept("legend", (first.picture, self.scale), lambda: upload(card()))
+            shadings = tuple(each.side.shading for each in view.last_drawn)
+            card = partial(legend_card, first.picture, shadings, self.scale)
+            legend = view.kept("legend", (first.picture, shadings, self.scale), lambda: upload(card()))
             if view.stage:
                 self._put_on_stage(view.stage, "legend", legend)
             else:
