@@ -11,6 +11,10 @@ def is_in_3d_view(context: Any) -> bool:
     return bool(not bpy.app.background and context.area and context.area.type == "VIEW_3D")
 
 
+def fills_screen(context: Any) -> bool:
+    return is_in_3d_view(context) and context.screen.show_fullscreen and not context.space_data.show_region_header
+
+
 def take_window(context: Any) -> None:
     """The sidebar stays, with the lecture's buttons."""
     if not context.screen.show_fullscreen:
@@ -18,7 +22,9 @@ def take_window(context: Any) -> None:
 
 
 def give_window_back(context: Any) -> None:
-    if context.screen.show_fullscreen:
+    if fills_screen(context):  # only the way in brings the panels back
+        bpy.ops.screen.screen_full_area(use_hide_panels=True)
+    elif context.screen.show_fullscreen:
         bpy.ops.screen.back_to_previous()
 
 
@@ -34,10 +40,6 @@ def fill_screen(context: Any) -> None:
     window = context.window
     _enlarge_anew(context, hides_panels=True)
     window.cursor_warp(window.width // 2, window.height - PARKING_PIXELS)  # on the picture, it would bring up a readout
-
-
-def fills_screen(context: Any) -> bool:
-    return is_in_3d_view(context) and context.screen.show_fullscreen and not context.space_data.show_region_header
 
 
 def leave_full_screen(context: Any) -> None:

@@ -14,7 +14,7 @@ from .base import paragraph, room_for_text
 
 ROW_PIXELS, FEWEST_ROWS = 21, 5
 PIXELS_BESIDE_LIST = 490  # that the sidebar needs above it, and below it for the details
-PIXELS_BESIDE_NAME = 170  # for the icon, the saving and the margins
+PIXELS_BESIDE_NAME = 165  # for the icon, the saving and the margins
 VERDICT_ICONS = {
     "too-large": "TRIA_DOWN",
     "too-small": "TRIA_UP",
