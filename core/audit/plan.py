@@ -9,16 +9,20 @@ whose loss shows least go first. Last, each large texture tries its neighboring 
 from collections.abc import Callable, Iterator, Mapping
 from copy import copy
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
 from ..base.arrays import Array
 from ..scene.texture import Texture
-from .forecast import POWER, Forecast
+from .forecast import FLIP_NOISE, POWER, Forecast
 
 SHARPNESS = 6  # the power of the strains
 PRICES = np.append(np.geomspace(1e3, 1e-13, 54), 0)  # of a penalty of 1, in the most faithful plan's bytes
 SWAPPED_TEXTURES, SWAP_STEPS = 12, (1, 2, -1, -2)  # the largest textures, and places along their menus
+# Bytes mostly go as FLIP to this negative power: halving every texture makes it 1.5 to 2 times as large.
+USUAL_PRICE = 2.5
+LEEWAY = 1.2  # times a guard, up to which an offer is still made
 Picks = dict[Texture, int]  # each texture's place in its menu
 
 
@@ -43,7 +47,7 @@ class _Market:
         other.picks, other.powers, other.flips = dict(self.picks), self.powers.copy(), self.flips.copy()
         return other
 
-    def _effects(self, texture: Texture) -> tuple[Array, Array]:
+    def effects(self, texture: Texture) -> tuple[Array, Array]:
         """For each of the texture's choices, the powers of its samples and the FLIP of its views."""
         item, pick = self.forecast.items[texture], self.picks[texture]
         powers = np.maximum(self.powers[item.samples] - item.powers[pick], 0) + item.powers
@@ -52,12 +56,12 @@ class _Market:
 
     def strains(self, texture: Texture) -> Array:
         """Return (choices, limits that the texture touches)."""
-        item, (powers, flips) = self.forecast.items[texture], self._effects(texture)
+        item, (powers, flips) = self.forecast.items[texture], self.effects(texture)
         guarded = powers ** (1 / POWER) * self.forecast.guards[item.samples]
         return np.column_stack([flips / self.forecast.look_limit, guarded, item.own_strains])
 
     def take(self, texture: Texture, pick: int) -> None:
-        item, (powers, flips) = self.forecast.items[texture], self._effects(texture)
+        item, (powers, flips) = self.forecast.items[texture], self.effects(texture)
         self.powers[item.samples], self.flips[item.views] = powers[pick], flips[pick]
         self.cost += int(item.costs[pick] - item.costs[self.picks[texture]])
         self.picks[texture] = pick
@@ -86,6 +90,13 @@ class _Market:
     def can_save(self, may_take: "Rule", texture: Texture) -> bool:
         is_open = may_take(self, texture, self.strains(texture))
         return bool(is_open[self.floors.get(texture, 0) : self.picks[texture]].any())
+
+
+def _market_at(forecast: Forecast, picks: Picks) -> _Market:
+    market = _Market(forecast, {})
+    for texture, pick in picks.items():
+        market.take(texture, pick)
+    return market
 
 
 Rule = Callable[[_Market, Texture, Array], Array]  # which choices a texture may take, given their strains
@@ -136,6 +147,31 @@ def plan_within_limits(forecast: Forecast, floors: Mapping[Texture, int], target
     return market.picks
 
 
+class Offer(NamedTuple):
+    """Another choice for one texture."""
+
+    value: float  # above 1 if it saves more bytes than the loss in mean FLIP is worth, or the other way around
+    texture: Texture
+    pick: int
+    is_safe: bool  # otherwise it is foretold to break a guard, but narrowly, and such a forecast is rough
+
+
+def offers(forecast: Forecast, picks: Picks, target: float, most_bytes: float) -> list[Offer]:
+    """The best first."""
+    market, found = _market_at(forecast, picks), []
+    for texture, pick in picks.items():
+        item, flips, strains = forecast.items[texture], market.effects(texture)[1], market.strains(texture)
+        costs = market.cost + item.costs - item.costs[pick] + 1
+        means = (market.flips.sum() + (flips - flips[pick]).sum(axis=1)) / len(market.flips) + FLIP_NOISE
+        values = (means[pick] / means) ** USUAL_PRICE * costs[pick] / costs
+        allowed = np.maximum(strains[pick] + 1e-4, target)
+        is_safe = (strains <= allowed).all(axis=1)
+        allowed[len(item.views) :] *= LEEWAY
+        is_open = (strains <= allowed).all(axis=1) & (costs <= np.maximum(most_bytes, costs[pick]))
+        found += [Offer(values[each], texture, each, is_safe[each]) for each in np.flatnonzero(is_open).tolist()]
+    return sorted(found, key=lambda offer: -offer.value)
+
+
 def _cheapening(market: _Market) -> Iterator[int]:
     """Give up bytes with no regard to the limits. Yields the place in PRICES after every change."""
     yield 0
@@ -162,10 +198,7 @@ def plan_within_budget(forecast: Forecast, budget: float) -> Picks:
 
 def foretold_flips(forecast: Forecast, picks: Picks) -> dict[int, float]:
     """By view."""
-    market = _Market(forecast, {})
-    for texture, pick in picks.items():
-        market.take(texture, pick)
-    return dict(zip(forecast.view_numbers, market.flips.tolist(), strict=True))
+    return dict(zip(forecast.view_numbers, _market_at(forecast, picks).flips.tolist(), strict=True))
 
 
 def look_against_bytes(forecast: Forecast) -> list[tuple[int, float]]:

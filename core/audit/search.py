@@ -2,11 +2,11 @@
 
 A few views are the proving ground, since verifying is the slow step. The first plans are verified there only to put
 the forecast right. After that a failure can only give back bytes, so the search ends: with a plan that passes, or with
-the textures that are to blame at their full size and best format. In a download those are then tried uncompressed.
+the textures that are to blame at their full size and best format.
 """
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -15,13 +15,12 @@ from ..base.tasks import Job, fan_out, nth, portion, thread_count
 from ..scene.texture import Texture
 from .candidates import Choice, own_size
 from .docket import Docket, Plan
-from .download_trials import neighbors, with_plain
 from .forecast import Forecast, Outcome, forecast
 from .losses import Failure, Losses, failures_in
 from .plan import Picks, foretold_flips, look_against_bytes, plan_within_budget, plan_within_limits
 from .samples import Sample
 from .settings import MATERIAL_GUARD
-from .trials import FLIP, Menu, try_texture, with_choices, with_samples
+from .trials import FLIP, Menu, try_texture, with_samples
 
 PROVING_VIEWS, SPREAD_VIEWS, TUNING_ROUNDS = 3, 12, 2
 TARGET = 0.97  # of each limit, which leaves room for the views that the forecast knows less well
@@ -46,7 +45,7 @@ def _by_texture(docket: Docket, samples: Sequence[Sample]) -> dict[Texture, list
     return found
 
 
-def _run_trials(trials: Mapping[Texture, Iterator[Menu | None]]) -> Job[dict[Texture, Menu]]:
+def run_trials(trials: Mapping[Texture, Iterator[Menu | None]]) -> Job[dict[Texture, Menu]]:
     """Each thread stays with one texture until it is done, since a trial holds several versions of it."""
     menus: dict[Texture, Menu] = {}
     waiting = deque(trials)
@@ -72,14 +71,14 @@ def _run_trials(trials: Mapping[Texture, Iterator[Menu | None]]) -> Job[dict[Tex
 def _make_menus(docket: Docket) -> Job[dict[Texture, Menu]]:
     samples = _by_texture(docket, [sample for own in docket.stats.samples.values() for sample in own])
     textures = sorted(samples, key=lambda each: -each.width * each.height)
-    return (yield from _run_trials({each: try_texture(docket, each, samples[each]) for each in textures}))
+    return (yield from run_trials({each: try_texture(docket, each, samples[each]) for each in textures}))
 
 
 def _differ(picks: Picks, others: Picks, failure: Failure) -> bool:
     return any(picks.get(texture) != others.get(texture) for texture in failure.involved)
 
 
-def _gravest_views(failures: Sequence[Failure]) -> set[int]:
+def gravest_views(failures: Sequence[Failure]) -> set[int]:
     """For each set of textures that is blamed, the view where it fails most."""
     gravest = {failure.blamed: failure for failure in reversed(failures)}.values()
     views = dict.fromkeys(each.view for each in sorted(gravest, key=lambda each: (-each.excess, each.view)))
@@ -95,7 +94,6 @@ class Search:
     picks: Picks = field(default_factory=dict)
     outcomes: list[Outcome] = field(default_factory=list)
     strides: Picks = field(default_factory=dict)  # how many choices each gives back when the forecast sees no cure
-    tried_plain: set[Texture] = field(default_factory=set)
     is_settled: bool = False
 
     @cached_property
@@ -110,9 +108,12 @@ class Search:
     def fixed_bytes(self) -> int:
         return sum(self.docket.cost(texture, choice) for texture, choice in self.fixed.items())
 
+    def plan_of(self, picks: Picks) -> Plan:
+        return self.fixed | {texture: self.menus[texture].choices[pick] for texture, pick in picks.items()}
+
     @property
     def plan(self) -> Plan:
-        return self.fixed | {texture: self.menus[texture].choices[pick] for texture, pick in self.picks.items()}
+        return self.plan_of(self.picks)
 
     @property
     def losses(self) -> Losses:
@@ -197,20 +198,9 @@ class Search:
             )
         return failures
 
-    def _downloaded(self, textures: Iterable[Texture]) -> list[Texture]:
-        """Those of which a download's menu may grow."""
-        recipes = {each: self.docket.recipes[each] for each in textures if not self.docket.is_fixed(each)}
-        return [each for each, own in recipes.items() if own.settings.platform.is_downloaded and not own.source.is_kept]
-
     def pick_anew(self) -> Job[None]:
-        """For a download, try the choices around the picks, and pick again."""
-        docket, picks, trials = self.docket, self.choose({}), {}
-        for texture in self._downloaded(picks):
-            menu = self.menus[texture]
-            if choices := neighbors(docket, texture, menu, menu.choices[picks[texture]]):
-                trials[texture] = with_choices(docket, texture, menu, choices)
-        self.menus |= yield from _run_trials(trials)
-        self.take(self.choose({}) if trials else picks)
+        self.take(self.choose({}))
+        yield from ()
 
     def mendable(self) -> list[Failure]:
         """The failures for which something can still be given back."""
@@ -234,35 +224,15 @@ class Search:
             self.strides[texture] *= 2
         self.take(better if floors == better else self.choose(floors))
 
-    def incompressible(self) -> list[Texture]:
-        """The textures of a download that are to blame for a failure, and have yet to be tried uncompressed."""
-        blamed = {texture for failure in self.failures() for texture in failure.blamed} - self.tried_plain
-        is_due = not self.docket.settings.budget_bytes
-        return self._downloaded(each for each in self.menus if is_due and each in blamed)
-
-    def give_up_compressing(self, textures: list[Texture]) -> Job[None]:
-        """Plan afresh, since one exact texture may leave room for the others to shrink.
-
-        What was measured of those is forgotten, as a cut-out's errors are charged to what lies behind it.
-        """
-        self.tried_plain.update(textures)
-        trials = {each: with_plain(self.docket, each, self.menus[each]) for each in textures}
-        self.menus |= yield from _run_trials(trials)
-        self.strides = dict.fromkeys(self.menus, 1)
-        self.outcomes = [each._replace(losses=each.losses.tiles_with(set(textures))) for each in self.outcomes]
-        yield from self.pick_anew()
+    def can_mend(self) -> bool:
+        return bool(self.mendable())
 
     def mend(self, verify: Verify) -> Job[None]:
         """Give back bytes until the plan passes where it has last failed."""
-        while (failures := self.mendable()) or self.incompressible():
+        while failures := self.mendable():
             yield from self.learn_worst_tiles()
-            views = _gravest_views(failures or self.failures())
-            if failures:
-                self.give_back(failures)
-            else:
-                yield from self.give_up_compressing(self.incompressible())
-                yield from self.tune(verify, views)
-            yield from self.prove(verify, views)
+            self.give_back(failures)
+            yield from self.prove(verify, gravest_views(failures))
 
     def tune(self, verify: Verify, views: set[int]) -> Job[None]:
         """Put the forecast right on the proving ground, which at first includes these views."""
@@ -286,8 +256,9 @@ class Search:
     def resume(self, verify: Verify, found: Losses) -> Job[None]:
         """Take the losses in all the unverified views. The plan is then settled, or gives way to a better one."""
         self.note(found)
-        self.is_settled = not (self.mendable() or self.incompressible())
-        yield from self.mend(verify)
+        self.is_settled = not self.can_mend()
+        if not self.is_settled:
+            yield from self.mend(verify)
 
     def finish(self, verify: Verify) -> Job[None]:
         while not self.is_settled:

@@ -11,6 +11,7 @@ from itertools import groupby
 from ..audit.case import WITHOUT_CAMERA, Case, list_cases, with_recipe
 from ..audit.crew import threads_for, with_threads
 from ..audit.docket import Docket
+from ..audit.download_search import search_for
 from ..audit.findings import Audit, Finding
 from ..audit.measure import ViewStats
 from ..audit.search import Search
@@ -85,7 +86,7 @@ def _steps(
     numbers = [number for place, own in enumerate(scenes) for number in view_numbers(place, own)]
     stats = yield from portion(tour.measure(numbers, shading, settings.percentile, count_materials(surveys)), 0.05, 0.2)
     docket = yield from portion(open_docket(cases, stats, settings, shading), 0.2, 0.2)
-    search, verify = Search(docket), partial(tour.verify, docket)
+    search, verify = search_for(docket, export), partial(tour.verify, docket)
     yield from portion(search.begin(verify), 0.2, 0.55)
     yield from portion(search.finish(verify), 0.55, 0.9)
     explained = yield from portion(tour.explain(docket, search.plan, docket.deciding_views), 0.9, 0.95)

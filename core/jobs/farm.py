@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 from ..audit.crew import threads_for
 from ..audit.docket import Docket, Plan
+from ..audit.download_search import search_for
 from ..audit.farm.folder import JobFolder, Name
 from ..audit.farm.textures import START_AGAIN, content_of
 from ..audit.findings import Audit
@@ -122,7 +123,7 @@ class Farm:
         )
         stats = reduce(partial(ViewStats.joined, material_count=count_materials(surveys)), parts, ViewStats())
         opening = open_docket(cases, stats, self.request.settings, self.request.shading)
-        search = Search((yield from portion(opening, 0.1, 0.1)))
+        search = search_for((yield from portion(opening, 0.1, 0.1)), self.export)
         yield from portion(search.begin(partial(self.tour.verify, search.docket)), 0.1, 1)
         return search
 
