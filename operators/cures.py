@@ -138,10 +138,12 @@ class MIPSCOPE_OT_use_original(_Cure):
 
     def finish(self, context: Any, result: Any) -> None:
         from .image_swaps import show_instead, swappable_nodes
+        from .scene.sources import image_choices
 
         nodes, (other, *_) = (swappable_nodes(context.scene, texture) for texture in result)
-        if any(node.image.alpha_mode != other.image.alpha_mode for node in nodes):
-            raise InputError(f'"{result[0].name}" and "{other.image.name}" differ in their Alpha. Set both alike first')
+        if len({(node.image.alpha_mode, image_choices(node.image)) for node in (*nodes, other)}) > 1:
+            names = f'"{result[0].name}" and "{other.image.name}"'
+            raise InputError(f"{names} differ in Alpha, Lock or another of their settings. Set both alike first")
         show_instead(context.scene, nodes, other.image)
         self.note_cure(f'The materials now use "{other.image.name}"')
 

@@ -95,7 +95,12 @@ def test_a_flat_image_and_a_copy_are_replaced_and_the_picture_stays(ops, scene, 
     assert "flat" in kinds(audited(ops, "flat.png")) and not ops.use_original.poll()
     scene.mipscope.image = "flat.png"
     assert ops.shrink_flat() == DONE and scene.mipscope.image == "flat_flat.png"
-    assert "duplicate" in kinds(audited(ops, "a copy.png")) and ops.use_original() == DONE
+    assert "duplicate" in kinds(audited(ops, "a copy.png"))
+    bpy.data.images["a copy.png"].mipscope.lock = True
+    with pytest.raises(RuntimeError, match="Lock"):
+        ops.use_original()
+    bpy.data.images["a copy.png"].mipscope.lock = False
+    assert ops.use_original() == DONE
     assert "flat" not in kinds(audited(ops, "flat_flat.png"))
     assert len(Latest.audit.findings) == 2 and (building.picture("lit").rgba == before).all()
 

@@ -96,7 +96,7 @@ def test_an_image_that_is_color_and_data_becomes_two(tmp_path):
     [
         {"extensions": {"VENDOR_lightmap": {"lightmapTexture": {"index": 2}}}},
         {"extensions": {"VENDOR_sky": {"specularImages": [[2]]}}},
-        {"extensions": {"KHR_materials_volume": {"thicknessTexture": {"index": 2}}}},
+        {"extensions": {"KHR_materials_to_come": {"fuzzTexture": {"index": 2}}}},
         {"extras": {"detailMap": 2}},
     ],
 )

@@ -134,6 +134,12 @@ def test_webp_is_a_smaller_download(optimize):
     assert webp.json["extensionsRequired"] == ["EXT_texture_webp"] and validator_errors(webp.path) == [set()]
 
 
+def test_a_rule_for_uncompressed_texels_makes_a_webp_lossless(optimize, tmp_path):
+    (tmp_path / "rules.toml").write_text('[[rule]]\nmatch = "*"\nformat = "rgba8"\nmin_size = 64\n')
+    file, _ = optimize(quads([tinted(0)], [base_color(0)]), "--textures", "webp", "--rules", tmp_path / "rules.toml")
+    assert (pixels_of(albedo(file))[..., :3] == tinted(0)).all()
+
+
 def test_a_download_limit_is_met_and_used(optimize):
     content = quads([building.detailed(128, seed) for seed in range(2)], [base_color(0), base_color(1)])
     file, _ = optimize(content, "--download-mb", 0.008)
@@ -440,10 +446,16 @@ def test_a_second_blender_exports_what_this_one_would(two_quads, tmp_path):
     bpy.ops.mesh.select_all(action="SELECT")
     bpy.ops.mesh.subdivide()
 
+    orphan = building.file_image(tmp_path / "gone.png", tinted(2))
+    orphan.pixels[0], orphan.use_fake_user = 1, True
+    (tmp_path / "gone.png").unlink()
+    bpy.data.use_autopack = True
+
     assert can_hand_over()
     labels = []
     drain(exporting(tmp_path / "there.glb", True, is_sliced=True), labels.append)
     assert len(labels) > 2 and painted.is_dirty and bpy.context.mode == "EDIT_MESH" and not bpy.data.filepath
+    assert bpy.data.use_autopack and not any(each.packed_file for each in bpy.data.images)
     drain(exporting(tmp_path / "here.glb", True, is_sliced=False))
     assert (tmp_path / "there.glb").read_bytes() == (tmp_path / "here.glb").read_bytes()
     assert Image.open(io.BytesIO(albedo(load(tmp_path / "there.glb")))).size == (128, 64)
@@ -457,7 +469,7 @@ def test_what_only_this_blender_knows_is_exported_by_it(two_quads, cause, reques
     if cause == "cloth":
         board.modifiers.new("Cloth", "CLOTH")
     elif cause == "driver":
-        board.driver_add("location", 0).driver.expression = "[1, 2][frame % 2]"
+        bpy.data.curves.new("Tube", "CURVE").driver_add("bevel_depth").driver.expression = "[1, 2][frame % 2]"
     else:
         bpy.app.handlers.frame_change_pre.append(lambda scene: None)
         request.addfinalizer(bpy.app.handlers.frame_change_pre.pop)
@@ -502,3 +514,14 @@ def test_the_demo_shows_its_three_faults(cli, tmp_path):
     assert len(list((tmp_path / "overlays").rglob("*.png"))) >= 2
     assert (tmp_path / "optimized.glb").stat().st_size < (tmp_path / "demo.glb").stat().st_size / 3
     assert validator_errors(tmp_path / "demo.glb", tmp_path / "optimized.glb") == [set(), set()]
+
+
+def test_a_label_that_decides_one_map_does_not_leave_the_others_poor(optimize, tmp_path):
+    """The glow must stay large for its label. The cheapest color that passes beside it has a FLIP of 0.041."""
+    glow = building.flat((0, 0, 0), 512)
+    glow[240:272, 240:272] = building.noise(16, 1).repeat(2, 0).repeat(2, 1) // 128 * 255
+    material = base_color(0, emissiveTexture={"index": 1}, emissiveFactor=[1, 1, 1])
+    options = "--size", "640x480", "--max-flip", 0.05, "--report", tmp_path / "report"
+    file, words = optimize(quads([tinted(0, 512), glow], [material]), *options)
+    assert "Pass" in words and json.loads((tmp_path / "report/report.json").read_text())["look"]["flip"] < 0.037
+    assert shape_of(albedo(file))[0] <= 128 < shape_of(file.images()[1])[0]

@@ -39,7 +39,8 @@ SIZE_STEP = 8  # texels, so that the second level is whole blocks too
 def _rates_of(format: Format, recipe: Recipe) -> Rates | None:
     if format.family == "basis":
         return ETC1S_RATES if format.is_etc1s else UASTC_RATES
-    return WEBP_RATES if recipe.settings.textures == "webp" and format.name == "rgba8" else None
+    may_be_lossy = recipe.settings.textures == "webp" and recipe.source.choices.format == AUTO
+    return WEBP_RATES if may_be_lossy and format.name == "rgba8" else None
 
 
 def _halfway(size: Size, other: Size) -> Size:

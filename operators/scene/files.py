@@ -38,6 +38,12 @@ def silenced() -> Iterator[None]:
             os.close(saved)
 
 
+def reason_for(error: Exception) -> str:
+    """Of an operator's failure, whose text may be a whole traceback."""
+    lines = [line for line in str(error).splitlines() if line.strip() and not line.startswith("Location")]
+    return lines[-1].removeprefix("Error: ").strip() if lines else "no reason given"
+
+
 def start_empty() -> None:
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True, load_ui=False)
 
@@ -126,8 +132,7 @@ def open_scene(path: Path | None, moved: Callable[[str], str] | None = None) -> 
             if moved:
                 _relocate(moved)
     except (RuntimeError, AttributeError) as error:  # the latter if the importer's add-on is off
-        lines = [line for line in str(error).splitlines() if line.strip() and not line.startswith("Location")]
-        reason = lines[-1].removeprefix("Error: ").strip() if lines else "no reason given"
+        reason = reason_for(error)
         if reason == "KeyboardInterrupt":  # Ctrl-C within an importer, which Blender reports like any error
             raise KeyboardInterrupt from None
         raise InputError(f'Blender cannot open "{path}" ({reason}). Export or save it again') from None

@@ -14,7 +14,7 @@ from ...core.export.gltf.writing import write_gltf
 from ...core.export.rules import Rule
 from ...core.export.settings import ImageChoices
 from ..settings import meters_per_unit
-from .files import silenced
+from .files import reason_for, silenced
 from .gltf_losses import changed_looks, lacking_files, lost_motion
 from .gltf_stage import exported_objects, has_overlooked_instances, staged
 from .images import HOLDER
@@ -44,8 +44,9 @@ def _run_exporter(path: Path, with_cameras: bool, with_instances: bool) -> None:
                 export_cameras=with_cameras,
             )
     except (RuntimeError, AttributeError) as error:  # the latter if the exporter's add-on is off
-        reason = (str(error).strip().splitlines() or ["no reason given"])[-1]
-        raise InputError(f"Blender's glTF exporter failed ({reason}). Try File > Export > glTF 2.0") from None
+        raise InputError(
+            f"Blender's glTF exporter failed ({reason_for(error)}). Try File > Export > glTF 2.0"
+        ) from None
 
 
 def export_unmended(path: Path, with_cameras: bool) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 
 from ...core.base.errors import InputError
 from .. import host
+from .files import reason_for
 
 BLEND, UNSAVED = "scene.blend", "unsaved.json"
 EXPORTER_HOOKS = (
@@ -33,9 +34,9 @@ def _has_caches() -> bool:
 
 def _runs_python() -> bool:
     """Drivers and other add-ons may have a say in what is exported."""
-    holders = *bpy.data.objects, *bpy.data.shape_keys, *bpy.data.armatures, *bpy.data.node_groups
-    holders += tuple(material.node_tree for material in bpy.data.materials if material.node_tree)
-    drivers = [curve.driver for each in holders if each.animation_data for curve in each.animation_data.drivers]
+    holders = [*bpy.data.user_map(), *(material.node_tree for material in bpy.data.materials)]
+    animations = filter(None, (getattr(each, "animation_data", None) for each in holders))
+    drivers = [curve.driver for each in animations for curve in each.drivers]
     handlers = *bpy.app.handlers.frame_change_pre, *bpy.app.handlers.frame_change_post
     addons = [sys.modules.get(name) for name in bpy.context.preferences.addons.keys()]  # noqa: SIM118
     return (
@@ -52,18 +53,21 @@ def can_hand_over() -> bool:
 
 def hand_over(folder: Path) -> None:
     """The user's file, and what is unsaved in it, stay as they are."""
+    packs, bpy.data.use_autopack = bpy.data.use_autopack, False  # or saving would pack into the open file
     try:
         bpy.ops.wm.save_as_mainfile(filepath=str(folder / BLEND), copy=True, compress=False, relative_remap=True)
     except RuntimeError as error:
         raise InputError(
-            f'A copy of the scene cannot be saved ({str(error).strip()}). Make room in "{folder.parent}"'
+            f'A copy of the scene cannot be saved ({reason_for(error)}). Make room in "{folder.parent}"'
         ) from None
+    finally:
+        bpy.data.use_autopack = packs
     painted = [image for image in bpy.data.images if image.is_dirty and image.has_data and image.users]
     for index, image in enumerate(painted):
         pixels = np.empty(len(image.pixels), np.float32)
         image.pixels.foreach_get(pixels)
         np.save(folder / f"{index}.npy", pixels)
-    facts = [(image.name_full, *image.size) for image in painted]
+    facts = [(image.name_full, image.is_float, *image.size) for image in painted]
     (folder / UNSAVED).write_text(json.dumps([bpy.context.scene.name, bpy.context.view_layer.name, facts]))
 
 
@@ -75,7 +79,10 @@ def take_over(folder: Path) -> None:
     window.scene = bpy.data.scenes[scene]
     window.view_layer = window.scene.view_layers[layer]
     images = {image.name_full: image for image in bpy.data.images}
-    for index, (name, *size) in enumerate(painted):
+    for index, (name, is_float, *size) in enumerate(painted):
+        if not images[name].size[0]:  # its file is gone
+            images[name].source = "GENERATED"
+            images[name].use_generated_float = is_float
         if list(images[name].size) != size:
             images[name].scale(*size)
         images[name].pixels.foreach_set(np.load(folder / f"{index}.npy"))

@@ -24,6 +24,7 @@ from timing import heading, race_heading, race_row, row
 IMAGES = [*sorted((ASSETS / "images").glob("*.png")), *sorted((SHIP.parent / "textures").glob("*.jpg"))]
 CURVE_IMAGE = SHIP.parent / "textures/dutch_ship_medium_hull_diff_1k.jpg"
 RATES = 2000, 600, 200, 60, 20, 10, 3
+PAIRS = ("fast", 128), ("balanced", 255)  # our quality, and libktx's
 SPEED_TARGET, ALLOWED_DB = 4, 0.3
 LOWEST_RATE, HIGHEST_RATE, BISECTIONS = 1, 1000, 7
 
@@ -33,7 +34,7 @@ def _levels(path: Path) -> list[Array]:
     return list(MipChain.build(np.array(image.convert("RGBA" if image.mode == "RGBA" else "RGB"))).levels)
 
 
-def _encode(levels: list[Array], rate: float, quality: str = "balanced") -> bytes:
+def _encode(levels: list[Array], rate: float, quality: str) -> bytes:
     format = FORMATS["etc1s-alpha" if levels[0].shape[2] == 4 else "etc1s"]
     blocks = drain(encode_levels([LevelEncoder(level, format, False, quality, rate=rate) for level in levels], ""))
     return b"".join(ktx2_pieces(EncodedChain(format, False, levels[0].shape[1], levels[0].shape[0], tuple(blocks))))
@@ -55,21 +56,21 @@ def _timed(work: Callable[[], bytes]) -> tuple[float, bytes]:
     return min(times), file
 
 
-def _rate_for(levels: list[Array], size: int) -> float:
+def _rate_for(levels: list[Array], quality: str, size: int) -> float:
     """The lowest rate whose file is no larger."""
     low, high = float(LOWEST_RATE), float(HIGHEST_RATE)
     for _ in range(BISECTIONS):
         middle = (low * high) ** 0.5
-        low, high = (middle, high) if len(_encode(levels, middle)) > size else (low, middle)
+        low, high = (middle, high) if len(_encode(levels, middle, quality)) > size else (low, middle)
     return high
 
 
 def _race(path: Path, encode_with_libktx: Callable[[list[Array], bool, int], bytes]) -> None:
     """Both take the image as linear, since libktx would otherwise favor green, at a cost in PSNR."""
     levels, name = _levels(path), path.stem.removeprefix("dutch_ship_medium_")
-    for quality in 128, 255:
+    for our_quality, quality in PAIRS:
         their_seconds, theirs = _timed(partial(encode_with_libktx, levels, False, quality))
-        seconds, ours = _timed(partial(_encode, levels, _rate_for(levels, len(theirs))))
+        seconds, ours = _timed(partial(_encode, levels, _rate_for(levels, our_quality, len(theirs)), our_quality))
         our_db, their_db = _psnr(levels, ours), _psnr(levels, theirs)
         agreement = f"{our_db:.2f} dB in {len(ours) // 1000} kB against {their_db:.2f} in {len(theirs) // 1000}"
         if our_db < their_db - ALLOWED_DB:

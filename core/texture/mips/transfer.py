@@ -112,6 +112,12 @@ def as_rgba(pixels: Array) -> Array:
     if channels == 4:
         return pixels
     rgba = np.empty((*pixels.shape[:-1], 4), pixels.dtype)
+    if channels == 3 and pixels.dtype == np.uint8 and pixels.size and pixels.flags.c_contiguous:
+        # Read each texel as one word, whose fourth byte is the next texel's. The last has no next.
+        words = np.ndarray(pixels.size // 3 - 1, "<u4", pixels, strides=3)
+        np.bitwise_or(words, np.uint32(0xFF000000), out=rgba.reshape(-1).view("<u4")[:-1])
+        rgba.reshape(-1)[-4:] = *pixels.reshape(-1)[-3:], 255
+        return rgba
     if channels == 3 and pixels.ndim == 3:  # as one item a texel, which numpy copies much faster
         item = f"V{3 * pixels.itemsize}"
         rgba[..., :3].view(item)[...] = (pixels if pixels.strides[2] == pixels.itemsize else pixels.copy()).view(item)

@@ -132,9 +132,10 @@ def _fit(plane: Plane, first: int, stop: int, sums: Array, fits: Choices) -> Non
                 steps = where(offsets < 0, outward, outward + 1) if attempt == 0 else best[2]
                 sums[:] = 0
                 add_sums(sums, colors, steps, single(1), metric)
-                best = _better(
-                    best, _tried(best_for_sums(sums, nearest - 1, min(nearest + 4, 8), metric), colors, metric)
-                )
+                tried = _tried(best_for_sums(sums, nearest - 1, min(nearest + 4, 8), metric), colors, metric)
+                if tried[0] >= best[0]:
+                    break
+                best = tried
         fits.errors[block], fits.endpoints[block], fits.selectors[block] = best[0], best[1], selector_of(best[2])
 
 

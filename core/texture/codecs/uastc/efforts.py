@@ -36,7 +36,7 @@ _ALL = _modes(   (1, 5, 0, 6, 4, 2, 18, 7, 3),  (11, 13, 14, 12, 10, 9), (1, 5, 
 
 EFFORTS = {
     #                  modes  layouts  rounds  good enough  biases  heads  tries  window  tries
-    "fast":     Effort(_FEW,  1,       1,      500.0,       False,  512,   2,     1024,   16),
+    "fast":     Effort(_FEW,  1,       1,      800.0,       False,  512,   2,     1024,   16),
     "balanced": Effort(_MANY, 2,       3,      0.0,         True,   2048,  4,     4096,   64),
     "best":     Effort(_ALL,  3,       3,      0.0,         True,   4096,  10,    16384,  256),
 }
