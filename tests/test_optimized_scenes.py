@@ -73,10 +73,10 @@ def test_the_validator_finds_no_new_error(files):
     assert [after - before for before, after in pairs] == [set()] * len(files)
 
 
-def test_each_is_within_its_limit_or_says_that_it_is_not(files):
+def test_each_is_within_its_limit(files):
     for file in files.values():
         look = json.loads((file.with_suffix("") / "report.json").read_text())["look"]
-        assert (look["flip"] or 0) <= LIMIT or not look["passes"], file
+        assert (look["flip"] or 0) <= LIMIT and look["passes"], file
 
 
 def test_the_reference_transcoder_accepts_every_texture(files, tmp_path):
