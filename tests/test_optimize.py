@@ -524,4 +524,4 @@ def test_a_label_that_decides_one_map_does_not_leave_the_others_poor(optimize, t
     options = "--size", "640x480", "--max-flip", 0.05, "--report", tmp_path / "report"
     file, words = optimize(quads([tinted(0, 512), glow], [material]), *options)
     assert "Pass" in words and json.loads((tmp_path / "report/report.json").read_text())["look"]["flip"] < 0.037
-    assert shape_of(albedo(file))[0] <= 128 < shape_of(file.images()[1])[0]
+    assert shape_of(albedo(file))[0] < shape_of(file.images()[1])[0] <= 256

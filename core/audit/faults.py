@@ -65,7 +65,7 @@ def _curable_level(texture: Texture, stats: TextureStats | None) -> int:
 
 
 def _padding_for(level: int) -> int:
-    return math.ceil(TAP_REACH * (1 << level))
+    return math.ceil(TAP_REACH * 2.0**level)
 
 
 def visible_bleed(recipe: Recipe, islands: Islands, stats: TextureStats | None) -> Bleed | None:
